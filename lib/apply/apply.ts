@@ -96,7 +96,10 @@ export class Apply {
       address: step.address,
       does: describeStep(step),
     };
-    const mustClose = step.work.kind === "close" && objectOf(run, step)?.record.window;
+    const { work } = step;
+    const mustClose = work.kind === "restore"
+      ? run.opened.has(work.object)
+      : work.kind === "close" && objectOf(run, step)?.record.window;
     // When the user stops the run, finished work is still recorded, and no machine is left stopped or drained.
     const signal = mustClose || !visible ? this.#stop.signal : this.#signal;
     const stopped = signal.aborted;

@@ -1,14 +1,15 @@
 /** Hands each kind of step to the code that does it. */
 import { diff } from "../plan/diff.ts";
 import type { Step } from "../plan/step.ts";
-import type { Incarnation } from "../world/incarnation.ts";
+import { type Incarnation, observed } from "../world/incarnation.ts";
 import type { Voice } from "../world/world.ts";
 import { adopt, create, resume } from "./create.ts";
 import { record } from "./record.ts";
 import { release, remove } from "./remove.ts";
 import type { Result, Run } from "./run.ts";
+import { trade } from "./trade.ts";
 import { knownOr, update } from "./update.ts";
-import { closeWindow } from "./window.ts";
+import { closeWindow, openWindow } from "./window.ts";
 
 /** The object that a step works on, as far as there is one yet. */
 export function objectOf(run: Run, { work, address }: Step): Incarnation | undefined {
@@ -30,6 +31,15 @@ export async function perform(run: Run, step: Step, voice: Voice): Promise<Resul
         return await remove(run, object, work.kind, voice);
       case "release":
         return await release(run, work, voice);
+      case "trade":
+        return await trade(run, work, object, voice);
+      case "drain":
+      case "restore":
+        if (!run.inventory.has(object)) return "unchanged";
+        await run.renewAccess(object, run.inventory.borrowedBy(object));
+        if (work.kind === "restore") return await closeWindow(run, object, observed(object), voice);
+        await openWindow(run, object, observed(object), voice, work.member.record.id);
+        return "done";
       case "reread":
         await run.reread(object);
         return "done";

@@ -5,22 +5,30 @@ import type { Voice } from "../world/world.ts";
 import { stepContext } from "./context.ts";
 import type { Result, Run } from "./run.ts";
 
-export async function openWindow(run: Run, object: Incarnation, props: Props, voice: Voice): Promise<void> {
+/** @param restarting The id of a machine that the object serves, if its restart is the reason. */
+export async function openWindow(
+  run: Run,
+  object: Incarnation,
+  props: Props,
+  voice: Voice,
+  restarting?: string,
+): Promise<void> {
   if (run.opened.has(object)) return;
   const window = object.type.does.window!;
   const ctx = stepContext(run, object, voice);
   const subject = { ...subjectOf(object), props };
   // An earlier run's duty stands, since that run saw how things were before. It may not have got as far as opening.
-  const { duty } = object.record.window ?? { duty: await window.duty(ctx, subject) };
+  const { duty } = object.record.window ?? { duty: await window.duty(ctx, subject, restarting) };
   await run.save(object, { ...object.record, window: { duty } });
-  await window.open(ctx, subject, duty as Json);
   run.opened.add(object);
+  await window.open(ctx, subject, duty as Json);
 }
 
 /** @param props What the object should be. */
 export async function closeWindow(run: Run, object: Incarnation, props: Props, voice: Voice): Promise<Result> {
   const { window } = object.type.does;
   if (!window || !object.record.window) return "unchanged";
+  run.opened.delete(object);
   const ctx = stepContext(run, object, voice);
   try {
     await window.close(ctx, { ...subjectOf(object), props }, object.record.window.duty as Json);

@@ -60,6 +60,8 @@ export interface Intent<P> {
 export interface Subject<P, O> extends Intent<P> {
   readonly id: string;
   readonly outputs: Partial<O>;
+  /** Set while its window is open. */
+  readonly duty?: Json;
   /** Whether the user manages a prop. Spend no call on reading one that is not wanted. */
   wants(key: Key<P>): boolean;
 }
@@ -117,11 +119,22 @@ export interface Window<P, O, C> {
   readonly affects?: readonly Key<O>[];
   /** Nothing is left to close once the object is deleted. */
   readonly endsWithObject?: boolean;
-  /** Works out, without changing anything, what `close` must restore. It is stored, unencrypted, before `open` runs. */
-  duty(ctx: StepContext<P, O, C>, subject: Subject<P, O>): Awaitable<Json>;
+  /**
+   * Works out, without changing anything, what `close` must restore. It is stored, unencrypted, before `open` runs.
+   * `restarting` is an id if the window opens for the restart of a machine that this object `serves`.
+   */
+  duty(ctx: StepContext<P, O, C>, subject: Subject<P, O>, restarting?: string): Awaitable<Json>;
   open(ctx: StepContext<P, O, C>, subject: Subject<P, O>, duty: Json): Awaitable<void>;
   /** `subject.props` is what the object should be. */
   close(ctx: StepContext<P, O, C>, subject: Subject<P, O>, duty: Json): Awaitable<void>;
+}
+
+/** Objects each want what another has, and let go of it before any of them takes its new value. */
+export interface Trade<T> {
+  /** What the prop is to become. It may be unknown. */
+  readonly wanted: T;
+  /** The ids of all the objects of this type that let go, one after the other. */
+  readonly partners: readonly string[];
 }
 
 /** Fills a `derived` prop with read-only calls or local reads. */
@@ -200,9 +213,14 @@ export interface Behaviour<P, O, C, Args = Props> {
   /** Order that no reference shows: a prop that `needs` something is set after whatever `provides` it. */
   readonly needs?: { readonly [K in Key<P>]?: (props: P, lookup: Lookup) => readonly Claim[] };
   provides?(props: P, lookup: Lookup): readonly Claim[];
-  /** Lets go of the given objects, so that they can be deleted before this one is changed or deleted. */
+  /** Lets go of the given objects before this one is changed or deleted, so that they can be deleted or traded. */
   readonly release?: {
-    readonly [K in Key<P>]?: (ctx: StepContext<P, O, C>, subject: Subject<P, O>, ids: string[]) => Awaitable<void>;
+    readonly [K in Key<P>]?: (
+      ctx: StepContext<P, O, C>,
+      subject: Subject<P, O>,
+      ids: string[],
+      trade?: Trade<P[K]>,
+    ) => Awaitable<void>;
   };
   readonly window?: Window<P, O, C>;
   /** Services for the steps of other types, which need not know this one. Each must be safe to run again. */

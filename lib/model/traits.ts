@@ -11,6 +11,11 @@ export interface LinkOptions {
   readonly blocks?: boolean;
   /** This object is content of the target. Users move to a new target once it is filled; the old is emptied after. */
   readonly fills?: boolean;
+  /**
+   * This object puts the target, a machine, into service. Machines that serve together restart one at a time, each
+   * inside this type's window if it has one.
+   */
+  readonly serves?: boolean;
   /** Outputs of the target that change when this object does. */
   readonly affects?: readonly string[];
   /** The target may be in another location. */

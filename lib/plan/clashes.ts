@@ -16,6 +16,8 @@ export interface Clash {
   readonly decision: Decision;
   readonly holder: Incarnation;
   readonly claim: Claim;
+  /** All that the decision claims. */
+  readonly wanted: readonly Claim[];
 }
 
 export function findClashes(
@@ -47,7 +49,7 @@ export function findClashes(
     }
     wanted.set(decision, claims);
     for (const [holder, claim] of decision.action === "keep" ? [] : held.clashes(claims)) {
-      if (holder !== own) clashes.push({ decision, holder, claim });
+      if (holder !== own) clashes.push({ decision, holder, claim, wanted: claims });
     }
   }
   return { clashes, problems };

@@ -72,6 +72,7 @@ function warningsOf({ doomed, deferred, early, steps, selection, survey }: Bluep
   const lost = [...doomed].filter(([object, fate]) => fate === "delete" && object.type.does.loses && !isScrap(object));
   const outages = [...early].filter((object) => !isScrap(object)).map(({ record }) => record.address);
   const releases = steps.flatMap(({ work }) => work.kind === "release" && early.has(work.target) ? [work] : []);
+  const traders = [...new Set(steps.filter(({ work }) => work.kind === "trade").map(({ address }) => address))];
   return [
     ...(selection.destroy ? [] : survey.graph.strays).map((stray) =>
       formatProblem({ ...placeOf(stray), message: "It is declared, but no export reaches it, so it is not deployed." })
@@ -79,6 +80,9 @@ function warningsOf({ doomed, deferred, early, steps, selection, survey }: Bluep
     ...lost.map(([{ record, type }]) => `${record.address}: ${type.does.loses} will be lost.`),
     ...outages.length > 0 ? [`Expect an outage: ${some(outages)} will be deleted before being made again.`] : [],
     ...releases.map(({ object, target }) => `${object.record.address} is without ${target.record.address} meanwhile.`),
+    ...traders.length > 0
+      ? [`Expect a short gap: ${some(traders)} let go of what they trade before taking the new.`]
+      : [],
     ...deferred.map(({ record }) => `${record.address} (${record.id}) stays for now: something excluded relies on it.`),
   ];
 }

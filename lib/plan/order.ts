@@ -9,6 +9,8 @@ export enum Rank {
   Hard,
   /** A holder is repointed before its old target is deleted. Failing that, the holder is replaced. */
   Repoint,
+  /** Machines that serve together restart one at a time. */
+  Turn,
   /** Deletes in the reverse order of creation, and order that types imply. */
   Orderly,
   /** A new object exists before the old one goes. */

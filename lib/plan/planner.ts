@@ -41,7 +41,7 @@ export async function makeBlueprint(survey: Survey, selection: Selection): Promi
   // A target's change may turn out to involve others. They are then drawn in, read and planned too.
   const drawnIn = new Set<string>();
   while (true) {
-    const scope = scopeOf(selection, graph, records, drawnIn);
+    const scope = scopeOf(selection, graph, records, drawnIn, survey.types);
     const outcome = await planWithin(survey, selection, scope, await refresh(survey, scope.reads));
     if (!Array.isArray(outcome)) return outcome;
     for (const address of outcome) drawnIn.add(address);
@@ -59,6 +59,7 @@ async function planWithin(
   const { inventory } = refreshed;
   const decider = new Decider(world, graph, refreshed, scope, selection);
   const holds = holdsIn(inventory);
+  let traders = new Set<Incarnation>();
   while (true) {
     const decisions: Decisions = selection.destroy ? new Map() : await decider.decide();
     const doom = findDoomed(inventory, decisions, holds, graph, scope);
@@ -87,9 +88,11 @@ async function planWithin(
       ...clashes.flatMap((clash) => findImmovable(clash, doom, decisions)),
     ]);
 
-    const findings = { ...doom, graph, inventory, decisions, holds, clashes, disturbances };
-    const { steps, early, unmovable } = new StepGraph(findings);
-    if (unmovable.size === 0) {
+    const { root } = world.surroundings;
+    const findings = { ...doom, graph, inventory, decisions, holds, clashes, disturbances, traders, root };
+    const { steps, early, unmovable, newTraders } = new StepGraph(findings);
+    traders = traders.union(newTraders);
+    if (unmovable.size === 0 && newTraders.size === 0) {
       return { ...findings, ...refreshed, survey, selection, scope, steps, early, outputs: decider.outputs };
     }
     for (const [holder, cause] of spread(unmovable, findings)) {

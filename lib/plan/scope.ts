@@ -1,6 +1,7 @@
 /** `--target` and `--exclude`: which addresses a plan may change, and which it reads. */
 import { matcher } from "../model/address.ts";
 import { closure } from "../model/dag.ts";
+import type { ResourceType } from "../model/define.ts";
 import { failOn } from "../model/errors.ts";
 import type { Graph } from "../model/graph.ts";
 import type { EdgeKind } from "../model/references.ts";
@@ -37,6 +38,7 @@ export function scopeOf(
   graph: Graph,
   records: readonly StateRecord[],
   drawnIn: ReadonlySet<string>,
+  types?: ReadonlyMap<string, ResourceType>,
 ): Scope {
   if (target.length === 0 && exclude.length === 0) return EVERYTHING;
   const addresses = [...graph.nodes.keys(), ...records.map(({ address }) => address)];
@@ -50,9 +52,13 @@ export function scopeOf(
     for (const { kind, target } of node.edges) add(declared, partyOf(node), partyOf(target), kind);
   }
   const byToken = new Map(records.map((record) => [record.token, record]));
+  const memberships = new Needs();
   for (const record of records) {
-    for (const { kind, token } of record.links) {
-      if (byToken.has(token)) add(recorded, record, byToken.get(token)!, kind);
+    for (const { kind, token, prop } of record.links) {
+      const target = byToken.get(token);
+      if (!target) continue;
+      add(recorded, record, target, kind);
+      if (types?.get(record.type)?.props.get(prop)?.link?.serves) memberships.add(target.address, record.address);
     }
   }
 
@@ -60,7 +66,9 @@ export function scopeOf(
   const included = (list: readonly string[]): string[] => list.filter((address) => !excluded.has(address));
   const targets = target.length === 0 ? addresses : [...addresses.filter(matcher(target)), ...drawnIn];
   const changed = closure(included(targets), (address) => destroy ? [] : included(declared.of(address)));
-  const read = closure(changed, (address) => included([...declared.of(address), ...recorded.of(address)]));
+  // A machine that restarts is drained, also where only it is targeted.
+  const served = closure(changed, (address) => included(memberships.of(address)));
+  const read = closure(served, (address) => included([...declared.of(address), ...recorded.of(address)]));
   return { changes: (a) => changed.has(a), reads: (a) => read.has(a), excludes: (a) => excluded.has(a) };
 }
 

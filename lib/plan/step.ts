@@ -8,6 +8,11 @@ export type Work =
   | Update
   | { readonly kind: "delete" | "forget"; readonly object: Incarnation }
   | { readonly kind: "release"; readonly object: Incarnation; readonly prop: string; readonly target: Incarnation }
+  /** Lets go of a prop's value, which one of `partners` or a new object is about to take. */
+  | { readonly kind: "trade"; readonly decision: Decision; readonly prop: string; readonly partners: Incarnation[] }
+  /** Takes `member` out of service for its restart, by opening the window of `object`. `restore` closes that. */
+  | { readonly kind: "drain"; readonly object: Incarnation; readonly member: Incarnation }
+  | { readonly kind: "restore"; readonly object: Incarnation }
   /** Reads outputs that a change to another object affects. */
   | { readonly kind: "reread" }
   /** Does nothing. It lets many steps wait for many others without an edge for each pair. */
@@ -39,6 +44,8 @@ export interface Chain {
   /** The first step inside the window, and the one that closes it. */
   readonly opener?: Step;
   readonly close?: Step;
+  /** If it restarts a machine: the first step that does, and the one that waits for all that this needs. */
+  readonly restart?: { readonly ready: Step; readonly first: Step };
   readonly done: Step;
 }
 
@@ -52,5 +59,7 @@ export function describeStep({ work }: Step): string {
   if (work.kind === "update") return `${work.decision.action === "create" ? "set" : "update"} ${work.handler.name}`;
   if (work.kind === "close") return work.decision.node.type.does.window!.closing;
   if (work.kind === "release") return `release ${work.target.record.address}`;
+  if (work.kind === "trade") return `release ${work.prop}`;
+  if (work.kind === "drain") return `drain ${work.member.record.address}`;
   return work.kind;
 }

@@ -7,12 +7,14 @@ import type { Incarnation } from "../world/incarnation.ts";
 import type { Inventory } from "../world/inventory.ts";
 import type { Clash } from "./clashes.ts";
 import type { Decisions } from "./decide.ts";
-import { type Decision, makesObject } from "./decision.ts";
+import { type Decision, makesObject, restarts } from "./decision.ts";
 import type { Disturbance } from "./disturbances.ts";
 import type { Doom, Hold, Holds } from "./doom.ts";
 import { orderFills } from "./fills.ts";
 import { Order, Rank } from "./order.ts";
+import { orderRestarts } from "./restarts.ts";
 import type { Chain, Step, Work } from "./step.ts";
+import { orderTrades, tradedProps } from "./trades.ts";
 import { isTurn, orderWindows, partyOf } from "./windows.ts";
 
 export interface Findings extends Doom {
@@ -22,6 +24,9 @@ export interface Findings extends Doom {
   readonly holds: Holds;
   readonly clashes: readonly Clash[];
   readonly disturbances: readonly Disturbance[];
+  /** Holders that let go of what others want before they take what they want themselves. */
+  readonly traders: ReadonlySet<Incarnation>;
+  readonly root: string;
 }
 
 /** The graph while it is built. */
@@ -34,6 +39,8 @@ export class StepGraph {
   readonly early: Set<Incarnation> = new Set();
   /** Holders that cannot be repointed in time, each with the object that has to go first. */
   readonly unmovable: Map<Incarnation, Incarnation> = new Map();
+  /** Holders that turn out to be traders. */
+  readonly newTraders: Set<Incarnation> = new Set();
   readonly #postponed = new Set<Incarnation>();
   readonly #gates = new Map<Step, Step>();
 
@@ -49,7 +56,12 @@ export class StepGraph {
       if (removal.work.kind !== "delete") continue;
       for (const hold of findings.holds.get(object) ?? []) this.#orderHold(hold, object, removal, lingering.get(hold));
     }
-    for (const clash of findings.clashes) this.#orderClash(clash);
+    const trades = new Set(
+      findings.clashes.filter((clash) => findings.traders.has(clash.holder) && this.#isTrade(clash)),
+    );
+    for (const clash of findings.clashes) if (!trades.has(clash)) this.#orderClash(clash);
+    orderTrades(this, [...trades]);
+    orderRestarts(this);
     this.#orderRereads();
     orderWindows(this);
     this.order.solve(this.steps);
@@ -77,24 +89,28 @@ export class StepGraph {
       return step;
     };
     const kind = makesObject(decision) ? "create" : action === "adopt" ? action : undefined;
+    let ready = kind === "create" && node.type.does.reboots ? append({ kind: "gate" }) : undefined;
     const birth = kind && append({ kind, decision });
+    const inUse = kind !== "create" && (current?.record.status === "ready" || current?.record.adopted);
     if (!birth && current?.record.status === "created") append({ kind: "resume", decision });
 
     const [waiters, updates] = [new Map<string, Step>(), new Map<string, Step>()];
     let opener: Step | undefined;
     for (const handler of handlers) {
+      if (inUse && restarts(node, [handler])) ready ??= append({ kind: "gate" });
       const step = append({ kind: "update", decision, handler, lingering: [] });
       // Nothing is waited for while the window is open.
       if (handler.inWindow) opener ??= step;
       for (const key of handler.keys) {
         updates.set(key, step);
-        if (!(kind === "create" && node.type.props.get(key)!.atCreate)) waiters.set(key, opener ?? step);
+        if (!(kind === "create" && node.type.props.get(key)!.atCreate)) waiters.set(key, ready ?? opener ?? step);
       }
     }
     const windowed = node.type.does.window && (opener || (!birth && current?.record.window));
     const close = windowed ? append({ kind: "close", decision }) : undefined;
     const done = append({ kind: "record", decision });
-    return { decision, first: steps[0], birth, waiters, updates, opener, close, done };
+    const restart = ready && { ready, first: steps[steps.indexOf(ready) + 1] };
+    return { decision, first: steps[0], birth, waiters, updates, opener, close, restart, done };
   }
 
   #orderReferences(chain: Chain): void {
@@ -144,13 +160,20 @@ export class StepGraph {
     } else this.#insist(letsGo, removal, holder, target);
   }
 
-  #orderClash({ decision, holder, claim }: Clash): void {
+  #isTrade(clash: Clash): boolean {
+    return !clash.claim.seized && tradedProps(this, clash).length > 0;
+  }
+
+  #orderClash(clash: Clash): void {
+    const { decision, holder, claim } = clash;
     if (claim.seized) {
       const loses = this.removals.get(holder) ?? this.chainOf(holder)?.first;
       return this.order.add(this.chains.get(decision.node.address)!.done, loses, Rank.Empty);
     }
     const frees = this.removals.get(holder) ?? this.chainOf(holder)?.done;
-    this.#insist(frees, this.chains.get(decision.node.address)!.first, holder, decision.current ?? holder);
+    const takes = this.chains.get(decision.node.address)!.first;
+    if (this.#isTrade(clash)) this.order.add(frees, takes, Rank.Release, () => this.newTraders.add(holder));
+    else this.#insist(frees, takes, holder, decision.current ?? holder);
 
     // The outage starts only when the successor has all that it needs: that may take minutes, or fail.
     const { holds } = this.findings;

@@ -5,7 +5,7 @@ import type { Claimant, Live, Lookup, Subject } from "../model/definition.ts";
 import { type Evaluated, REVISION } from "../model/evaluate.ts";
 import { despiteUnknowns } from "../model/graph.ts";
 import type { Location } from "../model/provider.ts";
-import { canonical, type Props, someLeaf } from "../model/values.ts";
+import { canonical, type Json, type Props, someLeaf } from "../model/values.ts";
 import type { Link, StateRecord } from "../state/record.ts";
 import type { Session } from "./sessions.ts";
 
@@ -33,6 +33,7 @@ export function subjectOf({ record, wanted }: Incarnation): Subject<Props, Props
   const { address, token, uniqueName, props, id = "", outputs, secret, given } = record;
   return {
     ...{ address, token, uniqueName, props, id, outputs },
+    duty: record.window?.duty as Json | undefined,
     isSecret: (key) => secret.props.includes(key),
     wants: (key) => given.includes(key) || Boolean(wanted?.includes(key)),
   };

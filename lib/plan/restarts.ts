@@ -1,0 +1,122 @@
+/**
+ * Machines that serve together restart one at a time:
+ *
+ * ```text
+ * drain a → restart a → restore a → drain b → restart b → restore b
+ * ```
+ *
+ * A *membership* is an object that puts a machine into service, through a link that `serves`. Its window takes the
+ * machine out, and closing it waits until the machine is healthy again.
+ */
+import { wholeOf } from "../model/address.ts";
+import { closure } from "../model/dag.ts";
+import type { Link } from "../state/record.ts";
+import { type Incarnation, observed } from "../world/incarnation.ts";
+import { Rank } from "./order.ts";
+import type { Chain, Step } from "./step.ts";
+import type { StepGraph } from "./steps.ts";
+
+interface Restart {
+  readonly chain: Chain;
+  /** Each with the object that it has in service. */
+  readonly memberships: ReadonlyMap<Incarnation, Incarnation>;
+  /** Restarts that have one of these in common take turns. */
+  readonly fleets: readonly unknown[];
+}
+
+export function serves({ type }: Pick<Incarnation, "type">, { prop }: Link): boolean {
+  return Boolean(type.props.get(prop)?.link?.serves);
+}
+
+export function orderRestarts(graph: StepGraph): void {
+  const chains = [...graph.chains.values()].filter((chain) => chain.restart || isDown(chain));
+  if (chains.length === 0) return;
+  const siblings = Map.groupBy(graph.findings.inventory, ({ record }) => wholeOf(record.address));
+  const restarts = chains.map((chain) => restartOf(graph, chain, siblings));
+
+  const lastTurn = new Map<unknown, Step>();
+  const takeTurn = ({ fleets }: Restart, start: Step | undefined, ends: readonly Step[], address: string): void => {
+    const end = graph.add(address, { kind: "gate" });
+    for (const step of ends) graph.order.add(step, end, Rank.Hard);
+    for (const fleet of fleets) {
+      for (const step of [start, end]) graph.order.add(lastTurn.get(fleet), step, Rank.Turn);
+      lastTurn.set(fleet, end);
+    }
+  };
+
+  // What an earlier run left out of service comes back before anything else goes.
+  for (const restart of restarts.filter(({ chain }) => isDown(chain))) {
+    takeTurn(restart, undefined, [restart.chain.done], restart.chain.done.address);
+  }
+  const restored = new Set<Incarnation>();
+  for (const restart of restarts) {
+    for (const object of restart.memberships.keys().filter((each) => each.record.window && !restored.has(each))) {
+      restored.add(object);
+      const restore = addRestore(graph, object);
+      takeTurn(restart, restore, [restore], restore.address);
+    }
+  }
+  for (const restart of restarts.filter(({ chain }) => !isDown(chain))) {
+    const { restart: steps, done } = restart.chain;
+    takeTurn(restart, steps!.ready, [done, ...drainAround(graph, restart)], done.address);
+  }
+
+  // A membership's own change may take a machine out too.
+  for (const { memberships, fleets } of restarts) {
+    for (const object of memberships.keys()) {
+      const change = graph.removals.get(object) ?? graph.chainOf(object)?.first;
+      for (const fleet of fleets) graph.order.add(lastTurn.get(fleet), change, Rank.Courtesy);
+    }
+  }
+}
+
+/** An earlier run stopped the machine and did not start it again. */
+function isDown({ birth, decision: { node, current } }: Chain): boolean {
+  return !birth && current?.record.window !== undefined && Boolean(node.type.does.window?.reboots);
+}
+
+function restartOf(graph: StepGraph, chain: Chain, siblings: ReadonlyMap<string, Incarnation[]>): Restart {
+  const { inventory, holds } = graph.findings;
+  const { node, current } = chain.decision;
+  // What restarts may stand for a machine that it lives on.
+  const homes = node.edges.filter(({ link }) => link?.vanishes)
+    .flatMap(({ target }) => graph.chains.get(target.address)?.birth ? [] : inventory.current(target.address) ?? []);
+  const machine = closure(
+    current && !chain.birth ? [current, ...homes] : homes,
+    ({ record }) => record.links.flatMap(({ vanishes, token }) => vanishes && inventory.get(token) || []),
+  );
+
+  const memberships = new Map<Incarnation, Incarnation>();
+  const reached = closure(machine, (object) => {
+    const holders = (holds.get(object) ?? []).filter(({ holder, link }) => serves(holder, link));
+    for (const { holder } of holders) if (holder.type.does.window && holder.session) memberships.set(holder, object);
+    return holders.map(({ holder }) => holder);
+  });
+  const wholes = new Set(Array.from(reached, ({ record }) => wholeOf(record.address)));
+  const filled = [...wholes].flatMap((whole) => siblings.get(whole)!).flatMap(filledBy);
+  return { chain, memberships, fleets: [...wholes, ...filled] };
+}
+
+/** The ids of the groups that an object is content of. They need not be resources of this deployment. */
+function filledBy(object: Incarnation): unknown[] {
+  const keys = [...object.type.props].filter(([, { link }]) => link?.fills).map(([key]) => key);
+  return keys.flatMap((key) => observed(object)[key] ?? []);
+}
+
+/** Returns the steps that put the machine back. */
+function drainAround(graph: StepGraph, { chain, memberships }: Restart): Step[] {
+  return Array.from(memberships, ([object, member]) => {
+    const drain = graph.add(object.record.address, { kind: "drain", object, member });
+    const restore = addRestore(graph, object);
+    graph.order.add(chain.restart!.ready, drain, Rank.Hard);
+    graph.order.add(drain, chain.restart!.first, Rank.Hard);
+    graph.order.add(chain.done, restore, Rank.Hard);
+    // The machine may come back at another address.
+    graph.order.add(graph.chainOf(member)?.done, restore, Rank.Turn);
+    return restore;
+  });
+}
+
+function addRestore(graph: StepGraph, object: Incarnation): Step {
+  return graph.add(object.record.address, { kind: "restore", object });
+}
