@@ -54,6 +54,7 @@ export type {
   Resolver,
   StepContext,
   Subject,
+  Trade,
   Update,
   Window,
 } from "./lib/model/definition.ts";

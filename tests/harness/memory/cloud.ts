@@ -1,5 +1,5 @@
 // A cloud in memory that is hard to please. It enforces names, ranges and dependencies, and it lags, fails and crashes.
-import { type Clock, parseCidr } from "davit/provider";
+import { type Clock, difference, parseCidr } from "davit/provider";
 
 export interface Thing {
   readonly id: string;
@@ -87,6 +87,8 @@ export class Cloud {
       props: structuredClone(props),
     };
     this.#validate(thing);
+    const isCutOff = kind === "relay" && !this.all("gateway").some((gateway) => gateway.props.net === props.net);
+    if (isCutOff) this.#refuse("Invalid", `${props.net} has no gateway`);
     this.things.set(id, thing);
     if (kind === "box") this.start(thing);
     return id;
@@ -98,6 +100,15 @@ export class Cloud {
     const next = { ...thing.props, ...structuredClone(props) };
     this.#validate({ ...thing, props: next });
     thing.props = next;
+    for (const other of props.covers ? this.all("filter").filter((each) => each !== thing) : []) {
+      other.props.covers = difference(props.covers as string[], other.props.covers as string[]).added;
+    }
+  }
+
+  stop(thing: Thing): void {
+    const inService = this.all("member").some(({ props }) => props.box === thing.id && props.serving);
+    if (inService) this.#refuse("InUse", `${thing.id} is serving`);
+    thing.props.running = false;
   }
 
   start(thing: Thing): void {
@@ -110,6 +121,9 @@ export class Cloud {
       if (other.id !== id && held(other).includes(id)) this.#refuse("InUse", `${id} by ${other.id}`);
     }
     this.things.delete(id);
+    for (const member of this.strict ? this.all("member") : []) {
+      if (member.props.within === id) this.things.delete(member.id);
+    }
   }
 
   #validate(thing: Thing): void {

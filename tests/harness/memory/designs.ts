@@ -27,13 +27,17 @@ export const designs = fc.record({
   doors: slots(fc.record({ port: upTo(2), pool: upTo(1), box: maybe(upTo(1)) }), 2),
   routes: slots(fc.record({ net: upTo(1), to: upTo(1), target: upTo(1) }), 2),
   hooks: slots(fc.record({ subs: some }), 1),
+  members: slots(fc.record({ pool: upTo(1), box: upTo(1) }), 2),
+  relays: slots(fc.record({ net: upTo(1), flavour: upTo(1) }), 1),
+  filters: slots(fc.record({ flavour: upTo(1), subs: some }), 2),
+  clusters: slots(fc.record({ workers: upTo(2), release: upTo(1) }), 1),
 });
 
 export type Design = typeof designs extends fc.Arbitrary<infer T> ? T : never;
 
 /** A design and its successors, each of which keeps about half of the one before. */
 export function sequences(length: number) {
-  const keep = fc.array(fc.boolean(), { minLength: 24, maxLength: 24 });
+  const keep = fc.array(fc.boolean(), { minLength: 30, maxLength: 30 });
   return fc.array(fc.tuple(designs, keep), { minLength: 2, maxLength: length }).map((steps) => {
     let last: Design | undefined;
     return steps.map(([design, kept]) => {
@@ -138,6 +142,35 @@ export function declare(design: Design): Declared[] {
       (id, cloud) => ({ key, seen: watched.map((sub) => cloud.things.get(id(sub))?.props.label) }),
     ];
   });
+  each("member", design.members, (item, name) => {
+    const [pool, box] = [pools[item.pool], boxes[item.box]];
+    return pool && box && [
+      mem.member(name, { within: pool.resource, box: box.resource }),
+      (id) => ({ within: id(pool), box: id(box), serving: true }),
+    ];
+  });
+  // No reference leads from a relay to its gateway.
+  each("relay", design.relays, ({ net: n, flavour }, name) => {
+    const net = nets[n];
+    return net && [mem.relay(name, { net: net.resource, flavour }), (id) => ({ net: id(net), flavour })];
+  });
+  each("gateway", nets, (net, name) => [mem.gateway(name, { net: net.resource }), (id) => ({ net: id(net) })]);
+  each("filter", design.filters, ({ flavour, ...item }, name) => {
+    const covered = pick(subs, item.subs).filter(({ address }) => isFree(`filter ${address}`));
+    return [
+      mem.filter(name, { flavour, covers: covered.map(({ resource }) => resource) }),
+      (id) => ({ flavour, covers: covered.map(id).sort() }),
+    ];
+  });
+  const clusters = each("cluster", design.clusters, (props, name) => [mem.cluster(name, props), () => props]);
+  for (const [n, cluster] of clusters.entries()) {
+    if (!cluster) continue;
+    const { workers, release } = design.clusters[n]!;
+    const part = (kind: string, key: string | number, expected: Record<string, unknown>) =>
+      all.push({ ...cluster, kind, address: `${cluster.address}[${key}]`, expected: () => expected });
+    part("registry", "registry", { version: `v${release}` });
+    for (let key = 0; key < workers; key++) part("worker", key, { runs: `v${release}` });
+  }
   return all;
 }
 
