@@ -4,7 +4,7 @@ import { count, hanging, type Line, pad, styled, widthOf } from "../lib/cli/text
 import { interrupted, messageOf } from "../lib/model/errors.ts";
 import { connect } from "../providers/ssh/remote/connect.ts";
 import { Lines } from "../providers/ssh/remote/lines.ts";
-import { withSudo } from "../providers/ssh/remote/shell.ts";
+import { inLoginShell } from "../providers/ssh/transport/shell.ts";
 import { commandLine, countFlag, findHosts, type Machine } from "./hosts.ts";
 
 type Stream = "stdout" | "stderr";
@@ -20,14 +20,15 @@ export async function sshForEach(context: Context): Promise<number> {
   const { flags, out, rest, signal } = context;
   const turns = new Slots(countFlag(flags, "parallel", 64));
   const machines = await findHosts(context, flags.values("target"));
-  const command = flags.has("sudo") ? withSudo(true, commandLine(rest)) : commandLine(rest);
+  const sudo = flags.has("sudo");
+  const command = sudo ? commandLine(rest) : inLoginShell(commandLine(rest));
   const width = Math.max(...machines.map(({ name }) => widthOf(name)));
   const label = (name: string): Line => pad(styled("cyan", name), width);
 
   const outcomes = await Promise.all(machines.map((machine) =>
     turns.run(async () => {
       const held = { stdout: "", stderr: "" };
-      const outcome = await runOn(machine, command, (stream, text) => {
+      const outcome = await runOn(machine, command, sudo, (stream, text) => {
         if (flags.has("json")) return void (held[stream] += `${text}\n`);
         const line = [label(machine.name), styled("dim", " | "), withoutTabs(text)].flat();
         out[stream === "stdout" ? "print" : "note"]([line]);
@@ -52,6 +53,7 @@ export async function sshForEach(context: Context): Promise<number> {
 async function runOn(
   machine: Machine,
   command: string,
+  sudo: boolean,
   show: (stream: Stream, text: string) => void,
 ): Promise<Outcome> {
   const { name: host, ctx, route, clean } = machine;
@@ -61,6 +63,7 @@ async function runOn(
     const { code } = await link.run(command, {
       stdout: (chunk) => stdout.add(chunk),
       stderr: (chunk) => stderr.add(chunk),
+      sudo,
       signal: ctx.signal,
     });
     return { host, code };

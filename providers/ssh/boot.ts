@@ -1,7 +1,7 @@
 /** Waits for a host to come up, and reboots it. A wait holds none of the run's call slots. */
 import type { SshContext } from "./provider.ts";
 import { usableRoute } from "./remote/connect.ts";
-import { type Sudo, withSudo } from "./remote/shell.ts";
+import type { Sudo } from "./remote/shell.ts";
 import type { Link, Route } from "./transport/mod.ts";
 import { rebootAndWait, waitForLogin, type WaitOptions } from "./transport/wait.ts";
 
@@ -29,8 +29,9 @@ export function firstContact(ctx: SshContext, route: Route, boot: Boot): Promise
 export function rebootHost(ctx: SshContext, route: Route | undefined, boot: Boot, sudo: Sudo = false): Promise<string> {
   return rebootAndWait(ctx.client, usableRoute(ctx, route), {
     ...waiting(ctx, "the new boot", boot, 10 * MINUTE),
-    rebootCommand: withSudo(sudo, boot.rebootCommand ?? REBOOT),
-    bootIdCommand: withSudo(false, boot.bootIdCommand ?? BOOT_ID),
+    rebootCommand: boot.rebootCommand ?? REBOOT,
+    sudo,
+    bootIdCommand: boot.bootIdCommand ?? BOOT_ID,
     // The call sends nothing. It fails if this run may no longer change anything.
     beforeReboot: () => ctx.call({ name: "The reboot", kind: "once" }, () => Promise.resolve()),
   });
@@ -41,7 +42,7 @@ function waiting(ctx: SshContext, what: string, { ready, bootTimeout }: Boot, pa
     clock: ctx.clock,
     signal: ctx.signal,
     timeout: bootTimeout ?? patience,
-    ready: ready && withSudo(false, ready),
+    ready,
     onRetry: ({ message }) => ctx.waiting(`${what} (${message.split(/\.(?: |$)/)[0]})`),
   };
 }

@@ -1,5 +1,4 @@
 /** Copies files from a host, which is not trusted to say where they go. */
-import { Buffer } from "node:buffer";
 import { dirname, join, posix } from "node:path";
 import { chunks, DavitError } from "davit/provider";
 import type { SshContext } from "../provider.ts";
@@ -7,7 +6,7 @@ import { connect } from "../remote/connect.ts";
 import { inspect } from "../remote/inspect.ts";
 import { probe } from "../remote/probe.ts";
 import { failure, type Place } from "../remote/run.ts";
-import { asInput, launcher, pathWord } from "../remote/shell.ts";
+import { asInput, LAUNCHER, pathWord } from "../remote/shell.ts";
 
 const FILES_AT_A_TIME = 16;
 
@@ -23,15 +22,14 @@ export async function downloadFile(
   if (existing && !existing.isFile) throw new DavitError(`${to} is not a regular file. Name another destination.`);
   const link = await connect(ctx, place.route);
   await Deno.mkdir(dirname(to), { recursive: true });
-  const mark = crypto.randomUUID();
-  const draft = join(dirname(to), `.davit-${mark}`);
+  const draft = join(dirname(to), `.davit-${crypto.randomUUID()}`);
   const file = await Deno.open(draft, { write: true, createNew: true, mode: (existing?.mode ?? mode) & 0o777 });
   try {
     const write = async (chunk: Uint8Array): Promise<void> => {
       for (let at = 0; at < chunk.length;) at += await file.write(chunk.subarray(at));
     };
-    const stdin = asInput(`printf %s ${mark} && cat ${pathWord(from)}`);
-    const result = await link.run(launcher(place.sudo), { stdin, stdout: after(mark, write), signal: ctx.signal })
+    const stdin = asInput(`cat ${pathWord(from)}`);
+    const result = await link.run(LAUNCHER, { stdin, stdout: write, sudo: place.sudo, signal: ctx.signal })
       .finally(() => file.close());
     if (result.code !== 0) throw failure({ name: `Reading ${from}` }, result);
     await Deno.rename(draft, to);
@@ -71,16 +69,4 @@ export async function downloadFolder(ctx: SshContext, place: Place, from: string
     await Deno.rename(draft, join(to, name));
   }
   return files.length + links.length;
-}
-
-/** Drops whatever a login prints before the mark. */
-function after(mark: string, write: (chunk: Uint8Array) => Promise<void>): (chunk: Uint8Array) => Promise<void> {
-  let noise: Buffer | undefined = Buffer.alloc(0);
-  return async (chunk) => {
-    if (!noise) return await write(chunk);
-    const seen = Buffer.concat([noise, chunk]);
-    const at = seen.indexOf(mark);
-    noise = at < 0 ? seen.subarray(-mark.length) : undefined;
-    if (at >= 0) await write(seen.subarray(at + mark.length));
-  };
 }

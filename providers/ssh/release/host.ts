@@ -21,6 +21,7 @@ import {
 import { onHost } from "../props.ts";
 import { provider, type SshContext } from "../provider.ts";
 import { readEach } from "../remote/probe.ts";
+import { mayStillRun } from "../transport/errors.ts";
 import type { Pool } from "../transport/mod.ts";
 import { beginSwitch, endSwitch, pointAt, positionOf, prune, releaseAt, targetOf } from "./layout.ts";
 import { commands, hidden, written } from "./props.ts";
@@ -127,18 +128,27 @@ function serviceOf({ props, isSecret }: Intent<Props>): Service {
 async function switchOver(ctx: SshContext, update: Update<Props, Outputs>): Promise<void> {
   const service = serviceOf(update);
   await beginSwitch(ctx, service);
+  let activating = true;
   try {
-    await start(ctx, service, targetOf(service.release!));
+    await activate(ctx, service, targetOf(service.release!));
+    activating = false;
+    await confirm(ctx, service);
   } catch (cause) {
     if (ctx.signal.aborted) throw cause;
-    const outcome = await goBack(ctx, update).catch((error) => `Going back failed too. ${messageOf(error)}`);
+    // An `activate` that finished later would start the failed release behind the earlier one's back.
+    const outcome = activating && mayStillRun((cause as Error).cause)
+      ? "The host is not switched back while that may be running. Check it, and apply again or roll back."
+      : await goBack(ctx, update).catch((error) => `Going back failed too. ${messageOf(error)}`);
     throw new DavitError(`${messageOf(cause)}\n${outcome}`, { cause });
   }
 }
 
-async function start(ctx: SshContext, service: Service, target: string): Promise<void> {
+async function activate(ctx: SshContext, service: Service, target: string): Promise<void> {
   await pointAt(ctx, service, target);
   await runCommand(ctx, service, "activate");
+}
+
+async function confirm(ctx: SshContext, service: Service): Promise<void> {
   await awaitHealth(ctx, service);
   await endSwitch(ctx, service);
 }
@@ -148,10 +158,12 @@ async function goBack(ctx: SshContext, update: Update<Props, Outputs>): Promise<
   const failed = serviceOf(update);
   const { before: target } = await positionOf(ctx, failed);
   if (!target) return "The host has no earlier release to go back to.";
-  const { activate, environment = {}, healthCheck } = update.before.activate ? update.before : failed;
-  const former = { ...failed, activate, environment, healthCheck, release: releaseAt(target) };
+  const last = update.before.activate ? update.before : failed;
+  const { environment = {}, healthCheck } = last;
+  const former = { ...failed, activate: last.activate, environment, healthCheck, release: releaseAt(target) };
   if (equal(former, failed)) return "The release is not what changed, so there is nothing to go back to.";
-  await start(ctx, former, target);
+  await activate(ctx, former, target);
+  await confirm(ctx, former);
   return `The host is back on ${former.release}.`;
 }
 

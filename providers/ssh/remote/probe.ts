@@ -2,8 +2,9 @@
 import { batched, CallError, canonical, DavitError } from "davit/provider";
 import type { SshContext } from "../provider.ts";
 import { mayPass } from "../transport/errors.ts";
+import { withSudo } from "../transport/shell.ts";
 import { type Place, tryScript } from "./run.ts";
-import { asInput, launcher, quote, type Sudo } from "./shell.ts";
+import { asInput, LAUNCHER, quote, type Sudo } from "./shell.ts";
 
 export interface Answer {
   readonly code: number;
@@ -41,7 +42,7 @@ export function readEach<S, L>(subjects: readonly S[], read: (subject: S) => Pro
 }
 
 async function runAll(ctx: SshContext, route: Place["route"], probes: Probe[]): Promise<(Answer | Error)[]> {
-  // The marks set each answer apart from the others, and from whatever a login prints.
+  // The marks set each answer apart from the others.
   const mark = crypto.randomUUID();
   const framed = probes.map(({ script, sudo }, index) => ({
     sudo,
@@ -49,7 +50,7 @@ async function runAll(ctx: SshContext, route: Place["route"], probes: Probe[]): 
   }));
   const script = [...Map.groupBy(framed, ({ sudo }) => sudo)].map(([sudo, group]) => {
     const text = group.map((each) => each.text).join("\n");
-    return sudo === false ? text : `printf %s ${quote(asInput(text))} | ${launcher(sudo)}`;
+    return sudo === false ? text : `printf %s ${quote(asInput(text))} | ${withSudo(sudo, LAUNCHER)}`;
   }).join("\n");
   const timeout = probes.reduce((sum, each) => sum + each.timeout, 0);
 

@@ -4,7 +4,7 @@ import type { SshContext } from "../provider.ts";
 import type { Route, RunResult } from "../transport/mod.ts";
 import { classify, connect, usableRoute } from "./connect.ts";
 import { Lines } from "./lines.ts";
-import { asInput, launcher, type Sudo } from "./shell.ts";
+import { asInput, LAUNCHER, type Sudo } from "./shell.ts";
 
 /** Where a script runs, and as whom. The props of anything on a host will do. */
 export interface Place {
@@ -50,7 +50,8 @@ export async function tryScript(ctx: SshContext, { route, sudo }: Place, job: Jo
     const link = await ctx.client.link(usable, signal);
     const [stdout, stderr] = [collector(ctx, job), collector(ctx, job)];
     const stdin = ReadableStream.from(inputOf(job));
-    const { code } = await link.run(launcher(sudo), { stdin, stdout: stdout.add, stderr: stderr.add, timeout, signal });
+    const streams = { stdin, stdout: stdout.add, stderr: stderr.add };
+    const { code } = await link.run(LAUNCHER, { ...streams, sudo, timeout, signal });
     return { code, stdout: stdout.end(), stderr: stderr.end() };
   });
 }

@@ -1,10 +1,8 @@
 /** Builds the text that a host's `sh` runs. */
 import { quote } from "../transport/quote.ts";
+import type { Sudo } from "../transport/shell.ts";
 
-export { quote };
-
-/** `true` for root, or a user's name. */
-export type Sudo = boolean | string;
+export { quote, type Sudo };
 
 /** A user's command. */
 export interface UserCommand {
@@ -17,19 +15,11 @@ export interface UserCommand {
  * The only command line that a script needs. The script is the first line of standard input, so its secrets show in no
  * process list or log, the login shell need not be a POSIX one, and a script that arrives in part does not run.
  */
-export function launcher(sudo: Sudo = false): string {
-  return withSudo(sudo, `IFS= read -r davit_script && eval "$(printf %b "$davit_script")"`);
-}
+export const LAUNCHER = `IFS= read -r davit_script && eval "$(printf %b "$davit_script")"`;
 
-/** A script as the line that `launcher` reads. What follows that line is the script's own input. */
+/** A script as the line that `LAUNCHER` reads. What follows that line is the script's own input. */
 export function asInput(script: string): string {
   return `${script.replaceAll("\\", "\\\\").replaceAll("\n", "\\n")}\n`;
-}
-
-/** A command line that has `sh` run `line`. Anyone on the host can see it. */
-export function withSudo(sudo: Sudo, line: string): string {
-  const prefix = sudo === false ? "" : `sudo -n ${sudo === true ? "" : `-u ${quote(sudo)} `}-- `;
-  return `${prefix}sh -c ${quote(line)}`;
 }
 
 /** A path as one word that starts with `/` or `./`, so that no program takes it for an option. */

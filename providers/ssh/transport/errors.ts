@@ -7,6 +7,8 @@ const MAY_PASS = {
   lost: true,
   /** No key was accepted, as on a machine that has not installed its keys yet. */
   denied: true,
+  /** The login has been refused so often that it is not tried again. */
+  deniedRepeatedly: false,
   /** The server opens no more sessions. The command did not start. */
   busy: true,
   /** The host's key is not a trusted one. Always a `HostKeyError`. */
@@ -17,7 +19,9 @@ const MAY_PASS = {
   badKey: false,
   /** The route or its OpenSSH configuration is wrong, or needs a program that is missing. */
   config: false,
-  /** A command outlasted its timeout, and may still be running. */
+  /** The login ended without running the command. */
+  notRun: false,
+  /** A command outlasted its timeout. Always a `CommandTimeout`. */
   commandTimeout: false,
   /** The reboot or boot-id command failed. */
   commandFailed: false,
@@ -56,6 +60,21 @@ export class HostKeyError extends SshError {
   ) {
     super("hostKey", hop, problem);
   }
+}
+
+export class CommandTimeout extends SshError {
+  override name = "CommandTimeout";
+
+  /** @param ended The host confirmed that nothing of the command is left. */
+  constructor(hop: string, ms: number, readonly ended: boolean) {
+    const fate = ended ? "was ended" : "may still be running";
+    super("commandTimeout", hop, `the command did not finish in ${seconds(ms)} and ${fate}. Raise its timeout.`);
+  }
+}
+
+/** Whether a command that failed with this error may not have stopped. */
+export function mayStillRun(error: unknown): boolean {
+  return error instanceof CommandTimeout ? !error.ended : error instanceof SshError && error.kind === "lost";
 }
 
 /** Whether trying again later could succeed. */

@@ -1,10 +1,13 @@
 import { Buffer } from "node:buffer";
 import type { Channel, Connection, Session } from "./connection.ts";
-import { lost, seconds, SshError } from "./errors.ts";
+import { CommandTimeout, lost, SshError } from "./errors.ts";
+import { Frame } from "./frame.ts";
 import type { Hop } from "./hop.ts";
 import type { Pins } from "./route.ts";
+import { inLoginShell, stopScript, type Sudo, terminateScript, withSudo } from "./shell.ts";
 import { drain, type Sink } from "./streams.ts";
 import { pause, race, Scope, Slots } from "./signals.ts";
+import { attachTerminal, wantsTerminal } from "./terminal.ts";
 
 export type { Sink };
 
@@ -16,6 +19,9 @@ export interface RunOptions {
   readonly stderr?: Sink;
   /** Milliseconds, not counting the wait for a turn. Default: none. */
   readonly timeout?: number;
+  readonly sudo?: Sudo;
+  /** Send the command no signal after a timeout or an abort. */
+  readonly leaveRunning?: boolean;
   readonly signal?: AbortSignal;
 }
 
@@ -37,9 +43,9 @@ export interface Link {
   /** To store, and to pass as `route.pins` from now on. */
   readonly pins: Pins;
   /**
-   * Runs a line in the user's remote shell. Any exit code is a result; a lost link is an error. After a timeout or an
-   * abort the command may still be running: its streams are closed, and only ssh2 also asks for a SIGTERM, which some
-   * servers refuse.
+   * Runs a line in `sh`. What the login itself prints is left out. Any exit code is a result; a lost link is an error,
+   * and so is a login that does not run the command. After a timeout the command is ended, and the `CommandTimeout`
+   * says whether that worked. After an abort it is sent SIGTERM.
    */
   run(command: string, options?: RunOptions): Promise<RunResult>;
   /** Joins this process's standard streams to a shell or a command, with a remote terminal if they are one. */
@@ -53,6 +59,12 @@ export interface FreshLink extends Link, AsyncDisposable {
 
 /** sshd allows ten sessions by default, but frees them late: more than five at a time get refused. */
 const MAX_SESSIONS = 5;
+/** How long the host has to end a command that timed out, and to signal one that was aborted. */
+const STOP_TIMEOUT = 30_000;
+const TERMINATE_TIMEOUT = 2000;
+
+/** Feeds a session and takes its output. */
+type Attend<T> = (session: Session, signal: AbortSignal) => Promise<T>;
 
 export class OpenLink implements FreshLink {
   readonly #sessions = new Slots(MAX_SESSIONS);
@@ -77,29 +89,51 @@ export class OpenLink implements FreshLink {
     this.ended = connection.ended;
   }
 
-  async run(command: string, options: RunOptions = {}): Promise<RunResult> {
+  run(command: string, options: RunOptions = {}): Promise<RunResult> {
+    return this.#execute(command, options, (session, signal) => complete(session, options, signal));
+  }
+
+  async #execute<T>(command: string, options: RunOptions, attend: Attend<T>): Promise<T> {
     if (command.includes("\0")) throw new TypeError("A command cannot hold a NUL character. Send such data on stdin.");
+    const { timeout, sudo = false, leaveRunning } = options;
+    const frame = new Frame(this.name, sudo === false ? command : withSudo(sudo, command));
     using _use = this.use();
     using scope = new Scope(options.signal, this.ended);
     using _turn = await this.#sessions.take(scope.signal);
-    scope.limit(options.timeout, (ms) => {
-      const problem = `the command did not finish in ${seconds(ms)} and may still be running. Raise its timeout.`;
-      return new SshError("commandTimeout", this.name, problem);
-    });
-    return await complete(await this.#start(command, scope.signal), options, scope.signal);
+    scope.limit(timeout, (ms) => new CommandTimeout(this.name, ms, false));
+    try {
+      return await attend(await this.#start(frame, scope.signal), scope.signal);
+    } catch (error) {
+      const { group } = frame;
+      if (!group || leaveRunning || !scope.signal.aborted || this.ended.aborted) throw error;
+      if (error instanceof CommandTimeout) {
+        const ended = await this.#succeeds(stopScript(group, sudo), STOP_TIMEOUT, options.signal);
+        throw new CommandTimeout(this.name, timeout!, ended);
+      }
+      await this.#succeeds(terminateScript(group, sudo), TERMINATE_TIMEOUT);
+      throw error;
+    }
+  }
+
+  /** Runs a script in a turn that the caller holds. */
+  async #succeeds(stdin: string, timeout: number, signal?: AbortSignal): Promise<boolean> {
+    using scope = new Scope(signal, this.ended).limit(timeout, (ms) => new CommandTimeout(this.name, ms, false));
+    return await this.#start(new Frame(this.name, 'eval "$(cat)"'), scope.signal)
+      .then((session) => complete(session, { stdin }, scope.signal))
+      .then(({ code }) => code === 0, () => false);
   }
 
   /** A server with a low MaxSessions refuses while our other commands run, and for a moment after. */
-  async #start(command: string, signal: AbortSignal): Promise<Session> {
+  async #start(frame: Frame, signal: AbortSignal): Promise<Session> {
     for (let refusals = 0;; refusals = this.#running > 0 ? 0 : refusals + 1) {
       try {
-        const session = await this.#connection.start(command, signal);
+        const session = await this.#connection.start(frame.line, signal);
         this.#running++;
         const close = (): void => {
           this.#running--;
           session.close();
         };
-        return { ...session, close };
+        return frame.unwrap({ ...session, close });
       } catch (error) {
         if (!(error instanceof SshError && error.kind === "busy") || refusals >= 5) throw error;
       }
@@ -108,10 +142,15 @@ export class OpenLink implements FreshLink {
   }
 
   async interactive(options: { command?: string; signal?: AbortSignal } = {}): Promise<number> {
+    const { command } = options;
+    // Only a terminal shows what the login prints: anywhere else it would pass for the command's output.
+    if (command !== undefined && !wantsTerminal(command)) {
+      return await this.#execute(inLoginShell(command), options, attachTerminal);
+    }
     using _use = this.use();
     using scope = new Scope(options.signal, this.ended);
     using _turn = await this.#sessions.take(scope.signal);
-    return await this.#connection.attach(options.command, scope.signal);
+    return await this.#connection.attach(command, scope.signal);
   }
 
   forward(host: string, port: number, signal: AbortSignal): Promise<Channel> {

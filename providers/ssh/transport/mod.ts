@@ -1,6 +1,6 @@
 // Reaches machines over SSH. Describe the way there as a `Route`, ask a `Pool` for a `Link`, and run commands on it.
 // This layer knows nothing of resources, plans or state.
-export { HostKeyError, mayPass, SshError, type SshErrorKind } from "./errors.ts";
+export { CommandTimeout, HostKeyError, mayPass, mayStillRun, SshError, type SshErrorKind } from "./errors.ts";
 export type { FreshLink, Link, RunOptions, RunResult, Sink } from "./link.ts";
 export { Pool } from "./pool.ts";
 export { quote, quotePath } from "./quote.ts";

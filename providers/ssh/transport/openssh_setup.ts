@@ -65,6 +65,10 @@ export async function writeSetup(folder: string, hop: Hop, tunnelPort?: number):
     `ServerAliveInterval ${pingSeconds}`,
     `ServerAliveCountMax ${Math.max(1, Math.ceil(hop.livenessTimeout / 1000 / pingSeconds) - 1)}`,
     `ConnectTimeout ${Math.ceil(hop.connectTimeout / 1000) + 1}`,
+    // The user's own session may hold these ports, and a deploy has no use for them.
+    "ClearAllForwardings yes",
+    "Tunnel no",
+    "ForwardX11 no",
     "PasswordAuthentication no",
     "KbdInteractiveAuthentication no",
     `BatchMode ${route.passphrase ? "no" : "yes"}`,

@@ -6,6 +6,7 @@ import { CONNECT_TIMEOUT, type Hop, prepareHop } from "./hop.ts";
 import { fingerprint, parseKey } from "./known_hosts.ts";
 import { type FreshLink, type Link, OpenLink } from "./link.ts";
 import { connectOpenSsh } from "./openssh_connection.ts";
+import { Refusals } from "./refusals.ts";
 import { endpoint, type Env, identityOf, nameOf, type Pins, type Route } from "./route.ts";
 import { connectSsh2 } from "./ssh2_connection.ts";
 import { ignore } from "./streams.ts";
@@ -29,6 +30,7 @@ export class Pool implements AsyncDisposable {
   /** Every open link, shared or not, with its bastion. */
   readonly #open = new Map<OpenLink, OpenLink | undefined>();
   readonly #dialling = new Set<Promise<unknown>>();
+  readonly #refusals = new Refusals();
   readonly #startups = new Map<string, Slots>();
   /** A key seen at first contact binds later connections, even before the caller has stored it. */
   readonly #seen = new Map<string, string>();
@@ -114,7 +116,8 @@ export class Pool implements AsyncDisposable {
 
     using held = new DisposableStack();
     held.use(bastion?.use());
-    const connection = await this.#connect(hop, bastion, scope.signal).catch((error: unknown) => {
+    const connect = (): Promise<Connection> => this.#connect(hop, bastion, scope.signal);
+    const connection = await this.#refusals.attempt(route, connect).catch((error: unknown) => {
       // sshd fixes what a connection may do at login, so only a new one can see the ban lifted.
       if (error instanceof SshError && error.kind === "forbidden") this.#retire(bastion!);
       throw error;

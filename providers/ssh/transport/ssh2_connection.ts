@@ -147,21 +147,15 @@ class Ssh2Connection implements Connection {
     return this.#open(
       request,
       (raw) => {
-        let running = true;
         const exit = new Promise<number>((resolve, reject) => {
           raw.once("close", (code?: number | null, killedBy?: keyof typeof constants.signals) => {
-            running = false;
             if (typeof code === "number") resolve(code);
             else if (killedBy) resolve(128 + (constants.signals[killedBy] ?? 127));
             else reject(this.ended.reason ?? lost(name, "the command ended without a status"));
           });
         });
         exit.catch(ignore);
-        const close = (): void => {
-          if (running && !this.ended.aborted) terminate(this.client, raw);
-          raw.close();
-        };
-        return { ...toChannel(raw), errors: toWeb(raw.stderr), exit, close, raw };
+        return { ...toChannel(raw), errors: toWeb(raw.stderr), exit, raw };
       },
       signal,
       (error) => {
@@ -215,11 +209,4 @@ function toChannel(raw: ClientChannel): Channel {
     endInput: () => void raw.end(),
     close: () => raw.close(),
   };
-}
-
-/** Sends SIGTERM. The public `channel.signal` does nothing once the command's input has ended. */
-function terminate(client: Client, raw: ClientChannel): void {
-  const { _protocol } = client as unknown as { _protocol: { signal(channel: number, name: string): void } };
-  const { id, state } = raw.outgoing as { id: number; state: string };
-  if (state === "open" || state === "eof") _protocol.signal(id, "TERM");
 }

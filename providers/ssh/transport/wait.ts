@@ -2,6 +2,7 @@ import { mayPass, seconds, SshError } from "./errors.ts";
 import type { Link, RunResult } from "./link.ts";
 import type { Pool } from "./pool.ts";
 import { nameOf, type Route } from "./route.ts";
+import type { Sudo } from "./shell.ts";
 import { Scope } from "./signals.ts";
 
 /** Paces the attempts and keeps the overall deadline. A single attempt is real I/O, and is limited in real time. */
@@ -33,6 +34,8 @@ export interface NewBootOptions extends WaitOptions {
 export interface RebootOptions extends NewBootOptions {
   /** Has no default, so that nothing reboots by accident. */
   readonly rebootCommand: string;
+  /** For the reboot command. */
+  readonly sudo?: Sudo;
   /** Gets the old boot id before the reboot is sent. Stored, it lets `waitForNewBoot` resume an interrupted wait. */
   readonly beforeReboot?: (bootId: string) => void | Promise<void>;
 }
@@ -48,7 +51,7 @@ export function waitForLogin(pool: Pool, route: Route, options: WaitOptions): Pr
 
 /** Reboots a host, waits until it has booted anew and is ready, and returns the new boot id. */
 export async function rebootAndWait(pool: Pool, route: Route, options: RebootOptions): Promise<string> {
-  const { signal } = options;
+  const { signal, sudo } = options;
   const timeout = attemptTimeout(route, options);
   const link = await pool.link(route, signal);
   const before = await link.run(options.bootIdCommand, { timeout, signal });
@@ -61,7 +64,8 @@ export async function rebootAndWait(pool: Pool, route: Route, options: RebootOpt
 
   // The machine may take the link or the command down with it.
   const sender = await pool.link(route, signal);
-  const sent = await sender.run(options.rebootCommand, { timeout, signal }).catch((error: unknown) => {
+  const how = { timeout, signal, sudo, leaveRunning: true };
+  const sent = await sender.run(options.rebootCommand, how).catch((error: unknown) => {
     if (error instanceof SshError && (error.kind === "lost" || error.kind === "commandTimeout")) return undefined;
     throw error;
   });
@@ -79,8 +83,8 @@ export async function waitForNewBoot(
   oldBootId: string,
   options: NewBootOptions,
 ): Promise<string> {
-  // The route worked before the reboot, so a bastion's refusal is taken for a passing one.
-  const passing = (error: SshError): boolean => mayPass(error) || error.kind === "forbidden";
+  // The route worked before the reboot, so a bastion or a login that refuses is taken to be starting up.
+  const passing = (error: SshError): boolean => mayPass(error) || error.kind === "forbidden" || error.kind === "notRun";
   await pool.drop(route);
   const bootId = await poll(route, "did not come back from its reboot", options, passing, async (signal) => {
     using attempt = new Scope(signal).limit(attemptTimeout(route, options), (ms) => noAnswer(route, ms));
@@ -119,6 +123,7 @@ async function poll<T>(
 ): Promise<T> {
   const deadline = clock.now() + timeout;
   let last: SshError | undefined;
+  let refusals = 0;
   do {
     using scope = new Scope(signal).limit(deadline - clock.now(), (ms) => noAnswer(route, ms));
     try {
@@ -131,10 +136,17 @@ async function poll<T>(
       if (scope.signal.aborted) break;
       onRetry?.(error);
     }
-    await clock.sleep(Math.max(0, Math.min(interval, deadline - clock.now())), signal);
+    // A fixed address gets few logins, so they are spread over the wait.
+    const isRationed = last.kind === "denied" && !isMachine(route, last.hop);
+    const pause = isRationed ? Math.max(interval, timeout * 4 ** refusals++ / 40) : interval;
+    await clock.sleep(Math.max(0, Math.min(pause, deadline - clock.now())), signal);
   } while (clock.now() < deadline);
   const problem = `${failure} within ${seconds(timeout)}. Look at the machine's console, or allow more time.`;
   throw new SshError("gaveUp", nameOf(route), `${problem}\nLast seen: ${last.message}`, { cause: last });
+}
+
+function isMachine(route: Route | undefined, hop: string): boolean {
+  return route !== undefined && (nameOf(route) === hop ? route.machine !== undefined : isMachine(route.via, hop));
 }
 
 function attemptTimeout(route: Route, options: NewBootOptions): number {

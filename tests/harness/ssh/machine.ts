@@ -38,6 +38,7 @@ export async function writeMachine(folder: string): Promise<Machine> {
       `export PATH='${path}'; cd '${home}' || exit
 [ -n "\${SSH_ORIGINAL_COMMAND+set}" ] || exec /bin/sh
 printf '%s\\0' "$SSH_ORIGINAL_COMMAND" >>'${folder}/commands'
+[ ! -e '${folder}/login' ] || . '${folder}/login'
 exec /bin/sh -c -- "$SSH_ORIGINAL_COMMAND"`,
     ),
     ...["calls", "commands", "authorized_keys"].map((name) => Deno.writeTextFile(join(folder, name), "")),

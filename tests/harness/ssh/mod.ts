@@ -12,7 +12,7 @@
 //
 // Sessions run as this user, on this machine, so write only under `home`. Stand-ins for reboot, shutdown, poweroff,
 // halt, systemctl and sudo come first on PATH; a program named by its full path is the real one.
-// Sessions are forced commands, so sshd refuses to deliver a client's signal to them.
+// aroundCommands() makes a login noisy, slow or unwilling.
 // Servers are driven by the test's event loop: never wait for a client with a blocking call such as `outputSync`.
 import { dirname } from "node:path";
 import type { Env } from "../../../providers/ssh/transport/mod.ts";

@@ -125,6 +125,11 @@ export class Server implements AsyncDisposable {
     Deno.writeTextFileSync(join(this.folder, "authorized_keys"), `${line}\n`, { append: true });
   }
 
+  /** Has each login run shell text before its command, and after it. */
+  aroundCommands(before: string, after = "exit"): void {
+    Deno.writeTextFileSync(join(this.folder, "login"), `${before}\n/bin/sh -c -- "$SSH_ORIGINAL_COMMAND"\n${after}\n`);
+  }
+
   /** Takes a new host key, as a reinstalled machine or an impostor would, and cuts the open connections. */
   async changeHostKey(): Promise<void> {
     this.hostKeyPair = await makeKey(join(this.folder, `host-key-${crypto.randomUUID()}`));

@@ -21,7 +21,7 @@ Deno.test("the stand-ins record their calls, and a reboot changes the boot id af
   const command = `${bin}/sudo -n -u app -- ${bin}/systemctl reboot`;
   await link.run(command).catch((error) => assert.equal(error.kind, "lost"));
   await until(() => server.bootId !== old);
-  assert.deepEqual(server.commands, [command]);
+  assert.deepEqual(server.commands.map((line) => line.endsWith(`'${command}'`)), [true]);
   assert.deepEqual(server.calls, [`sudo -n -u app -- ${bin}/systemctl reboot`, "systemctl reboot"]);
   assert.deepEqual([server.reboots, server.logins], [1, 1]);
 });

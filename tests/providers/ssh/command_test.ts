@@ -73,7 +73,7 @@ Deno.test("a command has its own time limit, and a silent link another", async (
   const run = "touch started; while [ -e started ]; do sleep 0.05; done";
   await assert.rejects(
     scene.project.apply(() => [ssh.command("slow", { host: scene.host(), run: "sleep 2", timeout: 100 })]),
-    /did not finish in 0.1 s and may still be running/,
+    /did not finish in 0.1 s /,
   );
   const failing = assert.rejects(
     scene.project.apply(() => [ssh.command("slow", { host: scene.host({ livenessTimeout: "2s" }), run })]),

@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from "node:crypto";
 import { type Link, mayPass, Pool } from "../../../../providers/ssh/transport/mod.ts";
 import { assert } from "../../../harness/assert.ts";
-import { type Server, startServer, testEnv, until } from "../../../harness/ssh/mod.ts";
+import { type Server, startServer, testEnv } from "../../../harness/ssh/mod.ts";
 import { failure, IMPLEMENTATIONS, through } from "./support.ts";
 
 for (const implementation of IMPLEMENTATIONS) {
@@ -128,14 +128,3 @@ Deno.test(
     assert.equal(error.hop, `${server.user}@127.0.0.1:${server.port}`);
   }),
 );
-
-// Older versions of sshd refuse to signal root's commands, so the request is what can be checked everywhere.
-Deno.test("ssh2: an abandoned command is sent a signal, even after its input has ended", async () => {
-  await using server = await startServer();
-  await using pool = new Pool(testEnv());
-  const link = await pool.link(server.route);
-  const stop = new AbortController();
-  const run = link.run("cat; while echo busy; do sleep 0.1; done", { signal: stop.signal, stdout: () => stop.abort() });
-  await assert.rejects(run, { name: "AbortError" });
-  await until(() => server.log.includes("req signal"));
-});

@@ -29,6 +29,22 @@ Deno.test("a new machine is awaited until it listens, knows the key and is ready
   assert.deepEqual([bastion.connections, server.rejected], [1, 0]);
 });
 
+Deno.test("a refused login is tried three times at a fixed address, and on and on at a cloud's machine", async () => {
+  await using server = await startServer();
+  await using pool = new Pool(testEnv());
+  const identityFile = (await makeKey(`${server.folder}/unknown`)).path;
+  for (const implementation of IMPLEMENTATIONS) {
+    const via = through(implementation, { ...server.route, identityFile });
+    const before = server.connections;
+    await failure(waitForLogin(pool, via, options(server)), "deniedRepeatedly", /Check the user.* 3 times/);
+    await failure(waitForLogin(pool, { ...server.route, machine: "i-1", via }, options(server)), "deniedRepeatedly");
+    assert.equal(server.connections - before, 3);
+  }
+  const machine = { ...server.route, identityFile, machine: "i-1" };
+  await failure(waitForLogin(pool, machine, { ...options(server), timeout: 50_000 }), "gaveUp");
+  assert.equal(server.connections, 6 + 5);
+});
+
 Deno.test("a wait ends at its deadline, at a final error, or when aborted", async () => {
   await using server = await startServer();
   await using pool = new Pool(testEnv());
