@@ -19,6 +19,8 @@ export interface Host {
   readonly signal: AbortSignal;
   /** Makes one call, with a deadline, retries and rate adaptation. */
   readonly call: Call;
+  /** Asks the user for a line, such as a one-time code. Absent where nobody can answer. */
+  readonly prompt?: (question: string) => Promise<string>;
 }
 
 export interface Connection<Client> {

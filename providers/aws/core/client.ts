@@ -1,25 +1,17 @@
-/** The SDK's clients for one account and region. Each service is loaded when it is first called. */
+/** The SDK's clients for one identity and region. Each service is loaded when it is first called. */
 import type { Env } from "davit/provider";
+import { toAwsError } from "./errors.ts";
+import type { Transport } from "./transport.ts";
 
-const LOADERS = {
-  acm: async () => withClient(await import("@aws-sdk/client-acm"), "ACMClient"),
-  autoScaling: async () => withClient(await import("@aws-sdk/client-auto-scaling"), "AutoScalingClient"),
-  ec2: async () => withClient(await import("./ec2_sdk.ts"), "EC2Client"),
-  elb: async () =>
-    withClient(await import("@aws-sdk/client-elastic-load-balancing-v2"), "ElasticLoadBalancingV2Client"),
-  sts: async () => withClient(await import("@aws-sdk/client-sts"), "STSClient"),
-};
-
-export type Service = keyof typeof LOADERS;
-
-/** As in `AWS_ENDPOINT_URL_EC2`. */
-const VARIABLE_SUFFIXES: Record<Service, string> = {
-  acm: "ACM",
-  autoScaling: "AUTO_SCALING",
-  ec2: "EC2",
-  elb: "ELASTIC_LOAD_BALANCING_V2",
-  sts: "STS",
-};
+export interface SdkSpec<Sdk> {
+  /** The SDK's `serviceId`, such as "Route 53". It names the variable `AWS_ENDPOINT_URL_ROUTE_53`. */
+  readonly id: string;
+  load(): Promise<Sdk>;
+  /** The name under which the SDK exports its client. */
+  readonly client: NoInfer<keyof Sdk>;
+  /** More settings for the client. `endpoint` is set for an emulator. */
+  settings?(endpoint: string | undefined): object;
+}
 
 export interface Credentials {
   readonly accessKeyId: string;
@@ -28,88 +20,59 @@ export interface Credentials {
   readonly expiration?: Date;
 }
 
-/** What is left out is found by the SDK, in the usual places. */
 export interface ClientSettings {
-  readonly region?: string;
+  readonly region: string;
   readonly profile?: string;
   readonly endpoint?: string;
-  readonly credentials?: Credentials | (() => Promise<Credentials>);
+  /** Asked before every call, so it must keep and renew them itself. */
+  credentials(): Promise<Credentials>;
+  readonly transport: Transport;
+  readonly env: Env;
 }
 
 interface SdkClient {
-  readonly config: { region(): Promise<string>; credentials(): Promise<Credentials> };
   send(command: unknown, options: { abortSignal: AbortSignal }): Promise<unknown>;
-  destroy(): void;
 }
-
-interface Sdk {
-  readonly Client: new (settings: object) => SdkClient;
-  readonly commands: Readonly<Record<string, new (input: object) => unknown>>;
-}
-
-function withClient<M extends object>(module: M, name: keyof M): Sdk {
-  return { Client: module[name] as Sdk["Client"], commands: module as Sdk["commands"] };
-}
-
-/** Deno sends a request again by itself when a reused socket closes, so a change always gets a socket of its own. */
-const FRESH_SOCKETS = { httpAgent: { keepAlive: false }, httpsAgent: { keepAlive: false } };
 
 export class Clients {
-  readonly #clients = new Map<string, Promise<SdkClient>>();
-  readonly #sdks = new Map<Service, Promise<Sdk>>();
+  readonly #clients = new Map<string, SdkClient>();
+  readonly #sdks = new Map<object, Promise<object>>();
 
-  constructor(private readonly settings: ClientSettings, private readonly env: Env) {}
+  constructor(private readonly settings: ClientSettings) {}
 
-  endpointOf(service: Service): string | undefined {
-    const { settings, env } = this;
-    return settings.endpoint || env(`AWS_ENDPOINT_URL_${VARIABLE_SUFFIXES[service]}`) || env("AWS_ENDPOINT_URL") ||
-      undefined;
+  endpointOf(serviceId: string): string | undefined {
+    const { endpoint, env } = this.settings;
+    const variable = `AWS_ENDPOINT_URL_${serviceId.toUpperCase().replaceAll(" ", "_")}`;
+    return endpoint || env(variable) || env("AWS_ENDPOINT_URL") || undefined;
   }
 
-  load(service: Service): Promise<Sdk> {
-    if (!this.#sdks.has(service)) this.#sdks.set(service, LOADERS[service]());
-    return this.#sdks.get(service)!;
+  credentials(): Promise<Credentials> {
+    return this.settings.credentials().catch((error) => Promise.reject(toAwsError(error)));
   }
 
   /** Returns a function that makes exactly one request each time that it is called. */
-  async prepare(
-    service: Service,
+  async prepare<Sdk extends object>(
+    service: SdkSpec<Sdk>,
     action: string,
     input: object,
-    { changes, region }: { changes: boolean; region?: string },
+    { changes, region = this.settings.region }: { changes: boolean; region?: string },
   ): Promise<(signal: AbortSignal) => Promise<unknown>> {
-    const [{ commands }, client] = await Promise.all([this.load(service), this.#client(service, changes, region)]);
-    return (abortSignal) => client.send(new commands[`${action}Command`](input), { abortSignal });
-  }
-
-  async region(): Promise<string> {
-    return await (await this.#client("sts", false)).config.region();
-  }
-
-  /** Found once and renewed by one client, for all of them. */
-  async credentials(): Promise<Credentials> {
-    return await (await this.#client("sts", false)).config.credentials();
-  }
-
-  async close(): Promise<void> {
-    for (const client of this.#clients.values()) await client.then((each) => each.destroy(), () => {});
-  }
-
-  #client(service: Service, changes: boolean, region?: string): Promise<SdkClient> {
-    const key = [service, changes, region].join();
-    const isKeeper = service === "sts" && !changes && !region;
-    if (!this.#clients.has(key)) {
-      const settings = {
-        profile: this.settings.profile,
-        region: region ?? this.settings.region,
-        endpoint: this.endpointOf(service),
-        credentials: isKeeper ? this.settings.credentials : () => this.credentials(),
+    // Signing in may wait for a person, so it comes before the call and its deadline.
+    const [sdk] = await Promise.all([this.#sdks.getOrInsertComputed(service, service.load), this.credentials()]);
+    const client = this.#clients.getOrInsertComputed([service.id, changes, region].join(), () => {
+      const { profile, transport } = this.settings;
+      const endpoint = this.endpointOf(service.id);
+      return new (Reflect.get(sdk, service.client))({
+        ...service.settings?.(endpoint),
+        profile,
+        region,
+        endpoint,
+        credentials: () => this.credentials(),
         // Retries belong to the engine, which knows what is safe to send twice.
         maxAttempts: 1,
-        ...changes && { requestHandler: FRESH_SOCKETS },
-      };
-      this.#clients.set(key, this.load(service).then(({ Client }) => new Client(settings)));
-    }
-    return this.#clients.get(key)!;
+        requestHandler: changes ? transport.changes : transport.reads,
+      });
+    });
+    return (abortSignal) => client.send(new (Reflect.get(sdk, `${action}Command`))(input), { abortSignal });
   }
 }

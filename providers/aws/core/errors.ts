@@ -1,15 +1,31 @@
 /** What AWS's failures mean. */
-import { messageOf, type Verdict } from "davit/provider";
+import { CallError, DavitError, messageOf, type Verdict } from "davit/provider";
 
 /** An answer from AWS, or the lack of one, in one shape for all services. */
 export class AwsError extends Error {
+  /** It says that the object which the call was about does not exist. */
+  readonly isGone: boolean;
+
   /** @param status Absent if no answer came. */
-  constructor(readonly code: string, readonly detail: string, readonly status: number | undefined, cause: unknown) {
+  constructor(
+    readonly code: string,
+    readonly detail: string,
+    readonly status: number | undefined,
+    cause: unknown,
+    gone?: RegExp,
+  ) {
     super(status === undefined ? detail : `${code}: ${detail}`, { cause });
+    this.isGone = status !== undefined && Boolean(gone?.test(this.message));
   }
 }
 
-export function toAwsError(error: unknown): AwsError {
+/** The request never left this machine, and would not the next time either. */
+const NOT_SENT = "NotSent";
+const UNTRUSTED = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY/;
+
+/** @param gone The failures which say that the call's own object does not exist. */
+export function toAwsError(error: unknown, gone?: RegExp): Error {
+  if (error instanceof AwsError || error instanceof DavitError) return error;
   const { Code, code, name, $metadata } = error as {
     Code?: string;
     code?: string;
@@ -17,27 +33,40 @@ export function toAwsError(error: unknown): AwsError {
     $metadata?: { httpStatusCode?: number };
   };
   const status = $metadata?.httpStatusCode;
-  const isCredentials = /^(Credentials|Token)ProviderError$/.test(name);
-  if (isCredentials) return new AwsError(NO_CREDENTIALS, credentialsAdvice(messageOf(error)), undefined, error);
-  return new AwsError(
-    status === undefined ? code ?? name : Code ?? name,
-    messageOf(error) || code || name,
-    status,
-    error,
-  );
+  const detail = messageOf(error) || code || name;
+  const advice = status === undefined && adviceOn(code ?? name, detail);
+  if (advice) return new AwsError(NOT_SENT, advice, undefined, error);
+  return new AwsError(status === undefined ? code ?? name : Code ?? name, detail, status, error, gone);
 }
 
-const NO_CREDENTIALS = "NoCredentials";
-
-function credentialsAdvice(reason: string): string {
+function adviceOn(code: string, reason: string): string | undefined {
+  if (UNTRUSTED.test(code)) {
+    return `The server's certificate is not trusted (${reason}). Behind a proxy that inspects TLS, set AWS_CA_BUNDLE.`;
+  }
+  if (!/^(Credentials|Token)ProviderError$/.test(code)) return undefined;
   const detail = reason.startsWith("Could not load credentials from any") ? "" : ` (${reason})`;
   return `No AWS credentials were found${detail}. Set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.`;
 }
 
+function causeOf(error: unknown): AwsError | undefined {
+  const cause = error instanceof AwsError ? error : (error as Error | undefined)?.cause;
+  return cause instanceof AwsError ? cause : undefined;
+}
+
+/** Whether a call failed because its own object, or the parent of that, does not exist. */
+export function isGone(error: unknown): boolean {
+  return causeOf(error)?.isGone ?? false;
+}
+
+/** Whether a call failed with a server error or without an answer, and not with a refusal. */
+export function isOutage(error: unknown): boolean {
+  return error instanceof CallError && (causeOf(error)?.status ?? 500) >= 500;
+}
+
 /** Whether a call failed with such a code. The pattern is tried on "Code: message". */
 export function failedWith(error: unknown, pattern: RegExp): boolean {
-  const cause = error instanceof AwsError ? error : (error as Error | undefined)?.cause;
-  return cause instanceof AwsError && cause.status !== undefined && pattern.test(cause.message);
+  const cause = causeOf(error);
+  return cause?.status !== undefined && pattern.test(cause.message);
 }
 
 export const NOT_FOUND: RegExp = /^[\w.]*NotFound/i;
@@ -45,31 +74,32 @@ export const NOT_FOUND: RegExp = /^[\w.]*NotFound/i;
 /** Refusals that pass by themselves. */
 export interface Patience {
   /** Tried on "Code: message". */
-  readonly on: RegExp;
+  readonly on: Pick<RegExp, "test">;
   readonly minutes: number;
   /** Completes "waiting for …". */
   readonly why: string;
 }
 
-const THROTTLED = /^(RequestLimitExceeded|Throttling|ThrottlingException|TooManyRequestsException|RequestThrottled)$/;
-/** The request never left this machine. */
-const UNSENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN)$/;
+const THROTTLED = /^(RequestLimitExceeded|(Request)?Throttl(ing|ed)|TooManyRequests|SlowDown)(Exception)?$/;
+/** The request never reached AWS. */
+const UNREACHABLE = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ERR_PROXY_TUNNEL)$/;
 
 export function classify(
-  error: AwsError,
+  error: unknown,
+  { absent, throttled }: { readonly absent: RegExp; readonly throttled?: RegExp },
   input: object,
   isFresh: (id: string) => boolean,
   patience: readonly Patience[],
 ): Verdict {
-  const { code, status } = error;
-  if (code === NO_CREDENTIALS) return "fatal";
-  if (UNSENT.test(code)) return { retry: 5000, why: "AWS to be reachable" };
-  if (THROTTLED.test(code) || status === 429) return "throttled";
-  const passing = status !== undefined && patience.find(({ on }) => on.test(error.message));
+  if (!(error instanceof AwsError) || error.code === NOT_SENT) return "fatal";
+  const { code, status, message } = error;
+  if (UNREACHABLE.test(code)) return { retry: 5000, why: "AWS to be reachable" };
+  if (THROTTLED.test(code) || throttled?.test(message) || status === 429) return "throttled";
+  const passing = status !== undefined && patience.find(({ on }) => on.test(message));
   if (passing) return { retry: passing.minutes * 60_000, why: passing.why };
   // A lack of capacity comes as a server error, but is a plain refusal.
-  if (status === undefined || status < 400 || (status >= 500 && !code.startsWith("Insufficient"))) return "unknown";
-  const id = NOT_FOUND.test(code) ? suspects(error, input).find(isFresh) : undefined;
+  if (status === undefined || status < 300 || (status >= 500 && !code.startsWith("Insufficient"))) return "unknown";
+  const id = absent.test(message) ? suspects(error, input).find(isFresh) : undefined;
   return id ? { retry: 5 * 60_000, why: `${id} to become visible` } : "fatal";
 }
 
@@ -83,7 +113,7 @@ function suspects({ detail }: AwsError, input: object): string[] {
       : typeof value === "object" && value !== null
       ? Object.values(value).flatMap(leaves)
       : [];
-  const sent = leaves({ ...input, Tags: undefined, TagSpecifications: undefined });
+  const sent = leaves({ ...input, Tags: undefined, TagSpecifications: undefined, Body: undefined });
   const words = new Set(detail.split(/[\s'"[\](),]+|\.(?:\s|$)/));
   const quoted = sent.filter((value) => ID.test(value) && words.has(value));
   return quoted.length > 0 ? quoted : sent;

@@ -10,16 +10,18 @@ import {
   type Provider,
   z,
 } from "davit/provider";
-import { type Aws, sts } from "./api.ts";
-import { Clients, type Credentials } from "./client.ts";
-import { failedWith, toAwsError } from "./errors.ts";
+import { Clients } from "./client.ts";
+import { assume, callerOn, defaultRegion, keysInEnvironment, readProfile, signIn, sts } from "./credentials.ts";
+import { failedWith } from "./errors.ts";
+import type { Aws } from "./service.ts";
 import { tags } from "./tags.ts";
+import { openTransport } from "./transport.ts";
 
 const roleArn = z.string().regex(/^arn:[\w-]+:iam::\d{12}:role\/.+/, "Takes the ARN of a role");
 
 const config = z.strictObject({
   region: z.string().regex(/^[a-z]+(-[a-z]+)+-\d+$/, 'Takes a region such as "eu-west-1"').optional(),
-  profile: z.string().min(1).optional(),
+  profile: z.string().min(1).optional().describe("Wins over keys in the environment, which win over AWS_PROFILE."),
   account: z.string().regex(/^\d{12}$/, "Takes twelve digits, as a string").optional()
     .describe("Credentials for any other account are refused."),
   assumeRole: z.union([
@@ -41,51 +43,33 @@ export const provider: Provider<typeof config, Aws> = defineProvider({ name: "aw
 
 async function connect(settings: Config, host: Host, recorded?: Location): Promise<Connection<Aws>> {
   const { env } = host;
-  const profile = settings.profile ?? (env("AWS_PROFILE") || undefined);
-  const [accessKeyId, secretAccessKey] = [env("AWS_ACCESS_KEY_ID"), env("AWS_SECRET_ACCESS_KEY")];
-  const keys = accessKeyId && secretAccessKey && !profile
-    ? { accessKeyId, secretAccessKey, sessionToken: env("AWS_SESSION_TOKEN") || undefined }
-    : undefined;
-  const named = recorded?.region ?? settings.region ?? (env("AWS_REGION") || env("AWS_DEFAULT_REGION") || undefined);
-  const base = { region: named, profile, endpoint: settings.endpoint };
-  const own = new Clients({ ...base, credentials: keys }, env);
-  const { assumeRole } = settings;
-  const clients = assumeRole ? new Clients({ ...base, credentials: () => assume(assumeRole, own, host) }, env) : own;
-  const close = async (): Promise<void> => void await Promise.all([own.close(), clients.close()]);
-  try {
-    const region = await own.region().catch((cause) => {
-      if (!/Region is missing/.test(messageOf(cause))) throw cause;
-      throw new DavitError("No AWS region is set. Set AWS_REGION, or give aws.config({ region }) as a provider.", {
-        cause,
-      });
-    });
-    const identity = identify(clients, host);
-    // Nearly every deployment calls EC2 next, and its client takes as long to load as the answer takes to come.
-    const [{ account, partition }] = await Promise.all([identity, clients.load("sts").then(() => clients.load("ec2"))]);
-    if (settings.account && settings.account !== account) {
-      throw new DavitError(
-        `The credentials are for account ${account}, but aws.config() names ${settings.account}. Use that account's credentials.`,
-      );
-    }
-    const endpoint = clients.endpointOf("ec2");
-    const location = { account, region, ...endpoint && { endpoint: new URL(endpoint).origin } };
-    return { location, client: { clients, account, region, partition, defaultTags: settings.defaultTags }, close };
-  } catch (error) {
-    await close();
-    throw error;
-  }
-}
+  const { endpoint, assumeRole, defaultTags } = settings;
+  const profile = await readProfile(settings.profile, env);
+  const region = recorded?.region ?? settings.region ?? await defaultRegion(profile, env);
 
-const callerOn = (clients: Clients, { call }: Host): Parameters<typeof sts>[0] => ({
-  call,
-  isFresh: () => false,
-  client: { clients },
-});
+  using stack = new DisposableStack();
+  const transport = stack.use(await openTransport(env, env("AWS_CA_BUNDLE") || profile.settings?.ca_bundle));
+  const base = { region, endpoint, transport, env, profile: profile.name };
+  const keys = settings.profile ? undefined : keysInEnvironment(env);
+  const own = new Clients({ ...base, credentials: keys ?? await signIn(profile, base, host) });
+  const role = typeof assumeRole === "string" ? { roleArn: assumeRole } : assumeRole;
+  const clients = role ? new Clients({ ...base, credentials: assume(role, callerOn(own, host)) }) : own;
+
+  const { account, partition } = await identify(clients, host);
+  if (settings.account && settings.account !== account) {
+    throw new DavitError(
+      `The credentials are for account ${account}, but aws.config() names ${settings.account}. Use that account's credentials.`,
+    );
+  }
+  // An emulator is known by where its EC2 is, whichever services a deployment uses.
+  const emulator = clients.endpointOf("EC2");
+  const location = { account, region, ...emulator && { endpoint: new URL(emulator).origin } };
+  const opened = stack.move();
+  return { location, client: { clients, account, region, partition, defaultTags }, close: () => opened.dispose() };
+}
 
 async function identify(clients: Clients, host: Host): Promise<{ account: string; partition: string }> {
   try {
-    // Asked for first, so that their lack is not reported as the failure of a call.
-    await clients.credentials().catch((error) => Promise.reject(toAwsError(error)));
     const { Account, Arn } = await sts(callerOn(clients, host), "GetCallerIdentity", {});
     return { account: Account!, partition: Arn!.split(":")[1] };
   } catch (cause) {
@@ -94,21 +78,4 @@ async function identify(clients: Clients, host: Host): Promise<{ account: string
       cause,
     });
   }
-}
-
-async function assume(role: NonNullable<Config["assumeRole"]>, own: Clients, host: Host): Promise<Credentials> {
-  const { roleArn, externalId, sessionName = "davit", duration } = typeof role === "string" ? { roleArn: role } : role;
-  const { Credentials: granted } = await sts(callerOn(own, host), "AssumeRole", {
-    RoleArn: roleArn,
-    RoleSessionName: sessionName,
-    ExternalId: externalId,
-    DurationSeconds: duration && Math.round(duration / 1000),
-  });
-  const { AccessKeyId, SecretAccessKey, SessionToken, Expiration } = granted!;
-  return {
-    accessKeyId: AccessKeyId!,
-    secretAccessKey: SecretAccessKey!,
-    sessionToken: SessionToken,
-    expiration: Expiration,
-  };
 }
