@@ -12,6 +12,7 @@ export { defineResource } from "./lib/model/define.ts";
 export { defineDrain, isDrain } from "./lib/model/drain.ts";
 export { duration, formatDuration } from "./lib/model/duration.ts";
 export { DavitError, messageOf } from "./lib/model/errors.ts";
+export { draftOf, writeWhole } from "./lib/model/files.ts";
 export { defineProvider } from "./lib/model/provider.ts";
 export { all, lazy, secret, text } from "./lib/model/ref.ts";
 export { declared } from "./lib/model/resource.ts";

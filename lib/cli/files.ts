@@ -1,4 +1,5 @@
 /** The files that a command line names. */
+import { Buffer } from "node:buffer";
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { DavitError, isDavitError, messageOf } from "../model/errors.ts";
 
@@ -8,26 +9,38 @@ export function shorten(path: string, cwd: string): string {
   return short.split(sep)[0] === ".." ? path : short || ".";
 }
 
-/** The size is counted while reading, since a pipe has none. */
-export async function readText(path: string, cwd: string, megabytes: number = Infinity): Promise<string> {
-  const chunks: Uint8Array[] = [];
+export async function readText(path: string, cwd: string, megabytes: number): Promise<string> {
   try {
-    let size = 0;
-    for await (const chunk of (await Deno.open(resolve(cwd, path))).readable) {
-      chunks.push(chunk);
-      if ((size += chunk.length) > megabytes * 2 ** 20) {
-        throw new DavitError(`${path} is larger than ${megabytes} MB. Check that it is the file you meant.`);
-      }
-    }
+    const target = resolve(cwd, path);
+    checkSize((await Deno.stat(target)).size, path, megabytes);
+    return await readStream((await Deno.open(target)).readable, path, megabytes);
   } catch (cause) {
     throw isDavitError(cause) ? cause : new DavitError(`Cannot read ${path}: ${reasonOf(cause)}`, { cause });
   }
-  return await decode(chunks, path);
+}
+
+/** The size is counted while reading, since a pipe has none. */
+export async function readStream(
+  stream: AsyncIterable<Uint8Array>,
+  source: string,
+  megabytes: number,
+): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    checkSize(size += chunk.length, source, megabytes);
+    chunks.push(chunk);
+  }
+  return decode(Buffer.concat(chunks), source);
+}
+
+function checkSize(bytes: number, source: string, megabytes: number): void {
+  if (bytes <= megabytes * 2 ** 20) return;
+  throw new DavitError(`${source} is larger than ${megabytes} MB. Check that it is the file you meant.`);
 }
 
 /** UTF-8, or the UTF-16 that Windows PowerShell writes. */
-export async function decode(chunks: readonly Uint8Array[], source: string): Promise<string> {
-  const bytes = await new Blob([...chunks] as BlobPart[]).bytes();
+function decode(bytes: Uint8Array, source: string): string {
   const [first, second] = bytes;
   const encoding = (first === 0xff && second === 0xfe) || (first && second === 0)
     ? "utf-16le"
@@ -47,21 +60,7 @@ export async function decode(chunks: readonly Uint8Array[], source: string): Pro
   return text.includes("\0") ? refuse("") : text;
 }
 
-/** Writes JSON that only the user can read. It never overwrites another kind of file, such as the deployment. */
-export async function writeDocument(path: string, cwd: string, text: string): Promise<void> {
-  const target = resolve(cwd, path);
-  const held = await Deno.stat(target).catch(() => undefined);
-  if (
-    held?.isFile && held.size > 0 && !/^\{\s*"(version|format)": \d/.test(await readText(path, cwd).catch(() => ""))
-  ) {
-    throw new DavitError(`${path} exists, and Davit did not write it. Remove it, or give --out another name.`);
-  }
-  await Deno.writeTextFile(target, text, held?.isFile === false ? {} : { mode: 0o600 }).catch((cause) => {
-    throw new DavitError(`Cannot write ${path}: ${reasonOf(cause)}`, { cause });
-  });
-}
-
-function reasonOf(error: unknown): string {
+export function reasonOf(error: unknown): string {
   if (error instanceof Deno.errors.NotFound) return "there is no such file or folder. Check the path.";
   if (error instanceof Deno.errors.IsADirectory) return "it is a folder. Name a file.";
   return `${messageOf(error).replace(/ \(os error.*/s, "")}.`;

@@ -5,6 +5,7 @@ import { typeOf } from "./define.ts";
 import type { Lookup } from "./definition.ts";
 import { failOn, type Problem } from "./errors.ts";
 import { unknownOutput } from "./evaluate.ts";
+import { DEEPEST, TOO_DEEP } from "./limits.ts";
 import { buildNode, type Node, wholeDeclarationOf } from "./node.ts";
 import { isProviderConfig, type ProviderConfig } from "./provider.ts";
 import { expressionOf } from "./ref.ts";
@@ -92,6 +93,7 @@ function sift(
   if (value instanceof Date || value instanceof URL) return value.toJSON();
   if (path.has(value) || isProviderConfig(value) || typeOf(value) || "_zod" in value) return undefined;
 
+  if (path.size === DEEPEST) return complain(TOO_DEEP);
   const isList = Array.isArray(value) || value instanceof Set;
   const entries = isList || value instanceof Map ? [...value.entries()] : Object.entries(value);
   path.add(value);

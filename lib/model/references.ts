@@ -2,6 +2,7 @@
 import type { Problem } from "./errors.ts";
 import { messageOf } from "./errors.ts";
 import { REVISION } from "./evaluate.ts";
+import { checkDepth } from "./limits.ts";
 import { expressionOf, outputRef } from "./ref.ts";
 import { type Declaration, declarationOf } from "./resource.ts";
 import { linksAt, type LinkTraits } from "./traits.ts";
@@ -59,7 +60,10 @@ export function wire({ type, options }: Declaration, written: Props): Wiring {
     edges.push({ target, kind: link?.kind ?? "value", prop, output, link, lazy });
     return outputRef(target, output);
   };
-  const props = mapValues(written, (tree, key) => mapLeaves(tree, (leaf, path) => follow(leaf, path, false), [key]));
+  const props = mapValues(written, (tree, key) => {
+    const bounded = shallow(tree, (message) => complain([key], message));
+    return mapLeaves(bounded, (leaf, path) => follow(leaf, path, false), [key]);
+  });
 
   for (const [prop, { borrows }] of type.props) {
     const edge = borrows && edges.find((each) => each.prop === borrows.link && each.link);
@@ -82,9 +86,19 @@ function wrongKind({ address }: Declaration, links: readonly LinkTraits[]): stri
   return `Takes ${links.flatMap(({ types }) => types).join(" or ")}, but was given ${address}.`;
 }
 
+/** A tree that no walk could finish is reported, and left out. */
+function shallow(tree: unknown, complain: (message: string) => void): unknown {
+  try {
+    checkDepth(tree);
+    return tree;
+  } catch (error) {
+    complain(messageOf(error));
+  }
+}
+
 function force(get: () => unknown, path: Path, complain: (path: Path, message: string) => void): unknown {
   try {
-    return get();
+    return shallow(get(), (message) => complain(path, message));
   } catch (error) {
     complain(path, `The function given to lazy() threw: ${messageOf(error)}`);
   }
@@ -111,7 +125,7 @@ export function visitOutputs(
       if (!expression || tooDeep) return;
       if (expression.kind === "output") return found(expression.of, expression.key, lazy);
       if (depth === DEEPEST) tooDeep = true;
-      else if (expression.kind !== "lazy") visit(expression.input, lazy, depth + 1);
+      else if (expression.kind !== "lazy") visit(shallow(expression.input, complain), lazy, depth + 1);
       else visit(force(expression.get, [], (_, message) => complain(message)), true, depth + 1);
     });
   visit(tree, lazy, 0);

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { DavitError } from "../model/errors.ts";
 import { evaluate, SERIALS } from "../model/evaluate.ts";
 import { emptyGraph } from "../model/graph.ts";
+import { parseDocument } from "../model/limits.ts";
 import { nothingKnown } from "../model/node.ts";
 import { parseProps } from "../model/parse.ts";
 import { canonical, equal, type Props, upsert } from "../model/values.ts";
@@ -63,16 +64,12 @@ function mayHoldSecrets({ sessions }: Setup, { blueprint: { graph } }: Draft): b
 }
 
 export function parseSavedPlan(text: string): SavedPlan {
-  let json: { saved?: { format?: unknown } } | null = null;
-  try {
-    json = JSON.parse(text.replace(/^\uFEFF/, ""));
-  } catch {
-    // It is refused below, like any other file that is no plan.
-  }
-  if (typeof json?.saved?.format === "number") checkFormat(json.saved.format, "The plan");
-  const { data } = savedSchema.safeParse(json);
-  if (data) return data;
-  throw new DavitError("This is not a whole saved plan. Make one with `davit plan --out FILE`.");
+  const refuse = (why: string): never => {
+    throw new DavitError(`This is not a whole saved plan: ${why}. Make one with \`davit plan --out FILE\`.`);
+  };
+  const json: { saved?: { format?: unknown } } = parseDocument(text, refuse);
+  if (typeof json.saved?.format === "number") checkFormat(json.saved.format, "The plan");
+  return savedSchema.safeParse(json).data ?? refuse("it lacks parts of one");
 }
 
 export async function restorePlan(

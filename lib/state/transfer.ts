@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { DavitError } from "../model/errors.ts";
+import { DOCUMENT_LIMITS, excessOfJson, parseDocument } from "../model/limits.ts";
 import { canonical, formatPath } from "../model/values.ts";
 import { historySchema, readHistory } from "./history.ts";
 import { checkFormat, FORMAT, hasObject, outputsSchema, recordSchema } from "./record.ts";
@@ -25,23 +26,27 @@ function checksumOf(document: Export): string {
 }
 
 export async function writeExport(store: Store): Promise<string> {
-  const { records, outputs } = await store.load();
+  const { meta, records, outputs } = await store.load();
   const { name, stage } = store;
+  if (meta.serial === 0) {
+    throw new DavitError(
+      `There is no state of ${name} (stage ${stage}) at ${store.database.label}, so nothing was exported. ` +
+        "Check --stage and --state. If the state is lost, import your last export.",
+    );
+  }
   const document = { format: FORMAT, name, stage, records: [...records], outputs, history: await readHistory(store) };
-  return `${JSON.stringify({ ...document, checksum: checksumOf(document) }, null, 2)}\n`;
+  const text = `${JSON.stringify({ ...document, checksum: checksumOf(document) }, null, 2)}\n`;
+  const tooMuch = excessOfJson(text, DOCUMENT_LIMITS);
+  if (tooMuch) throw new DavitError(`The export ${tooMuch}, so no import would take it. Back up the database itself.`);
+  return text;
 }
 
 export function parseExport(text: string): Export {
   const refuse = (why: string): never => {
     throw new DavitError(`This is not a whole export of Davit's state: ${why}. Nothing was imported.`);
   };
-  let json: { format?: unknown } | null;
-  try {
-    json = JSON.parse(text.replace(/^\uFEFF/, ""));
-  } catch {
-    return refuse("it is not JSON, or it is cut short");
-  }
-  if (typeof json?.format !== "number") return refuse("it names no format");
+  const json = parseDocument(text, refuse);
+  if (typeof json.format !== "number") return refuse("it names no format");
   checkFormat(json.format, "The export");
   const { data, error } = exportSchema.safeParse(json);
   if (error) return refuse(`at ${formatPath(error.issues[0].path) || "its top"}, ${error.issues[0].message}`);

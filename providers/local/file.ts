@@ -1,15 +1,17 @@
 import { createHash } from "node:crypto";
-import { dirname, join, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import {
   captured,
   chosen,
   DavitError,
   defineResource,
+  draftOf,
   echo,
   identifying,
   type Intent,
   type Live,
   slot,
+  writeWhole,
   z,
 } from "davit/provider";
 
@@ -44,7 +46,7 @@ export const file = defineResource({
     content: { keys: ["content", "mode"], affects: ["sha256"], run: ({ root }, update) => write(root, update) },
   },
   async delete({ root }, subject): Promise<void> {
-    await unlessAbsent(Deno.remove(draftOf(root, subject)));
+    await unlessAbsent(Deno.remove(draftOf(resolve(root, subject.props.path))));
     await unlessAbsent(Deno.remove(resolve(root, subject.id)));
   },
 });
@@ -71,19 +73,10 @@ async function read(root: string, path: string): Promise<Live<Props, z.output<ty
   return { props: { path, content, ...mode }, outputs: { path, sha256: digest(bytes) } };
 }
 
-/** One name for each file, so that the next write clears away what a killed one left. */
-function draftOf(root: string, { props: { path } }: Intent<Props>): string {
-  const target = resolve(root, path);
-  return join(dirname(target), `.davit-${digest(target).slice(0, 16)}`);
-}
-
 async function write(root: string, intent: Intent<Props>): Promise<{ outputs: z.output<typeof outputs> }> {
   const { path, content, mode = 0o644 } = intent.props;
-  const draft = draftOf(root, intent);
-  await Deno.mkdir(dirname(draft), { recursive: true });
-  await unlessAbsent(Deno.remove(draft));
-  await Deno.writeTextFile(draft, content, { createNew: true, mode: 0o600 });
-  if (Deno.build.os !== "windows") await Deno.chmod(draft, mode);
-  await Deno.rename(draft, resolve(root, path));
+  const target = resolve(root, path);
+  await Deno.mkdir(dirname(target), { recursive: true });
+  await writeWhole(target, content, mode);
   return { outputs: { path, sha256: digest(content) } };
 }

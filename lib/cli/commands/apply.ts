@@ -1,7 +1,7 @@
 import { DavitError } from "../../model/errors.ts";
 import { parseSavedPlan } from "../../site/saved.ts";
 import type { Context } from "../command.ts";
-import { readText } from "../files.ts";
+import { readDocument } from "../documents.ts";
 import { SELECTION_FLAGS } from "../flags.ts";
 import { digestOfCode } from "../load.ts";
 import { selectionOf } from "../options.ts";
@@ -15,7 +15,7 @@ export async function apply(context: Context): Promise<void> {
   for (const { name } of SELECTION_FLAGS.filter(({ name }) => flags.has(name))) {
     throw new DavitError(`A saved plan runs as it was made. Give --${name} to \`davit plan\` instead.`);
   }
-  const text = await readText(path, host.cwd);
+  const text = await readDocument(path, host.cwd);
   const { file } = await context.open("code", { stage: parseSavedPlan(text).stage });
   const code = await digestOfCode(file);
   await rollOut(context, {}, (site) => site.restorePlan(text, { code, signal }));

@@ -1,6 +1,6 @@
 import { DavitError } from "../../model/errors.ts";
 import { type Context, EXIT } from "../command.ts";
-import { writeDocument } from "../files.ts";
+import { writeDocument } from "../documents.ts";
 import { digestOfCode } from "../load.ts";
 import { selectionOf } from "../options.ts";
 import { renderMarkdown } from "../render/markdown.ts";

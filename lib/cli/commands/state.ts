@@ -1,8 +1,10 @@
 /** The commands that repair and carry state. */
 import { DavitError } from "../../model/errors.ts";
+import { DOCUMENT_LIMITS } from "../../model/limits.ts";
 import { describeHolder } from "../../state/lease.ts";
 import type { Context } from "../command.ts";
-import { decode, readText, writeDocument } from "../files.ts";
+import { readDocument, writeDocument } from "../documents.ts";
+import { readStream } from "../files.ts";
 import { unlessAborted } from "../host.ts";
 import { lockOptionsOf } from "../options.ts";
 import { count, harmless } from "../text.ts";
@@ -19,7 +21,9 @@ export async function exportState(context: Context): Promise<void> {
 
 export async function importState(context: Context): Promise<void> {
   const { flags, host, operands: [path = "-"] } = context;
-  const text = path === "-" ? await readStdin(context) : await readText(path, host.cwd);
+  const text = path === "-"
+    ? await readStream(stdinOf(context), "The input", DOCUMENT_LIMITS.megabytes)
+    : await readDocument(path, host.cwd);
   const { site } = await context.open("place");
   const addresses = await site.importState(text, { ...lockOptionsOf(context), force: flags.has("force") });
   report(
@@ -56,9 +60,7 @@ function report({ flags, out }: Context, data: object, text: string): void {
   else out.print([text]);
 }
 
-async function readStdin({ host: { stdin }, signal }: Context): Promise<string> {
+async function* stdinOf({ host: { stdin }, signal }: Context): AsyncGenerator<Uint8Array> {
   if (stdin.isTerminal) throw new DavitError("Name the export, or pipe it in: davit state import backup.json");
-  const chunks: Uint8Array[] = [];
-  for (let chunk; (chunk = await unlessAborted(stdin.read(), signal));) chunks.push(chunk);
-  return await decode(chunks, "The input");
+  for (let chunk; (chunk = await unlessAborted(stdin.read(), signal));) yield chunk;
 }

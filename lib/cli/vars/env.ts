@@ -1,5 +1,6 @@
 /** Reads a `.env` file. Nothing in it is expanded, and a line that makes no sense is an error, never skipped. */
-import { lineAt, unreadable } from "./written.ts";
+import { excess } from "../../model/limits.ts";
+import { LIMITS, lineAt, refuseExcess, unreadable } from "./written.ts";
 
 const BLANK = /\s+|#.*/y;
 const KEY = /(?:export[^\S\n]+)?([\p{L}\p{M}\p{N}_.-]+)[^\S\n]*=/uy;
@@ -38,6 +39,7 @@ export function parseEnv(text: string, path: string): Record<string, string> {
     const key = take(KEY)?.[1] ?? fail("This line is not KEY=VALUE. Mend it, or start it with # to leave it out.");
     const quote = take(OPENING)?.[0].at(-1);
     entries.push([key, quote ? quoted(key, quote) : take(BARE)![0].split(/\s#/, 1)[0].trim()]);
+    refuseExcess(path, excess({ values: entries.length }, LIMITS));
   }
   return Object.fromEntries(entries);
 }

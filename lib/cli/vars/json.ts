@@ -1,6 +1,7 @@
 /** Reads JSON as people write it: comments and trailing commas are allowed. */
 import { messageOf } from "../../model/errors.ts";
-import { lineAt, unreadable, Written } from "./written.ts";
+import { excessOfJson } from "../../model/limits.ts";
+import { LIMITS, lineAt, refuseExcess, unreadable, Written } from "./written.ts";
 
 const STRING = String.raw`"[^"\\\n]*(?:\\.[^"\\\n]*)*"?`;
 const COMMENT = new RegExp(String.raw`(${STRING})|//.*|/\*[^]*?(?:\*/|$)`, "g");
@@ -9,8 +10,11 @@ const TOKEN = new RegExp(String.raw`${STRING}|-?\d[\d.eE+-]*|true|false|null|[{}
 
 export function parseJson(text: string, path: string): unknown {
   // Blanks take their place, so that positions stay true.
-  const blank = (match: string, string?: string): string => string ?? match.replace(/[^\n]/g, " ");
-  const strict = text.replace(COMMENT, blank).replace(TRAILING_COMMA, blank);
+  const blank = (match: string, string?: string): string =>
+    string ?? match.replace(/[^\n]+/g, (line) => " ".repeat(line.length));
+  const bare = text.replace(COMMENT, blank);
+  refuseExcess(path, excessOfJson(bare, LIMITS));
+  const strict = bare.replace(TRAILING_COMMA, blank);
   if (strict.trim() === "") return {};
   try {
     return JSON.parse(strict, (_key: string, value: unknown, context?: { source?: string }) => {

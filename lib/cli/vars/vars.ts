@@ -9,10 +9,7 @@ import type { Flags } from "../command.ts";
 import { readText } from "../files.ts";
 import { parseEnv } from "./env.ts";
 import { parseJson } from "./json.ts";
-import { unreadable, Written } from "./written.ts";
-
-const MOST_MEGABYTES = 10;
-const MOST_VALUES = 1_000_000;
+import { LIMITS, unreadable, Written } from "./written.ts";
 
 /** Reads all that was given. The values are settled later, once the deployment has loaded and has schemas. */
 export async function readVars(flags: Flags, cwd: string): Promise<(schemas: VarSchemas) => Props> {
@@ -52,29 +49,12 @@ function settle({ text, value }: Written, schema: z.ZodType | undefined, path: P
 }
 
 async function readFile(path: string, cwd: string): Promise<Props> {
-  const text = (await readText(path, cwd, MOST_MEGABYTES)).replace(/\r+\n|\r/g, "\n");
-  try {
-    const format = formatOf(basename(path), text);
-    const parse = format === "env" ? parseEnv : format === "json" ? parseJson : (await import("./yaml.ts")).parseYaml;
-    const tree = parse(text, path);
-    if (!isPlainObject(tree)) {
-      throw unreadable(
-        path,
-        undefined,
-        "It must give each variable a value, as in `replicas: 3` or `replicas=3` in .env.",
-      );
-    }
-    let values = 0;
-    mapLeaves(tree, () => {
-      if (++values > MOST_VALUES) {
-        throw unreadable(path, undefined, "It holds over a million values. Pass a path instead.");
-      }
-    });
-    return tree;
-  } catch (error) {
-    if (!(error instanceof RangeError)) throw error;
-    throw unreadable(path, undefined, "It is nested too deeply, or an alias is inside its own anchor.");
-  }
+  const text = (await readText(path, cwd, LIMITS.megabytes)).replace(/\r{1,2}\n|\r/g, "\n");
+  const format = formatOf(basename(path), text);
+  const parse = format === "env" ? parseEnv : format === "json" ? parseJson : (await import("./yaml.ts")).parseYaml;
+  const tree = parse(text, path);
+  if (isPlainObject(tree)) return tree;
+  throw unreadable(path, undefined, "It must give each variable a value, as in `replicas: 3` or `replicas=3` in .env.");
 }
 
 /** By the name where that tells, and else by the first line, as for `--vars <(sops -d secrets.yaml)`. */
@@ -82,6 +62,6 @@ function formatOf(name: string, text: string): "env" | "json" | "yaml" {
   if (/\.jsonc?$/i.test(name)) return "json";
   if (/\.ya?ml$/i.test(name)) return "yaml";
   if (/(^|\.)env(\.|$)/i.test(name)) return "env";
-  const first = text.split("\n").find((line) => /^\s*[^\s#]/.test(line))?.trim() ?? "";
+  const first = text.match(/^[^\S\n]*([^\s#].*)/m)?.[1] ?? "";
   return /^(\{|\/[/*])/.test(first) ? "json" : /^(export\s+)?[^\s:=]+\s*=/.test(first) ? "env" : "yaml";
 }

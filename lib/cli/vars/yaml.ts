@@ -1,9 +1,12 @@
 /** The one file that imports the YAML library. */
-import { isAlias, isScalar, parseAllDocuments, visit } from "yaml";
-import { lineAt, unreadable, Written } from "./written.ts";
+import { isAlias, isCollection, isNode, isPair, isScalar, Lexer, parseAllDocuments, Parser, visit } from "yaml";
+import { excess, type Limits } from "../../model/limits.ts";
+import { LIMITS, lineAt, refuseExcess, unreadable, Written } from "./written.ts";
 
-/** The library weighs each use of an anchor by the aliases inside it, so this bounds what a file can expand to. */
+/** The library searches the whole document for the anchor of each alias. */
 const MOST_ALIASES = 1000;
+/** An indented `key: value` line has eight. */
+const TOKENS_PER_VALUE = 8;
 
 const ADVICE: Readonly<Record<string, string>> = {
   TAB_AS_INDENT: "Indent with spaces, not tabs.",
@@ -11,13 +14,13 @@ const ADVICE: Readonly<Record<string, string>> = {
   MISSING_CHAR: "A quote, a colon or a bracket is missing.",
   BAD_DQ_ESCAPE: "Put a value with backslashes in single quotes.",
   TAG_RESOLVE_FAILED: "Put a value that starts with ! in quotes.",
-  RESOURCE_EXHAUSTION: "It is nested too deeply.",
 };
 
 export function parseYaml(text: string, path: string): unknown {
   const fail = (offset: number | undefined, message: string): never => {
     throw unreadable(path, offset === undefined ? undefined : lineAt(text, offset), message);
   };
+  refuseExcess(path, excessOfTokens(text));
   // The library's own check for repeated keys takes quadratic time.
   const documents = parseAllDocuments(text, { merge: true, uniqueKeys: false, prettyErrors: false, logLevel: "error" });
   for (const { errors, warnings } of documents) {
@@ -33,7 +36,7 @@ export function parseYaml(text: string, path: string): unknown {
 
   const anchors = new Set<string | undefined>();
   let aliases = 0;
-  const tooMany = "Its aliases expand to too much. Write the values out.";
+  const tooMany = `It has more than ${MOST_ALIASES} aliases. Write some of the values out.`;
   visit(document, {
     Node(key, node): void {
       anchors.add(isAlias(node) ? undefined : node.anchor);
@@ -58,12 +61,47 @@ export function parseYaml(text: string, path: string): unknown {
       }
     },
   });
+  const tooMuch = excess(measure(document.contents, new Map()), LIMITS);
+  if (tooMuch && aliases > 0) fail(undefined, `Its aliases expand to too much: it ${tooMuch}. Use fewer.`);
+  refuseExcess(path, tooMuch);
   try {
-    return document.toJS({ maxAliasCount: MOST_ALIASES });
-  } catch (error) {
-    return fail(
-      undefined,
-      error instanceof ReferenceError ? tooMany : "A merge key (<<) takes a map, or a list of maps.",
-    );
+    return document.toJS({ maxAliasCount: -1 });
+  } catch {
+    return fail(undefined, "A merge key (<<) takes a map, or a list of maps.");
   }
+}
+
+/** A parsed document takes hundreds of bytes a token, so a first pass stops at a text that is far too big. */
+function excessOfTokens(text: string): string | undefined {
+  const isTooLong = !new Lexer().lex(text).drop(LIMITS.values * TOKENS_PER_VALUE).next().done;
+  if (isTooLong) return excess({ values: Infinity }, LIMITS);
+  const parser = new Parser();
+  for (const token of new Lexer().lex(text)) {
+    for (const _ of parser.next(token));
+    // The document and a scalar are on the stack too.
+    const tooDeep = excess({ depth: parser.stack.length - 2 }, LIMITS);
+    if (tooDeep) return tooDeep;
+  }
+}
+
+/** The size of a node once its aliases are written out. `anchors` holds the sizes of those that came before it. */
+function measure(node: unknown, anchors: Map<string | undefined, Limits>): Limits {
+  if (isAlias(node)) return anchors.get(node.source)!;
+  const anchor = isNode(node) ? node.anchor : undefined;
+  // An alias inside its own anchor has no end.
+  anchors.set(anchor, { megabytes: 0, values: 0, depth: Infinity });
+  let size = { megabytes: isScalar(node) ? (node.source?.length ?? 0) / 2 ** 20 : 0, values: 0, depth: 0 };
+  for (const item of isCollection(node) ? node.items : []) {
+    size.values++;
+    for (const part of isPair(item) ? [item.key, item.value] : [item]) {
+      const { megabytes, values, depth } = measure(part, anchors);
+      size = {
+        megabytes: size.megabytes + megabytes,
+        values: size.values + values,
+        depth: Math.max(size.depth, depth + 1),
+      };
+    }
+  }
+  anchors.set(anchor, size);
+  return size;
 }

@@ -1,0 +1,60 @@
+/** Exports and saved plans as files. `--out` replaces only a file that Davit wrote, and that is no loss. */
+import { resolve } from "node:path";
+import { DavitError } from "../model/errors.ts";
+import { writeWhole } from "../model/files.ts";
+import { DOCUMENT_LIMITS, parseDocument } from "../model/limits.ts";
+import { z } from "zod";
+import { readText, reasonOf } from "./files.ts";
+
+const named = { name: z.string(), stage: z.string() };
+
+/** What marks each kind of document, in any version of Davit. */
+const documentSchema = z.union([
+  z.object({ ...named, saved: z.object({ format: z.int(), digests: z.object({}) }) }),
+  z.object({
+    ...named,
+    format: z.int(),
+    records: z.array(z.unknown()),
+    history: z.array(z.object({ id: z.string() })),
+  }),
+]);
+
+type Document = z.infer<typeof documentSchema>;
+
+export function readDocument(path: string, cwd: string): Promise<string> {
+  return readText(path, cwd, DOCUMENT_LIMITS.megabytes);
+}
+
+/** Only the user can read the file. */
+export async function writeDocument(path: string, cwd: string, text: string): Promise<void> {
+  const target = resolve(cwd, path);
+  const held = await Deno.stat(target).catch(() => undefined);
+  if (held?.isFile && held.size > 0) {
+    const old = await readDocument(path, cwd).then(identify).catch(() => undefined);
+    const objection = old ? objectionTo(old, identify(text)) : "exists, and Davit did not write it";
+    if (objection) throw new DavitError(`${path} ${objection}. Remove it, or give --out another name.`);
+  }
+  try {
+    // A pipe or a device cannot be replaced. A link stays, and leads to the new file.
+    if (held && !held.isFile) await Deno.writeTextFile(target, text);
+    else await writeWhole(held ? await Deno.realPath(target) : target, text, 0o600);
+  } catch (cause) {
+    throw new DavitError(`Cannot write ${path}: ${reasonOf(cause)}`, { cause });
+  }
+}
+
+function identify(text: string): Document {
+  return documentSchema.parse(parseDocument(text, (why) => {
+    throw new DavitError(`Davit could not read this file back, as ${why}. Nothing was written.`);
+  }));
+}
+
+/** A backup gives way only to another export of the same state, which is one that shares a run with it. */
+function objectionTo(old: Document, next: Document): string | undefined {
+  if (!("records" in old) || old.records.length === 0) return undefined;
+  const backup = `is a backup of ${old.name} (stage ${old.stage})`;
+  if (!("records" in next) || next.name !== old.name || next.stage !== old.stage) return backup;
+  const runs = new Set(next.history.map(({ id }) => id));
+  const isRelated = old.history.length === 0 || old.history.some(({ id }) => runs.has(id));
+  return isRelated ? undefined : `${backup}, from a state that this one does not descend from`;
+}

@@ -1,0 +1,55 @@
+/** Limits on input. They are checked before it is built in memory or walked by recursion. */
+import { DavitError } from "./errors.ts";
+import { isPlainObject } from "./values.ts";
+
+/** How deep lists and objects may nest in a prop, an output or a variable. */
+export const DEEPEST = 100;
+
+export interface Limits {
+  readonly megabytes: number;
+  readonly values: number;
+  readonly depth: number;
+}
+
+/** For exports and saved plans. One of 100,000 resources fits. */
+export const DOCUMENT_LIMITS: Limits = { megabytes: 256, values: 10_000_000, depth: 10 * DEEPEST };
+
+export const TOO_DEEP = `It is nested more than ${DEEPEST} deep, or it contains itself. Give it flatter, plain data.`;
+
+export function checkDepth(value: unknown, depth = 0): void {
+  if (!Array.isArray(value) && !isPlainObject(value)) return;
+  if (depth === DEEPEST) throw new DavitError(TOO_DEEP);
+  for (const item of Object.values(value)) checkDepth(item, depth + 1);
+}
+
+/** Says which limit these measures pass, if any, in words that follow "it". */
+export function excess(found: Partial<Limits>, { megabytes, values, depth }: Limits): string | undefined {
+  if ((found.megabytes ?? 0) > megabytes) return `is larger than ${megabytes} MB`;
+  if ((found.values ?? 0) > values) return `holds more than ${values.toLocaleString("en")} values`;
+  if ((found.depth ?? 0) > depth) return `is nested too deeply (more than ${depth} levels)`;
+}
+
+/** Measures JSON without parsing it, and stops at the first limit that it passes. */
+export function excessOfJson(text: string, limits: Limits): string | undefined {
+  let [values, depth] = [0, 0];
+  for (let at = 0; at < text.length && values <= limits.values && depth <= limits.depth; at++) {
+    const char = text[at];
+    if (char === '"') { for (at++; at < text.length && text[at] !== '"'; at++) if (text[at] === "\\") at++; }
+    else if (char === ",") values++;
+    else if (char === "]" || char === "}") depth--;
+    else if (char === "[" || char === "{") [values, depth] = [values + 1, depth + 1];
+  }
+  return excess({ megabytes: text.length / 2 ** 20, values, depth }, limits);
+}
+
+/** Reads an export or a saved plan. `refuse` is told why the text is none. */
+export function parseDocument(text: string, refuse: (why: string) => never): Record<string, unknown> {
+  if (!/^\s*\{/.test(text)) refuse("it is not a JSON object");
+  const tooMuch = excessOfJson(text, DOCUMENT_LIMITS);
+  if (tooMuch) refuse(`it ${tooMuch}`);
+  try {
+    return JSON.parse(text.trimStart());
+  } catch {
+    return refuse("it is not JSON, or it is cut short");
+  }
+}
