@@ -1,9 +1,11 @@
-import { set, sorted, use, z } from "davit/provider";
+import { difference, set, sorted, use, z } from "davit/provider";
 import type { Doc } from "./api/calls.ts";
 import { linkOf, pathOf } from "./api/paths.ts";
+import type { Body } from "./api/transport.ts";
 import { loadBalancingScheme, regional, regionalOutputs, seconds } from "./base/fields.ts";
 import { linked, spelling } from "./base/links.ts";
 import { defineObject } from "./base/object.ts";
+import type { Destination } from "./base/table.ts";
 
 const props = z.strictObject({
   ...regional,
@@ -12,7 +14,7 @@ const props = z.strictObject({
   backends: set(use("gcp.instanceGroup", spelling("instanceGroups"))).default([]),
   healthCheck: use("gcp.healthCheck", spelling("healthChecks")),
   sessionAffinity: z.enum(["NONE", "CLIENT_IP", "CLIENT_IP_PROTO", "CLIENT_IP_PORT_PROTO"]).default("NONE"),
-  drainingTimeout: seconds.refine((ms) => ms <= 3_600_000, "Takes at most an hour").default(0)
+  drainingTimeout: seconds.refine((ms) => ms <= 3_600_000, "Takes at most an hour").default(30_000)
     .describe("How long connections to an instance last once it has left its group."),
 });
 
@@ -30,10 +32,11 @@ export const backendService = defineObject({
   props,
   outputs: z.object(regionalOutputs),
   normalize: { backends: linked("instanceGroups"), healthCheck: linked("healthChecks") },
-  body: ({ loadBalancingScheme, protocol, sessionAffinity, backends, healthCheck, drainingTimeout }) => ({
-    ...{ loadBalancingScheme, protocol, sessionAffinity },
-    // Here alone, Google takes nothing less than a full link.
-    backends: backends.map((group) => ({ group: linkOf(group), balancingMode: "CONNECTION" })),
+  body: ({ loadBalancingScheme, protocol, sessionAffinity, backends, healthCheck, drainingTimeout }, { current }: Destination<BackendService>) => ({
+    loadBalancingScheme,
+    protocol,
+    sessionAffinity,
+    backends: backends.map((group) => toBackend(group, current)),
     healthChecks: [healthCheck],
     connectionDraining: { drainingTimeoutSec: drainingTimeout / 1000 },
   }),
@@ -46,5 +49,11 @@ export const backendService = defineObject({
     },
   }),
   patched: ["description", "backends", "healthCheck", "sessionAffinity", "drainingTimeout"],
-  released: ["backends"],
+  released: { backends: (groups, ids) => difference(ids, groups).added },
 });
+
+/** A backend that is there already keeps its settings. Here alone, Google takes nothing less than a full link. */
+function toBackend(group: string, current: BackendService | undefined): Body {
+  const existing = current?.backends?.find((backend) => pathOf(backend.group) === group);
+  return existing ?? { group: linkOf(group), balancingMode: "CONNECTION" };
+}

@@ -1,4 +1,4 @@
-import { use, z } from "davit/provider";
+import { slot, use, z } from "davit/provider";
 import { nameOf } from "./api/paths.ts";
 import { count, labels, zonal, zonalOutputs } from "./base/fields.ts";
 import { image, imageResolver, selectedImage, sourceImage } from "./base/images.ts";
@@ -24,6 +24,7 @@ export const disk = defineObject({
   outputs: z.object(zonalOutputs),
   loses: "the disk's data",
   normalize: { image: selectedImage, snapshot: linked("snapshots") },
+  provides: ({ zone, name }) => name === undefined ? [] : [slot("disk name", zone, name)],
   resolve: { sourceImage: imageResolver },
   body: ({ sizeGb, type, sourceImage, snapshot }, { scope }) => ({
     ...{ sizeGb, sourceImage, sourceSnapshot: snapshot },

@@ -2,7 +2,7 @@ import { DavitError, defineDrain, duration, type Member, set, use, z } from "dav
 import { ask, type Ctx, type Doc, list } from "./api/calls.ts";
 import { linkOf, partsOf, pathOf, regionOf } from "./api/paths.ts";
 import { idFor, spelling } from "./base/links.ts";
-import { addMembers, removeMembers } from "./base/members.ts";
+import { changeMembers, removeMembers } from "./base/members.ts";
 import { provider } from "./provider.ts";
 
 const group = use("gcp.instanceGroup", { ...spelling("instanceGroups"), fills: true, blocks: false });
@@ -32,8 +32,11 @@ export const drain = defineDrain({
     let seconds = 0;
     for (const group of groupsFor(ctx, props, member)) {
       await removeMembers(ctx, group, (instance) => instance === member.machine);
-      const services = await servicesOf(ctx, group);
-      seconds = Math.max(seconds, ...services.map((each) => each.connectionDraining?.drainingTimeoutSec ?? 0));
+      for (const { name, connectionDraining } of await servicesOf(ctx, group)) {
+        const timeout = connectionDraining?.drainingTimeoutSec ?? 0;
+        if (timeout === 0) ctx.log(`The backend service ${name} cuts connections at once. Give it a drainingTimeout.`);
+        seconds = Math.max(seconds, timeout);
+      }
     }
     // Google does not tell when the connections have ended, nor when an interrupted run took the instance out.
     if (seconds > 0) ctx.waiting(`${member.name}'s connections to drain`);
@@ -41,7 +44,7 @@ export const drain = defineDrain({
   },
   async restore(ctx, props, member): Promise<void> {
     const groups = groupsFor(ctx, props, member);
-    for (const group of groups) await addMembers(ctx, group, [member.machine!]);
+    for (const group of groups) await changeMembers(ctx, group, [member.machine!]);
     for (const group of groups) {
       for (const { name, selfLink } of await servicesOf(ctx, group)) {
         const request = { method: "getHealth", path: pathOf(selfLink), body: { group: linkOf(group) } };

@@ -1,7 +1,7 @@
-import { cidr, parseCidr, set, sorted, z } from "davit/provider";
+import { cidr, DavitError, parseCidr, set, sorted, z } from "davit/provider";
 import type { Doc } from "./api/calls.ts";
 import { pathOf } from "./api/paths.ts";
-import { count, global, globalOutputs, networkTags, ports, priority, shortPorts } from "./base/fields.ts";
+import { count, global, globalOutputs, label, networkTags, ports, priority, shortPorts } from "./base/fields.ts";
 import { network, networkOrDefault } from "./base/links.ts";
 import { defineObject } from "./base/object.ts";
 
@@ -14,26 +14,24 @@ const traffic = z.strictObject({
   path: ["ports"],
 });
 
-const accounts = set(z.email()).default([]);
-
 const props = z.strictObject({
   ...global,
   network,
   direction: z.enum(["INGRESS", "EGRESS"]).default("INGRESS"),
   allowed: set(traffic).default([]),
   denied: set(traffic).default([]).describe("Instead of `allowed`."),
-  sourceRanges: set(cidr).default([]).describe("An ingress rule needs this or another source."),
-  sourceTags: networkTags,
-  sourceServiceAccounts: accounts,
+  sourceRanges: set(cidr).optional().describe("An ingress rule needs this or another source."),
+  sourceTags: set(label).optional(),
+  sourceServiceAccounts: set(z.email()).optional(),
   destinationRanges: set(cidr).default([]).describe("Default for an egress rule: everywhere."),
   targetTags: networkTags.describe("With no target, the rule holds for every instance in the network."),
-  targetServiceAccounts: accounts,
+  targetServiceAccounts: set(z.email()).default([]),
   priority,
   disabled: z.boolean().default(false),
   logging: z.boolean().default(false),
 })
   .refine((p) => count(p.allowed, p.denied) === 1, "Takes either allowed or denied, with at least one protocol")
-  .refine((p) => p.direction === "EGRESS" || count(p.sourceRanges, p.sourceTags, p.sourceServiceAccounts) > 0, {
+  .refine((p): boolean => !lacksSource(p), {
     error: "An ingress rule with no source would hold for the whole internet. Give sourceRanges, sourceTags or " +
       'sourceServiceAccounts; to mean everyone, write sourceRanges: ["0.0.0.0/0"]',
   })
@@ -68,9 +66,15 @@ export const firewall = defineObject({
   outputs: z.object(globalOutputs),
   normalize: {
     network: networkOrDefault,
+    // Filled in here, they count as declared, so a source that somebody adds is always drift.
+    sourceRanges: (ranges = []) => ranges,
+    sourceTags: (tags = []) => tags,
+    sourceServiceAccounts: (accounts = []) => accounts,
     destinationRanges: (ranges, { props }) => props.direction === "EGRESS" && !ranges.length ? ["0.0.0.0/0"] : ranges,
   },
-  body: (props) => ({
+  body(props) {
+    if (lacksSource(props)) throw new DavitError("Its sources have changed since the plan, and none would be left. Plan again.");
+    return {
     ...Object.fromEntries([...LISTS, ...RANGES].map((key) => [key, props[key]])),
     network: props.network,
     direction: props.direction,
@@ -79,7 +83,8 @@ export const firewall = defineObject({
     priority: props.priority,
     disabled: props.disabled,
     logConfig: { enable: props.logging },
-  }),
+    };
+  },
   view: (doc: Firewall) => ({
     props: {
       ...Object.fromEntries(LISTS.map((key) => [key, sorted(doc[key] ?? [])])),
@@ -97,6 +102,11 @@ export const firewall = defineObject({
   patched: ["description", "allowed", "denied", ...LISTS, ...RANGES, "priority", "disabled", "logging"],
   acceptsPatch: (before, after) => count(before.allowed) === count(after.allowed) ? "update" : "replace",
 });
+
+/** Google would open such a rule to the whole internet. */
+function lacksSource({ direction, sourceRanges, sourceTags, sourceServiceAccounts }: Record<string, unknown>): boolean {
+  return direction === "INGRESS" && count(sourceRanges, sourceTags, sourceServiceAccounts) === 0;
+}
 
 function toRules(list: readonly Traffic[]): Rule[] {
   return list.map(({ protocol, ports }) => ({ IPProtocol: protocol, ports }));

@@ -2,13 +2,14 @@ import { z } from "davit/provider";
 import type { Doc } from "./api/calls.ts";
 import { port, regional, regionalOutputs, seconds } from "./base/fields.ts";
 import { defineObject } from "./base/object.ts";
+import type { Destination } from "./base/table.ts";
 
 const type = z.enum(["TCP", "SSL", "HTTP", "HTTPS", "HTTP2"]);
 const threshold = z.int().min(1).max(10).default(2);
 const period = seconds.refine((ms) => ms >= 1000 && ms <= 300_000, "Takes 1 to 300 seconds").default(5000);
 
 type Type = z.output<typeof type>;
-type Probe = { readonly port?: number; readonly requestPath?: string };
+type Probe = { readonly port?: number; readonly requestPath?: string; readonly proxyHeader?: string };
 
 interface HealthCheck extends Doc, Partial<Record<`${Lowercase<Type>}HealthCheck`, Probe>> {
   readonly type: Type;
@@ -24,6 +25,12 @@ function probeOf(type: Type): `${Lowercase<Type>}HealthCheck` {
 
 function isHttp(type: Type): boolean {
   return String(type).startsWith("HTTP");
+}
+
+/** The settings without a prop, such as `host`, that a probe of this type has too. */
+function carriedOver(current: HealthCheck, type: Type): Probe | undefined {
+  const probe = current[probeOf(current.type)];
+  return isHttp(current.type) === isHttp(type) ? probe : { proxyHeader: probe?.proxyHeader };
 }
 
 export const healthCheck = defineObject({
@@ -44,9 +51,11 @@ export const healthCheck = defineObject({
     .refine((p) => p.timeout <= p.checkInterval, "The timeout, 5s unless given, cannot be longer than checkInterval"),
   outputs: z.object(regionalOutputs),
   normalize: { requestPath: (path, { props }) => path ?? (isHttp(props.type) ? "/" : undefined) },
-  body: ({ type, port, requestPath, checkInterval, timeout, healthyThreshold, unhealthyThreshold }) => ({
-    ...{ type, healthyThreshold, unhealthyThreshold },
-    [probeOf(type)]: { port, requestPath: isHttp(type) ? requestPath : undefined },
+  body: ({ type, port, requestPath, checkInterval, timeout, healthyThreshold, unhealthyThreshold }, { current }: Destination<HealthCheck>) => ({
+    type,
+    healthyThreshold,
+    unhealthyThreshold,
+    [probeOf(type)]: { ...current && carriedOver(current, type), port, requestPath: isHttp(type) ? requestPath : undefined },
     checkIntervalSec: checkInterval / 1000,
     timeoutSec: timeout / 1000,
   }),

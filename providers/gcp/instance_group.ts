@@ -1,15 +1,11 @@
-import { chosen, set, sorted, use, z } from "davit/provider";
-import { amend, type Doc } from "./api/calls.ts";
-import { pathOf } from "./api/paths.ts";
+import { chosen, difference, set, sorted, use, z } from "davit/provider";
+import { amend, type Ctx, get } from "./api/calls.ts";
+import { pathAt, pathOf } from "./api/paths.ts";
 import { label, port, zonal, zonalOutputs } from "./base/fields.ts";
 import { linked, network, spelling } from "./base/links.ts";
-import { addMembers, membersOf, removeMembers } from "./base/members.ts";
+import { changeMembers, type InstanceGroup, membersOf } from "./base/members.ts";
+import { merged } from "./base/merge.ts";
 import { defineObject } from "./base/object.ts";
-
-interface InstanceGroup extends Doc {
-  readonly network?: string;
-  readonly namedPorts?: readonly { readonly name: string; readonly port: number }[];
-}
 
 export const instanceGroup = defineObject({
   type: "gcp.instanceGroup",
@@ -17,14 +13,17 @@ export const instanceGroup = defineObject({
   collection: "instanceGroups",
   props: z.strictObject({
     ...zonal,
-    network: chosen(network).describe("Default: that of its first member."),
+    network: chosen(network).describe("Default: that of its `instances`, or else the project's default network."),
     instances: chosen(set(use("gcp.instance", { ...spelling("instances"), blocks: false }))).default([])
-      .describe("All of its members. When it is left out, they are left alone."),
+      .describe("All of its members, in one subnetwork. When it is left out, they are left alone."),
     namedPorts: set(z.strictObject({ name: label, port })).default([]),
   }),
   outputs: z.object(zonalOutputs),
   normalize: { network: linked("networks"), instances: linked("instances") },
-  body: ({ network, namedPorts }) => ({ network, namedPorts }),
+  body: async ({ network, instances, namedPorts }, { ctx }) => ({
+    network: network ?? (instances.length === 0 ? await defaultNetwork(ctx) : undefined),
+    namedPorts,
+  }),
   view: async ({ network, namedPorts = [] }: InstanceGroup, ctx, { id, wants }) => ({
     props: {
       network: pathOf(network),
@@ -36,16 +35,21 @@ export const instanceGroup = defineObject({
   handlers: {
     members: {
       keys: ["instances"],
-      // New members join first, so that the group is never empty on the way.
-      async run(ctx, { id, props: { instances } }): Promise<void> {
-        await addMembers(ctx, id, instances);
-        await removeMembers(ctx, id, (member) => !instances.includes(member));
-      },
+      run: (ctx, { id, planned, props: { instances } }) =>
+        changeMembers(ctx, id, instances, difference(planned.instances, instances).removed),
     },
     namedPorts: {
       keys: ["namedPorts"],
-      run: (ctx, { id, props: { namedPorts } }) =>
-        amend(ctx, id, "setNamedPorts", ({ fingerprint }) => ({ body: { namedPorts, fingerprint } })),
+      run: (ctx, update) =>
+        amend<InstanceGroup>(ctx, update.id, "setNamedPorts", ({ namedPorts, fingerprint }) => ({
+          body: { namedPorts: merged(update, "namedPorts", namedPorts), fingerprint },
+        })),
     },
   },
 });
+
+/** Google lets no group without a network back a service, and an empty one has no member to take it from. */
+async function defaultNetwork(ctx: Ctx): Promise<string | undefined> {
+  const path = pathAt({ project: ctx.location.project }, "networks", "default");
+  return await get(ctx, path) && path;
+}

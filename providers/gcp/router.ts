@@ -1,10 +1,11 @@
-import { set, slot, sorted, use, z } from "davit/provider";
+import { difference, equal, set, slot, sorted, use, z } from "davit/provider";
 import type { Doc } from "./api/calls.ts";
 import { pathOf } from "./api/paths.ts";
 import type { Body } from "./api/transport.ts";
 import { label, regional, regionalOutputs } from "./base/fields.ts";
 import { linked, network, networkOrDefault, spelling } from "./base/links.ts";
 import { defineObject } from "./base/object.ts";
+import type { Destination } from "./base/table.ts";
 
 const nat = z.strictObject({
   name: label.default("nat"),
@@ -19,13 +20,13 @@ const nat = z.strictObject({
 
 type Nat = z.output<typeof nat>;
 
-interface RouterNat {
+type RouterNat = {
   readonly name: string;
   readonly subnetworks?: readonly { readonly name: string }[];
   readonly natIps?: readonly string[];
   readonly minPortsPerVm?: number;
   readonly logConfig?: { readonly enable?: boolean; readonly filter?: Nat["logging"] };
-}
+};
 
 interface Router extends Doc {
   readonly network: string;
@@ -62,20 +63,50 @@ export const router = defineObject({
       ...subnetworks.map((subnetwork) => slot("subnetworks for NAT", network, region, subnetwork)),
       ...natIps.map((address) => slot("public address", address)),
     ]),
-  body: ({ network, asn, nats }) => ({ network, bgp: asn === undefined ? undefined : { asn }, nats: nats.map(toNat) }),
+  body: ({ network, asn, nats }, { current }: Destination<Router>) => ({
+    network,
+    bgp: asn === undefined ? undefined : { asn },
+    nats: nats.map((nat) => {
+      const existing = current?.nats?.find(({ name }) => name === nat.name);
+      return existing ? editNat(existing, nat) : toNat(nat);
+    }),
+  }),
   view: ({ network, bgp, nats = [] }: Router) => ({
     props: { network: pathOf(network), asn: bgp?.asn, nats: sorted(nats.map(fromNat)) },
   }),
   patched: ["description", "asn", "nats"],
-  released: ["nats"],
+  itemKey: "name",
+  released: { nats: (nats, ids) => nats.flatMap((nat) => without(nat, ids)) },
 });
+
+/** A NAT goes on serving its other subnetworks. It cannot stay without the last of them, or of its addresses. */
+function without(nat: Nat, ids: readonly string[]): Nat[] {
+  const subnetworks = nat.subnetworks && difference(ids, nat.subnetworks).added;
+  const natIps = difference(ids, nat.natIps).added;
+  const isEmptied = subnetworks?.length === 0 || (natIps.length === 0 && nat.natIps.length > 0);
+  return isEmptied ? [] : [{ ...nat, subnetworks, natIps }];
+}
+
+/** Writes only the fields that change, so that time-outs, rules and each subnetwork's choice of ranges stay. */
+function editNat(existing: RouterNat, nat: Nat): Body {
+  const before = toNat(fromNat(existing));
+  const changes = Object.entries(toNat(nat)).filter(([field, value]) => !equal(value, before[field]));
+  const subnetworks = nat.subnetworks?.map((id) =>
+    existing.subnetworks?.find(({ name }) => pathOf(name) === id) ?? toSource(id)
+  );
+  return { ...existing, ...Object.fromEntries(changes), subnetworks };
+}
+
+function toSource(subnetwork: string): Body {
+  return { name: subnetwork, sourceIpRangesToNat: ["ALL_IP_RANGES"] };
+}
 
 function toNat({ name, subnetworks, natIps, minPortsPerVm, logging }: Nat): Body {
   return {
     ...{ name, natIps, minPortsPerVm },
     natIpAllocateOption: natIps.length > 0 ? "MANUAL_ONLY" : "AUTO_ONLY",
     sourceSubnetworkIpRangesToNat: subnetworks ? "LIST_OF_SUBNETWORKS" : "ALL_SUBNETWORKS_ALL_IP_RANGES",
-    subnetworks: subnetworks?.map((name) => ({ name, sourceIpRangesToNat: ["ALL_IP_RANGES"] })),
+    subnetworks: subnetworks?.map(toSource),
     logConfig: { enable: logging !== undefined, filter: logging ?? "ALL" },
   };
 }

@@ -3,6 +3,7 @@ import { amend, type Doc } from "./api/calls.ts";
 import { pathOf } from "./api/paths.ts";
 import { label, regional, regionalOutputs } from "./base/fields.ts";
 import { network, networkOrDefault } from "./base/links.ts";
+import { merged } from "./base/merge.ts";
 import { defineObject } from "./base/object.ts";
 
 const secondaryRange = z.strictObject({ rangeName: label, ipCidrRange: ipv4Cidr });
@@ -54,15 +55,18 @@ export const subnetwork = defineObject({
     secondaryRanges: {
       keys: ["secondaryIpRanges"],
       // Google does not take removals and additions in one request.
-      async run(ctx, { id, props: { secondaryIpRanges: wanted } }): Promise<void> {
-        await amend<Subnetwork>(ctx, id, "patch", (doc) => {
-          const { removed } = difference(rangesOf(doc), wanted);
-          const secondaryIpRanges = difference(removed, rangesOf(doc)).added;
+      async run(ctx, update): Promise<void> {
+        const changes = (doc: Subnetwork): { added: SecondaryRange[]; removed: SecondaryRange[] } =>
+          difference(rangesOf(doc), merged(update, "secondaryIpRanges", rangesOf(doc), "rangeName"));
+        await amend<Subnetwork>(ctx, update.id, "patch", (doc) => {
+          const removed = changes(doc).removed.map(({ rangeName }) => rangeName);
+          const secondaryIpRanges = doc.secondaryIpRanges?.filter(({ rangeName }) => !removed.includes(rangeName));
           return removed.length > 0 && { body: { secondaryIpRanges, fingerprint: doc.fingerprint } };
         });
-        await amend<Subnetwork>(ctx, id, "patch", (doc) => {
-          const { added } = difference(rangesOf(doc), wanted);
-          return added.length > 0 && { body: { secondaryIpRanges: wanted, fingerprint: doc.fingerprint } };
+        await amend<Subnetwork>(ctx, update.id, "patch", (doc) => {
+          const { added } = changes(doc);
+          const secondaryIpRanges = [...doc.secondaryIpRanges ?? [], ...added];
+          return added.length > 0 && { body: { secondaryIpRanges, fingerprint: doc.fingerprint } };
         });
       },
     },

@@ -36,9 +36,9 @@ async function send<T>(ctx: Ctx, kind: "read" | "idempotent", request: Request):
   return await ctx.call({ name: titleOf(request), kind, classify }, attempt) as T;
 }
 
-/** A call that changes nothing. Undefined if there is no such object. */
-export function ask<T>(ctx: Ctx, request: Request): Promise<T | undefined> {
-  return send<T>(ctx, "read", request).catch((error) => isAbsence(error) ? undefined : Promise.reject(error));
+/** A call that changes nothing. Undefined if there is no object at `path`. */
+export function ask<T>(ctx: Ctx, request: Request, path: string = request.path): Promise<T | undefined> {
+  return send<T>(ctx, "read", request).catch((error) => isAbsence(error, path) ? undefined : Promise.reject(error));
 }
 
 export function get<D extends Doc>(ctx: Ctx, path: string): Promise<D | undefined> {

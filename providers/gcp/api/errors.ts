@@ -41,9 +41,15 @@ export function refusalOf(error: unknown): Refusal | undefined {
   return error instanceof Error ? refusalOf(error.cause) : undefined;
 }
 
-/** A bare 404 may come from a proxy or a wrong endpoint, and proves nothing. */
-export function isAbsence(error: unknown): boolean {
-  return refusalOf(error)?.gives("notFound", "resourceNotFound") ?? false;
+/**
+ * Whether Google says that this very object is missing. It gives the same reason for a missing project, or for anything
+ * that a request refers to, and a bare 404 may come from a proxy.
+ */
+export function isAbsence(error: unknown, path: string): boolean {
+  const refusal = refusalOf(error);
+  // The message may have the project's number in place of its id.
+  const withinProject = path.replace(/^projects\/[^/]+/, "");
+  return Boolean(refusal?.gives("notFound", "resourceNotFound") && refusal.message.includes(`${withinProject}'`));
 }
 
 const RATE_LIMITS = ["rateLimitExceeded", "userRateLimitExceeded", "concurrentOperationsQuotaExceeded"];
@@ -57,11 +63,14 @@ export function classify(error: unknown): Verdict {
 }
 
 const MINUTE = 60_000;
+const BUSY = ["resourceNotReady", "operationInProgress", "resourceOperationRateExceeded", ...RATE_LIMITS];
+/** A busy network has no reason of its own. */
+const BUSY_NETWORK = /(peering|route) operation in progress/;
 
 /** For how many milliseconds a change that failed like this is worth making anew. */
 export function patienceWith(error: unknown): number {
   const refusal = refusalOf(error);
-  if (refusal?.gives("resourceNotReady", "resourceOperationRateExceeded", ...RATE_LIMITS)) return 10 * MINUTE;
+  if (refusal?.gives(...BUSY) || BUSY_NETWORK.test(refusal?.message ?? "")) return 10 * MINUTE;
   if (refusal?.httpStatus === 412 || refusal?.gives("conditionNotMet")) return 2 * MINUTE;
   return refusal?.gives("resourceInUseByAnotherResource") ? MINUTE : 0;
 }

@@ -66,7 +66,8 @@ async function named(ctx: Ctx, id: string): Promise<Image> {
 
 async function newest(ctx: Ctx, { family, project }: Family): Promise<Image> {
   const request = { method: "getFromFamily", path: `projects/${project}/global/images`, query: { family } };
-  const found = await ctx.shared(`${request.path}/family/${family}`, () => ask<Image>(ctx, request));
+  const path = `${request.path}/family/${family}`;
+  const found = await ctx.shared(path, () => ask<Image>(ctx, request, path));
   if (found) return found;
   throw new DavitError(`The project ${project} has no image in the family ${family}. ${HINT}`);
 }

@@ -52,12 +52,15 @@ export function userLabels({ labels = {} }: Doc): Labels {
   return Object.fromEntries(Object.entries(labels).filter(([key]) => !isReservedLabel(key)));
 }
 
-/** Sets the user's labels, if any are given, and a mark. Google's own labels stay. */
-export function setLabels(ctx: Ctx, id: string, labels: Labels | undefined, mark: Labels): Promise<void> {
+/** Sets a mark, and the labels that `edit` makes of the user's. Google's own labels stay. */
+export function setLabels(
+  ctx: Ctx,
+  id: string,
+  mark: Labels,
+  edit: (labels: Labels) => Labels | undefined = (labels) => labels,
+): Promise<void> {
   return amend(ctx, id, "setLabels", (doc) => {
-    const kept = Object.entries(doc.labels ?? {}).filter(([key]) => !labels || isReservedLabel(key));
-    return {
-      body: { labels: { ...Object.fromEntries(kept), ...labels, ...mark }, labelFingerprint: doc.labelFingerprint },
-    };
+    const reserved = Object.fromEntries(Object.entries(doc.labels ?? {}).filter(([key]) => isReservedLabel(key)));
+    return { body: { labels: { ...reserved, ...edit(userLabels(doc)), ...mark }, labelFingerprint: doc.labelFingerprint } };
   });
 }

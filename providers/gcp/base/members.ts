@@ -1,14 +1,68 @@
 /** The members of an instance group. Each function is safe to run twice. */
-import { change, type Ctx, list } from "../api/calls.ts";
-import { linkOf, pathOf } from "../api/paths.ts";
+import { DavitError } from "davit/provider";
+import { change, type Ctx, type Doc, list, need } from "../api/calls.ts";
+import { linkOf, nameOf, pathOf } from "../api/paths.ts";
+
+export interface InstanceGroup extends Doc {
+  readonly network?: string;
+  readonly subnetwork?: string;
+  readonly namedPorts?: readonly { readonly name: string; readonly port: number }[];
+}
+
+interface Connected extends Doc {
+  readonly networkInterfaces: readonly { readonly network: string; readonly subnetwork: string }[];
+}
 
 export async function membersOf(ctx: Ctx, group: string): Promise<string[]> {
   const request = { method: "listInstances", path: group, body: { instanceState: "ALL" } };
   return (await list<{ instance: string }>(ctx, request)).map(({ instance }) => pathOf(instance));
 }
 
-export function addMembers(ctx: Ctx, group: string, instances: readonly string[]): Promise<void> {
-  return move(ctx, group, "addInstances", (members) => instances.filter((id) => !members.includes(id)));
+/**
+ * Adds some members and removes others. The new ones join first, so that the group is never empty on the way, unless
+ * they are in another subnetwork: Google takes those only once the old ones have left.
+ */
+export async function changeMembers(
+  ctx: Ctx,
+  group: string,
+  joining: readonly string[],
+  leaving: readonly string[] = [],
+): Promise<void> {
+  const leave = (): Promise<void> => removeMembers(ctx, group, (member) => leaving.includes(member));
+  if (await changesSubnetwork(ctx, group, joining, leaving)) await leave();
+  await move(ctx, group, "addInstances", (members) => joining.filter((id) => !members.includes(id)));
+  if (leaving.length > 0) await leave();
+}
+
+/** Fails where no order of the steps would do, before any member has left. */
+async function changesSubnetwork(
+  ctx: Ctx,
+  path: string,
+  joining: readonly string[],
+  leaving: readonly string[],
+): Promise<boolean> {
+  const [group, members] = await Promise.all([need<InstanceGroup>(ctx, path), membersOf(ctx, path)]);
+  const newcomers = await Promise.all(
+    joining.filter((id) => !members.includes(id)).map((id) => need<Connected>(ctx, id)),
+  );
+  if (newcomers.length === 0) return false;
+  const keepsMembers = members.some((id) => !leaving.includes(id));
+  const shared = (keepsMembers && group.subnetwork) || newcomers[0].networkInterfaces[0].subnetwork;
+  for (const { name, networkInterfaces: [{ network, subnetwork }] } of newcomers) {
+    if (group.network && network !== group.network) {
+      throw new DavitError(
+        `${name} is in the network ${nameOf(network)}, and the group ${group.name} is in ${nameOf(group.network)}. ` +
+          "Give the group the same `network`.",
+      );
+    }
+    if (subnetwork !== shared) {
+      throw new DavitError(
+        `${name} is in the subnetwork ${nameOf(subnetwork)}, and other members of ${group.name} are in ` +
+          `${nameOf(shared)}. Give each subnetwork a group of its own.`,
+      );
+    }
+  }
+  return members.length > 0 && shared !== group.subnetwork;
 }
 
 export function removeMembers(ctx: Ctx, group: string, leaves: (instance: string) => boolean): Promise<void> {

@@ -1,7 +1,6 @@
 /** The life that all Compute objects share. */
 import {
   type Behaviour,
-  canonical,
   DavitError,
   defineResource,
   type Definition,
@@ -10,11 +9,12 @@ import {
   type Live,
   slot,
   type Subject,
+  type Update,
   type z,
 } from "davit/provider";
 import { change, type Ctx, type Doc, get, look, need } from "../api/calls.ts";
 import { isAbsence } from "../api/errors.ts";
-import { above, COLLECTIONS, partsOf } from "../api/paths.ts";
+import { above, COLLECTIONS, nameOf, partsOf } from "../api/paths.ts";
 import type { Body } from "../api/transport.ts";
 import { type Compute, provider } from "../provider.ts";
 import { idFor, spelling } from "./links.ts";
@@ -28,6 +28,7 @@ import {
   userDescription,
   userLabels,
 } from "./marks.ts";
+import { merged } from "./merge.ts";
 import type { Table } from "./table.ts";
 
 interface Props {
@@ -68,7 +69,7 @@ class Lifecycle {
   }
 
   behaviour(): Shared {
-    const { collection, patched, acceptsPatch, released = [], later = [] } = this.table;
+    const { collection, patched, acceptsPatch, released = {}, later = [] } = this.table;
     const own = this.table as unknown as Shared;
     const { level } = COLLECTIONS[collection];
     const handlers: NonNullable<Shared["handlers"]> = {
@@ -76,19 +77,21 @@ class Lifecycle {
         settings: {
           keys: patched,
           accepts: acceptsPatch,
-          run: (ctx, update) => this.#patch(ctx, update, () => update.props),
+          run: (ctx, update) => this.#patch(ctx, update, (now) => this.#updated(update, now)),
         },
       },
       ...this.#hasLabels && {
         labels: {
           keys: ["labels"],
-          run: (ctx, { id, token, props }) =>
-            setLabels(ctx, id, props.labels, this.#marksLabels ? markLabels(ctx, token) : {}),
+          run: (ctx, update) => {
+            const mark = this.#marksLabels ? markLabels(ctx, update.token) : {};
+            return setLabels(ctx, update.id, mark, (now) => merged(update, "labels", now));
+          },
         },
       },
       ...own.handlers,
     };
-    const releases = { ...Object.fromEntries(released.map((key) => [key, this.#releaser(key)])), ...own.release };
+    const releases = { ...mapValues(released, (without, key) => this.#releaser(key, without!)), ...own.release };
     return {
       handlers: mapValues(handlers, (handler) => ({ ...handler, run: guarded(handler.run) })),
       sets: Object.values(handlers).flatMap(({ keys }) => keys).filter((key) => !later.includes(key)),
@@ -120,9 +123,9 @@ class Lifecycle {
     return idFor(this.table.collection, reference, { location, props });
   }
 
-  async #body(ctx: Ctx, id: string, token: string, props: Props): Promise<Body> {
+  async #body(ctx: Ctx, id: string, token: string, props: Props, current?: Doc): Promise<Body> {
     const description = this.#marksLabels ? props.description : markDescription(ctx, token, props.description);
-    return { description, ...await this.table.body(props, { ctx, scope: above(above(id)) }) };
+    return { description, ...await this.table.body(props, { ctx, scope: above(above(id)), name: nameOf(id), token, current }) };
   }
 
   async #create(ctx: Ctx, { props, uniqueName, token }: Intent<Props>): Promise<{ id: string }> {
@@ -173,8 +176,8 @@ class Lifecycle {
       const doc = await need(ctx, id);
       const live: Props = { description: userDescription(doc), ...(await this.table.view(doc, ctx, subject)).props };
       const now = { ...subject.props, ...Object.fromEntries(this.table.patched!.map((key) => [key, live[key]])) };
-      const before: Body = { ...await this.#body(ctx, id, token, now), description: doc.description ?? "" };
-      const after = await this.#body(ctx, id, token, wanted(now));
+      const before: Body = { ...await this.#body(ctx, id, token, now, doc), description: doc.description ?? "" };
+      const after = await this.#body(ctx, id, token, wanted(now), doc);
       const fields = Object.keys({ ...before, ...after }).filter((field) => !equal(before[field], after[field]));
       const body = Object.fromEntries(fields.map((field) => [field, after[field] ?? null]));
       return fields.length > 0
@@ -183,16 +186,23 @@ class Lifecycle {
     });
   }
 
-  #releaser(key: string): (ctx: Ctx, subject: Subject<Props, Outputs>, ids: string[]) => Promise<void> {
-    return (ctx, subject, ids) => {
-      const stays = (item: unknown): boolean => !ids.some((id) => canonical(item).includes(canonical(id)));
-      return this.#patch(ctx, subject, (now) => ({ ...now, [key]: (now[key] as unknown[]).filter(stays) }));
-    };
+  /** The props that the plan left alone keep the values that they have now. */
+  #updated(update: Update<Props, Outputs>, now: Props): Props {
+    const { patched = [], itemKey } = this.table;
+    const changes = patched.filter(update.changed).map((key) => [key, merged(update, key, now[key], itemKey)]);
+    return { ...now, ...Object.fromEntries(changes) };
+  }
+
+  #releaser(
+    key: string,
+    without: (items: unknown, ids: string[]) => unknown,
+  ): (ctx: Ctx, subject: Subject<Props, Outputs>, ids: string[]) => Promise<void> {
+    return (ctx, subject, ids) => this.#patch(ctx, subject, (now) => ({ ...now, [key]: without(now[key], ids) }));
   }
 
   /** A description that cannot be changed stays unmarked. */
   async #mark(ctx: Ctx, subject: Subject<Props, Outputs>): Promise<void> {
-    if (this.#marksLabels) await setLabels(ctx, subject.id, undefined, markLabels(ctx, subject.token));
+    if (this.#marksLabels) await setLabels(ctx, subject.id, markLabels(ctx, subject.token));
     else if (this.table.patched?.includes("description")) await this.#patch(ctx, subject, (now) => now);
   }
 }
@@ -217,13 +227,13 @@ function guarded<C extends Ctx, S extends Subject<Props, Outputs>, Rest extends 
   };
 }
 
-function mapValues<T, U>(object: Readonly<Record<string, T>>, map: (value: T) => U): Record<string, U> {
-  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, map(value)]));
+function mapValues<T, U>(object: Readonly<Record<string, T>>, map: (value: T, key: string) => U): Record<string, U> {
+  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, map(value, key)]));
 }
 
 async function remove(ctx: Ctx, subject: Subject<Props, Outputs>): Promise<void> {
   await change(ctx, async () => {
     const doc = await get(ctx, subject.id);
     return doc && !isNamesake(doc, subject) ? { method: "delete", path: subject.id } : undefined;
-  }).catch((error) => isAbsence(error) ? undefined : Promise.reject(error));
+  }).catch((error) => isAbsence(error, subject.id) ? undefined : Promise.reject(error));
 }

@@ -11,12 +11,23 @@ type Key<Schema extends z.ZodObject> = keyof z.output<Schema> & string;
 /** The parts of a definition that `defineObject` supplies. */
 type Supplied = "provider" | "read" | "find" | "locate" | "create" | "sets" | "delete" | "mark";
 
+/** The object that a body is for. */
+export interface Destination<D> {
+  readonly ctx: Ctx;
+  /** The path of its zone, region or `global`. */
+  readonly scope: string;
+  readonly name: string;
+  readonly token: string;
+  /** For a PATCH, which replaces lists whole: the object as it is, with the settings that have no prop. */
+  readonly current?: D;
+}
+
 /** Name, description, place, labels and the mark are taken care of. `D` is the object as Google sends it. */
 export interface Table<Kind extends string, Schema extends z.ZodObject, Outputs extends z.ZodObject, D extends Doc>
   extends Omit<Definition<Kind, Schema, Outputs, Compute>, Supplied> {
   readonly collection: Collection;
-  /** Props as Google takes them. `scope` is the path of the object's zone, region or `global`. */
-  body(props: z.output<Schema>, at: { readonly ctx: Ctx; readonly scope: string }): Awaitable<Body>;
+  /** Props as Google takes them. */
+  body(props: z.output<Schema>, at: Destination<D>): Awaitable<Body>;
   /** Parameters of the insert. */
   query?(props: z.output<Schema>): Body;
   /** The inverse of `body`. */
@@ -29,8 +40,12 @@ export interface Table<Kind extends string, Schema extends z.ZodObject, Outputs 
   readonly patched?: readonly Key<Schema>[];
   /** Whether a change of `patched` props can be made in place. Without it, every change can. */
   acceptsPatch?(before: Partial<z.output<Schema>>, after: z.output<Schema>): "update" | "replace";
-  /** Lists among `patched` whose items can be taken out for a while. */
-  readonly released?: readonly Key<Schema>[];
+  /** The field that tells apart the objects in `patched` lists. */
+  readonly itemKey?: string;
+  /** For lists among `patched`: what is left of one once it has let go of some objects for a while. */
+  readonly released?: {
+    readonly [K in Key<Schema>]?: (items: z.output<Schema>[K], ids: readonly string[]) => z.output<Schema>[K];
+  };
   /** Props that an insert cannot set. Where `labels` is one, the mark goes in the description. */
   readonly later?: readonly Key<Schema>[];
 }

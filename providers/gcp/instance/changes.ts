@@ -1,9 +1,10 @@
 /** What can be changed on an instance that exists. */
-import { DavitError, type Handler, type Window } from "davit/provider";
+import { DavitError, type Handler, sorted, type Window } from "davit/provider";
 import { amend, need } from "../api/calls.ts";
 import { above } from "../api/paths.ts";
 import type { Body } from "../api/transport.ts";
 import { ensureSame, isNamesake } from "../base/marks.ts";
+import { merged } from "../base/merge.ts";
 import { growsOnly, resize } from "../base/sizes.ts";
 import type { Compute } from "../provider.ts";
 import { bootDiskOf, setDisks, setPublicIp } from "./attachments.ts";
@@ -13,27 +14,35 @@ export function toMetadata(metadata: Props["metadata"]): Body {
   return { items: Object.entries(metadata).map(([key, value]) => ({ key, value })) };
 }
 
+export function metadataOf({ metadata }: Instance): Props["metadata"] {
+  return Object.fromEntries(metadata?.items?.map(({ key, value = "" }) => [key, value]) ?? []);
+}
+
+export function serviceAccountOf({ serviceAccounts: [account] = [] }: Instance): Props["serviceAccount"] {
+  return account && { email: account.email, scopes: sorted(account.scopes ?? []) };
+}
+
 export const handlers: Record<string, Handler<Props, Outputs, Compute>> = {
   settings: {
     keys: ["description", "canIpForward"],
-    run: (ctx, { id, props: { description, canIpForward } }) =>
+    run: (ctx, { id, changed, props: { description, canIpForward } }) =>
       amend(ctx, id, "update", (doc) => ({
-        body: { ...doc, description, canIpForward },
+        body: { ...doc, ...changed("description") && { description }, ...changed("canIpForward") && { canIpForward } },
         query: { mostDisruptiveAllowedAction: "REFRESH" },
       })),
   },
   metadata: {
     keys: ["metadata"],
-    run: (ctx, { id, props }) =>
-      amend<Instance>(ctx, id, "setMetadata", ({ metadata }) => ({
-        body: { ...toMetadata(props.metadata), fingerprint: metadata?.fingerprint },
+    run: (ctx, update) =>
+      amend<Instance>(ctx, update.id, "setMetadata", (doc) => ({
+        body: { ...toMetadata(merged(update, "metadata", metadataOf(doc))), fingerprint: doc.metadata?.fingerprint },
       })),
   },
   networkTags: {
     keys: ["networkTags"],
-    run: (ctx, { id, props }) =>
-      amend<Instance>(ctx, id, "setTags", ({ tags }) => ({
-        body: { items: props.networkTags, fingerprint: tags?.fingerprint },
+    run: (ctx, update) =>
+      amend<Instance>(ctx, update.id, "setTags", ({ tags }) => ({
+        body: { items: merged(update, "networkTags", tags?.items), fingerprint: tags?.fingerprint },
       })),
   },
   deletionProtection: {
@@ -50,7 +59,7 @@ export const handlers: Record<string, Handler<Props, Outputs, Compute>> = {
       await resize(ctx, disk, props.diskSizeGb);
     },
   },
-  disks: { keys: ["disks"], run: (ctx, { id, props }) => setDisks(ctx, id, () => props.disks) },
+  disks: { keys: ["disks"], run: (ctx, update) => setDisks(ctx, update.id, (now) => merged(update, "disks", now, "disk")) },
   publicIp: {
     keys: ["publicIp"],
     affects: ["publicIp"],
@@ -67,8 +76,10 @@ export const handlers: Record<string, Handler<Props, Outputs, Compute>> = {
   serviceAccount: {
     keys: ["serviceAccount"],
     inWindow: true,
-    run: (ctx, { id, props }) =>
-      amend(ctx, id, "setServiceAccount", () => ({ body: props.serviceAccount ?? { scopes: [] } })),
+    run: (ctx, update) =>
+      amend<Instance>(ctx, update.id, "setServiceAccount", (doc) => ({
+        body: merged(update, "serviceAccount", serviceAccountOf(doc)) ?? { scopes: [] },
+      })),
   },
 };
 
@@ -84,7 +95,11 @@ export const stopped: Window<Props, Outputs, Compute> = {
   duty: async (ctx, { id }) => !/^(TERMINATED|STOPP|SUSPEND)/.test((await need(ctx, id)).status ?? ""),
   async open(ctx, subject): Promise<void> {
     await ensureSame(ctx, subject);
-    await amend(ctx, subject.id, "stop", ({ status }) => status !== STOPPED && {});
+    await amend<Instance>(ctx, subject.id, "stop", ({ status, disks = [] }) => {
+      // With a local SSD, Google must be told what becomes of its data.
+      const query = disks.some(({ type }) => type === "SCRATCH") ? { discardLocalSsd: false } : {};
+      return status !== STOPPED && { query };
+    });
   },
   async close(ctx, subject, wasRunning): Promise<void> {
     // Sent even if it looks to be running, since the stop of an interrupted run may be under way.

@@ -1,5 +1,5 @@
 import { type Claim, type Live, slot, sorted, type Subject } from "davit/provider";
-import { type Ctx, look } from "../api/calls.ts";
+import { type Ctx, get, look } from "../api/calls.ts";
 import { nameOf, pathOf } from "../api/paths.ts";
 import type { Body } from "../api/transport.ts";
 import { imageResolver, selectedImage } from "../base/images.ts";
@@ -7,8 +7,9 @@ import { asApplied, bareIp, linkedIp } from "../base/ips.ts";
 import { linked, networkOrDefault } from "../base/links.ts";
 import { defineObject } from "../base/object.ts";
 import type { Disk } from "../base/sizes.ts";
+import type { Destination } from "../base/table.ts";
 import * as attached from "./attachments.ts";
-import { handlers, stopped, toMetadata } from "./changes.ts";
+import { handlers, metadataOf, serviceAccountOf, stopped, toMetadata } from "./changes.ts";
 import { type Instance, type Outputs, outputs, type Props, props } from "./schema.ts";
 
 export const instance = defineObject({
@@ -29,6 +30,8 @@ export const instance = defineObject({
   },
   resolve: { sourceImage: imageResolver },
   claims,
+  // A declared disk of the same name comes first, so that `bootDiskName` sees it.
+  needs: { name: ({ zone, name }) => name === undefined ? [] : [slot("disk name", zone, name)] },
   body,
   view,
   handlers,
@@ -55,9 +58,16 @@ const SPOT = {
   automaticRestart: false,
 };
 
-async function body(props: Props, { ctx, scope }: { ctx: Ctx; scope: string }): Promise<Body> {
+/** If a disk has the instance's name, Google would boot from it in place of the image, and delete it with the instance. */
+async function bootDiskName({ ctx, scope, name, token }: Destination<Instance>): Promise<string> {
+  return await get(ctx, `${scope}/disks/${name}`) ? `${name.slice(0, 54)}-${token.slice(0, 8)}` : name;
+}
+
+async function body(props: Props, destination: Destination<Instance>): Promise<Body> {
+  const { ctx, scope } = destination;
+  const diskName = await bootDiskName(destination);
   const { sourceImage, diskSizeGb, diskType, network, subnetwork, canIpForward, deletionProtection } = props;
-  const initializeParams = { sourceImage, diskSizeGb, diskType: diskType && `${scope}/diskTypes/${diskType}` };
+  const initializeParams = { diskName, sourceImage, diskSizeGb, diskType: diskType && `${scope}/diskTypes/${diskType}` };
   const access = await attached.toAccessConfig(ctx, props.publicIp);
   const networkIP = await bareIp(ctx, props.privateIp);
   return {
@@ -74,7 +84,6 @@ async function body(props: Props, { ctx, scope }: { ctx: Ctx; scope: string }): 
 
 async function view(doc: Instance, ctx: Ctx, subject: Subject<Props, Outputs>): Promise<Live<Props, Outputs>> {
   const [{ network, subnetwork, networkIP, accessConfigs: [access] = [] }] = doc.networkInterfaces;
-  const [account] = doc.serviceAccounts ?? [];
   const { publicIp, privateIp } = subject.props;
   const bootDisk = attached.bootDiskOf(doc);
   const boot = bootDisk && (subject.wants("diskSizeGb") || subject.wants("diskType")) &&
@@ -90,8 +99,8 @@ async function view(doc: Instance, ctx: Ctx, subject: Subject<Props, Outputs>): 
       publicIp: access?.natIP && typeof publicIp === "string" ? await asApplied(ctx, access.natIP, publicIp) : !!access,
       networkTags: sorted(doc.tags?.items ?? []),
       canIpForward: doc.canIpForward ?? false,
-      metadata: Object.fromEntries(doc.metadata?.items?.map(({ key, value = "" }) => [key, value]) ?? []),
-      serviceAccount: account && { email: account.email, scopes: sorted(account.scopes ?? []) },
+      metadata: metadataOf(doc),
+      serviceAccount: serviceAccountOf(doc),
       spot: doc.scheduling?.provisioningModel === "SPOT",
       deletionProtection: doc.deletionProtection ?? false,
     },

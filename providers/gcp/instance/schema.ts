@@ -7,6 +7,7 @@ import { image, sourceImage } from "../base/images.ts";
 import { ipOrAddress } from "../base/ips.ts";
 import { network, spelling, subnetwork } from "../base/links.ts";
 import { diskSize, diskType } from "../base/sizes.ts";
+import { scope } from "./scopes.ts";
 
 const disk = use("gcp.disk", spelling("disks"));
 
@@ -17,9 +18,6 @@ const attachment = z.strictObject({
 });
 
 export type Attachment = z.output<typeof attachment>;
-
-const scope = z.string().min(1)
-  .overwrite((name) => name.startsWith("https://") ? name : `https://www.googleapis.com/auth/${name}`);
 
 export const props = z.strictObject({
   ...zonal,
@@ -46,7 +44,7 @@ export const props = z.strictObject({
   }).default({})
     .describe("Such as `startup-script` and `ssh-keys`. Whoever may view the instance can read it."),
   serviceAccount: z.strictObject({ email: z.email(), scopes: set(scope).prefault(["cloud-platform"]) }).optional()
-    .describe("Default: none. Changing it restarts the instance."),
+    .describe("Default: none. A scope is a URL, its end, or an alias such as `storage-ro`. Changing it restarts the instance."),
   spot: z.boolean().default(false).describe("Cheaper, and Google may stop it at any time."),
   deletionProtection: z.boolean().default(false).describe("Google refuses to delete it, whoever asks."),
   labels,
@@ -67,6 +65,7 @@ export interface Instance extends Doc {
   readonly disks?: readonly {
     readonly source?: string;
     readonly boot?: boolean;
+    readonly type?: "PERSISTENT" | "SCRATCH";
     readonly deviceName: string;
     readonly mode: Attachment["mode"];
   }[];

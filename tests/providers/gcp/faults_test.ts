@@ -43,10 +43,12 @@ Deno.test("what is not ready and rate limits are waited out, in a reply or insid
     { action: "insert", times: 2, error: { status: 403, reason: "rateLimitExceeded" } },
     { action: "insert", error: { status: 429, reason: "tooMany" } },
     { action: "insert", operationError: { code: "RESOURCE_NOT_READY", message: "Not yet." } },
+    { action: "insert", error: { status: 409, reason: "operationInProgress" } },
+    { action: "insert", error: { status: 400, reason: "badRequest", message: "There is a peering operation in progress" } },
     { path: "/operations/", error: { status: 503, reason: "backendError" } },
   ].map((fault) => site.cloud.fault(fault));
   await site.deploy(disk());
-  assert.deepEqual(faults.map(({ hits }) => hits), [2, 2, 2, 1, 1, 1]);
+  assert.deepEqual(faults.map(({ hits }) => hits), [2, 2, 2, 1, 1, 1, 1, 1]);
   assert.deepEqual(Object.keys(site.cloud.inventory()), [DISK]);
 });
 
@@ -63,6 +65,24 @@ Deno.test("a real 403 is not retried, and a forbidden read never means absent", 
     site.cloud.fault({ action: "list", error: failure });
     await assert.rejects(site.plan(disk()), /disks.list: /);
   }
+});
+
+Deno.test("only an object's own not-found means that it is gone", async () => {
+  await using site = await start();
+  await site.deploy(disk());
+  const missing = (path: string) => ({ status: 404, reason: "notFound", message: `The resource '${path}' was not found` });
+  const faults = [
+    { action: "get", error: missing("projects/davit-test") },
+    { action: "delete", error: missing(`projects/davit-test/${DISK}-2`) },
+    { action: "delete", operationError: { code: "RESOURCE_NOT_FOUND", message: missing("projects/p/global/x/y").message } },
+  ];
+  for (const fault of faults) {
+    site.cloud.fault(fault);
+    await assert.rejects(site.destroy(), /was not found/);
+    assert.ok(await site.live("gcp.disk.data"));
+  }
+  site.cloud.fault({ action: "delete", before: () => site.cloud.remove(DISK) });
+  await site.destroy();
 });
 
 Deno.test("a lost answer is asked for again under the same request id", async () => {

@@ -138,3 +138,51 @@ Deno.test("secret metadata reaches the instance and not the plan", async () => {
   assert.deepEqual(site.cloud.get(VM)!.metadata.items, [{ key: "password", value: "open-sesame" }]);
   assert.doesNotMatch(JSON.stringify([plan, site.events]), /open-sesame/);
 });
+
+Deno.test("a disk that has the instance's name is neither booted from nor deleted with it", async () => {
+  await using site = await start();
+  site.cloud.insert(`${ZONE}/disks`, { name: "a", sizeGb: "50" });
+  const disk = () => gcp.disk("b", { name: "b", sizeGb: 50 });
+  await site.deploy(() => [machine()(), disk(), gcp.instance("b", { ...SMALL, name: "b" })]);
+  for (const name of ["a", "b"]) {
+    assert.match(site.cloud.get((await site.live(`gcp.instance.${name}`)).disks[0].source)!.sourceImage, /debian/);
+  }
+  await site.deploy(() => [disk()]);
+  assert.deepEqual(Object.keys(site.cloud.inventory()), [`${ZONE}/disks/a`, `${ZONE}/disks/b`]);
+});
+
+Deno.test("aliases of scopes become their URLs, and a stop keeps the data on a local SSD", async () => {
+  await using site = await start();
+  await site.deploy(machine());
+  site.cloud.edit(VM, (doc) => doc.disks.push({ type: "SCRATCH", deviceName: "local-ssd-0", index: 1 }));
+  const scopes = ["storage-ro", "logging.write", "https://www.googleapis.com/auth/pubsub"];
+  await site.deploy(machine({ serviceAccount: { email: "app@davit-test.iam.gserviceaccount.com", scopes } }));
+  assert.deepEqual(
+    site.cloud.get(VM)!.serviceAccounts[0].scopes,
+    ["devstorage.read_only", "logging.write", "pubsub"].map((end) => `https://www.googleapis.com/auth/${end}`),
+  );
+  assert.equal(site.cloud.calls.find(({ action }) => action === "stop")!.query.discardLocalSsd, "false");
+});
+
+Deno.test("members move to another subnetwork together, and none leaves for a move that cannot work", async () => {
+  await using site = await start({ polls: 0 });
+  const code = (...homes: number[]) => () => {
+    const subnetworks = [0, 1].map((n) => gcp.subnetwork(`s${n}`, { ipCidrRange: `10.0.${n}.0/24` }));
+    const instances = homes.map((home, n) => gcp.instance(`m${n}`, { ...SMALL, subnetwork: subnetworks[home] }));
+    return [subnetworks, gcp.instanceGroup("web", { instances })];
+  };
+  await site.deploy(code(0, 0));
+  site.sent();
+  await site.deploy(code(1, 1));
+  assertOrder(site.sent(), ["removeInstances instanceGroups", "addInstances instanceGroups"]);
+  await assert.rejects(site.apply(code(0, 1)), /Give each subnetwork a group of its own/);
+  assert.equal((await site.live("gcp.instanceGroup.web")).members.length, 2);
+});
+
+Deno.test("a group with no members can back a service, and a service drains by default", async () => {
+  await using site = await start();
+  await site.deploy(() => [
+    gcp.backendService("a", { backends: [gcp.instanceGroup("a", {})], healthCheck: gcp.healthCheck("a", { port: 80 }) }),
+  ]);
+  assert.equal((await site.live("gcp.backendService.a")).connectionDraining.drainingTimeoutSec, 30);
+});

@@ -54,11 +54,12 @@ Deno.test("an ingress rule with no source is refused, also when that shows only 
   assert.deepEqual(site.sent(), ["insert addresses"]);
 });
 
-Deno.test("a source that somebody adds to an empty list is drift", async () => {
+Deno.test("a source that somebody adds is drift, even to a list that was never given", async () => {
   await using site = await start();
-  const code = () => [gcp.firewall("ssh", { name: "ssh", allowed, sourceTags: ["bastion"], sourceRanges: [] })];
+  const code = () => [gcp.firewall("ssh", { name: "ssh", allowed, sourceTags: ["bastion"] })];
   await site.deploy(code);
   site.cloud.edit("global/firewalls/ssh", { sourceRanges: ["0.0.0.0/0"] });
+  assert.equal((await site.check(code)).drift.length, 1);
   assert.deepEqual(actions(await site.deploy(code)), ["update gcp.firewall.ssh"]);
   assert.equal(site.cloud.get("global/firewalls/ssh")!.sourceRanges, undefined);
 });

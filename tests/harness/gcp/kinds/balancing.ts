@@ -2,6 +2,7 @@ import { type Doc, fillIn, fingerprint, valuesAt } from "../doc.ts";
 import { ApiError, ensure, ensureFresh, ensureName, ensureUnique } from "../errors.ts";
 import type { Context, Kind } from "../kind.ts";
 import { expand, isGlobal, linkTo, pathOf, regionOf, scopeOf } from "../paths.ts";
+import type { World } from "../world.ts";
 import { claimExternalIp, claimInternalIp, ephemeralIp } from "./addresses.ts";
 import { ensurePorts } from "./networking.ts";
 
@@ -17,18 +18,27 @@ function namedInstances({ world, scope, body: { instances } }: Context): Doc[] {
   return instances.map(({ instance = "" }) => world.resolve("instances", instance, scope, "instances"));
 }
 
+/** That of its members, while it has any. */
+function subnetworkOf({ members: [first] = [] }: Doc, world: World): string | undefined {
+  return first && world.get(first).networkInterfaces[0].subnetwork;
+}
+
 export const instanceGroups: Kind = {
   type: "InstanceGroup",
   refs: { network: "networks" },
   concurrent: true,
   normalise: checkNamedPorts,
-  view: (doc) => ({ size: doc.members?.length ?? 0, fingerprint: fingerprint(doc.namedPorts) }),
+  view: (doc, world) => ({ subnetwork: subnetworkOf(doc, world), size: doc.members?.length ?? 0, fingerprint: fingerprint(doc.namedPorts) }),
   verbs: {
     addInstances(doc, context) {
       const { world, scope, path } = context;
       for (const { selfLink, networkInterfaces: [nic] } of namedInstances(context)) {
         ensure(scopeOf(selfLink) === scope, "instances", selfLink, "Must be in the group's zone.");
         ensure((doc.network ??= nic.network) === nic.network, "instances", selfLink, "Must be in the group's network.");
+        const subnetwork = subnetworkOf(doc, world) ?? nic.subnetwork;
+        if (subnetwork !== nic.subnetwork) {
+          throw new ApiError(400, "wrongSubnetwork", `'${pathOf(selfLink)}' must be in '${pathOf(subnetwork)}'.`);
+        }
         if (doc.members?.includes(selfLink)) {
           throw new ApiError(400, "memberAlreadyExists", `'${pathOf(selfLink)}' is already a member of '${path}'.`);
         }
@@ -87,7 +97,7 @@ export const healthChecks: Kind = {
   },
 };
 
-function normaliseBackends(doc: Doc, { scope, body }: Context): void {
+function normaliseBackends(doc: Doc, { world, scope, body }: Context): void {
   for (const group of valuesAt(body, "backends.group")) {
     ensure(String(group).startsWith("https://"), "backends.group", group, "Must be a fully-qualified URL.");
   }
@@ -102,6 +112,7 @@ function normaliseBackends(doc: Doc, { scope, body }: Context): void {
   for (const backend of doc.backends ?? []) {
     const near = backend.group && (isGlobal(scope) || regionOf(scopeOf(backend.group)) === scope);
     ensure(near, "backends.group", backend.group, "Must be an instance group in the service's region.");
+    ensure(world.get(backend.group).network, "backends.group", backend.group, "The group must have a network.");
     fillIn(
       backend,
       passthrough ? { balancingMode: "CONNECTION" } : { balancingMode: "UTILIZATION", capacityScaler: 1 },

@@ -48,9 +48,12 @@ function scheduling(wanted: Doc = {}): Doc {
   return result;
 }
 
+/** The short names with hyphens are gcloud's own, and unknown to the API. */
+const SCOPE = /^https:\/\/www\.googleapis\.com\/auth\/(cloud-platform|[\w.]+)$/;
+
 function serviceAccount({ email = "", scopes = [] }: Doc): Doc {
   ensure(/^(default|.+@.+)$/.test(email), "serviceAccounts.email", email, "Not a service account.");
-  for (const scope of scopes) ensure(scope.startsWith("https://"), "serviceAccounts.scopes", scope, "Must be a URL.");
+  for (const scope of scopes) ensure(SCOPE.test(scope), "serviceAccounts.scopes", scope, "Not a valid scope.");
   return { email: email === "default" ? "123456789012-compute@developer.gserviceaccount.com" : email, scopes };
 }
 
@@ -61,7 +64,9 @@ function attach(doc: Doc, { initializeParams, ...disk }: Doc, { world, scope }: 
     const fallback = disk.boot ? doc.name : `${doc.name}-${index}`;
     const { diskName: name = fallback, diskSizeGb: sizeGb, diskType: type, ...rest } = initializeParams;
     ensure(!disk.boot || rest.sourceImage || rest.sourceSnapshot, "disks", name, "A boot disk needs a source.");
-    disk.source = world.insert(scope, "disks", { ...rest, name, sizeGb, type }).selfLink;
+    // A disk that has the name already is attached as it is.
+    const existing = world.find(`${scope}/disks/${name}`);
+    disk.source = (existing ?? world.insert(scope, "disks", { ...rest, name, sizeGb, type })).selfLink;
   }
   disk.source = world.resolve("disks.source", disk.source, scope, "disks").selfLink;
   ensure(scopeOf(disk.source) === scope, "disks.source", disk.source, "Must be in the instance's zone.");
@@ -125,7 +130,9 @@ const whenStopped = (verb: Verb): Verb => (doc, context) => {
 };
 
 const verbs: Record<string, Verb> = {
-  stop(doc, { world }) {
+  stop(doc, { world, query: { discardLocalSsd } }) {
+    const hasLocalSsd = doc.disks?.some((disk: Doc) => disk.type === "SCRATCH");
+    ensure(!hasLocalSsd || discardLocalSsd, "discardLocalSsd", "", "Required for an instance with a local SSD.");
     doc.status = "TERMINATED";
     for (const config of accessConfigs(doc)) if (!reservation(world, config.natIP)) delete config.natIP;
   },
@@ -227,7 +234,7 @@ export const instances: Kind = {
   remove(doc, { world }) {
     ensure(!doc.deletionProtection, "deletionProtection", true, "The instance is protected against deletion.");
     for (const { source, autoDelete } of doc.disks ?? []) {
-      if (autoDelete && world.holders(source).length === 0) world.delete(source);
+      if (autoDelete && source && world.holders(source).length === 0) world.delete(source);
     }
     for (const { selfLink, members = [] } of world.all("instanceGroups")) {
       world.edit(selfLink, (group) => group.members = members.filter((member: string) => member !== doc.selfLink));
@@ -236,7 +243,7 @@ export const instances: Kind = {
   view: (doc, world) => ({
     metadata: { ...doc.metadata, fingerprint: fingerprint(doc.metadata) },
     tags: { ...doc.tags, fingerprint: fingerprint(doc.tags) },
-    disks: doc.disks?.map((disk: Doc) => ({ ...disk, diskSizeGb: world.find(disk.source)?.sizeGb })),
+    disks: doc.disks?.map((disk: Doc) => ({ ...disk, diskSizeGb: world.find(disk.source ?? "")?.sizeGb })),
     networkInterfaces: doc.networkInterfaces.map((nic: Doc) => ({
       ...nic,
       fingerprint: fingerprint([nic, doc.status]),
