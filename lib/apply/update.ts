@@ -15,6 +15,7 @@ import { openWindow } from "./window.ts";
 interface Task {
   readonly keys: readonly string[];
   readonly before: Props;
+  readonly planned: Props;
   readonly after: Props;
 }
 
@@ -78,7 +79,9 @@ function taskFor(run: Run, { decision, handler, lingering }: Update, object: Inc
     const isHeld = object.record.links.some((link) => link.prop === prop && link.token === target.record.token);
     if (isHeld) after[prop] = sorted([...after[prop] as unknown[], target.record.id]);
   }
-  return { keys: differences.map(({ key }) => key), before: result.before, after };
+  const shown = Object.fromEntries(justMade ? [] : decision.differences.map(({ key, before }) => [key, before]));
+  const { before } = result;
+  return { keys: differences.map(({ key }) => key), before, planned: { ...before, ...shown }, after };
 }
 
 /** Props that wait for a later step keep the values that they have. */
@@ -90,7 +93,7 @@ async function runHandler(
   run: Run,
   { handler }: Update,
   object: Incarnation,
-  { keys, before, after }: Task,
+  { keys, before, planned, after }: Task,
   voice: Voice,
 ): Promise<Outcome<Props> | void> {
   const ctx = stepContext(run, object, voice);
@@ -100,6 +103,7 @@ async function runHandler(
         ...subjectOf(object),
         props: after,
         before,
+        planned,
         changed: (key) => keys.includes(key),
       });
     } catch (error) {

@@ -85,6 +85,8 @@ export interface Live<P, O> {
 /** What a handler is to do. `props` is what the object should be; a prop that was removed has its default. */
 export interface Update<P, O> extends Subject<P, O> {
   readonly before: Partial<P>;
+  /** The object as the plan showed it. Unlike `before`, it stays the same through releases and retries. */
+  readonly planned: Partial<P>;
   changed(key: Key<P>): boolean;
 }
 

@@ -32,7 +32,10 @@ export const backendService = defineObject({
   props,
   outputs: z.object(regionalOutputs),
   normalize: { backends: linked("instanceGroups"), healthCheck: linked("healthChecks") },
-  body: ({ loadBalancingScheme, protocol, sessionAffinity, backends, healthCheck, drainingTimeout }, { current }: Destination<BackendService>) => ({
+  body: (
+    { loadBalancingScheme, protocol, sessionAffinity, backends, healthCheck, drainingTimeout },
+    { current }: Destination<BackendService>,
+  ) => ({
     loadBalancingScheme,
     protocol,
     sessionAffinity,

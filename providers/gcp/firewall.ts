@@ -73,16 +73,18 @@ export const firewall = defineObject({
     destinationRanges: (ranges, { props }) => props.direction === "EGRESS" && !ranges.length ? ["0.0.0.0/0"] : ranges,
   },
   body(props) {
-    if (lacksSource(props)) throw new DavitError("Its sources have changed since the plan, and none would be left. Plan again.");
+    if (lacksSource(props)) {
+      throw new DavitError("Its sources have changed since the plan, and none would be left. Plan again.");
+    }
     return {
-    ...Object.fromEntries([...LISTS, ...RANGES].map((key) => [key, props[key]])),
-    network: props.network,
-    direction: props.direction,
-    allowed: toRules(props.allowed),
-    denied: toRules(props.denied),
-    priority: props.priority,
-    disabled: props.disabled,
-    logConfig: { enable: props.logging },
+      ...Object.fromEntries([...LISTS, ...RANGES].map((key) => [key, props[key]])),
+      network: props.network,
+      direction: props.direction,
+      allowed: toRules(props.allowed),
+      denied: toRules(props.denied),
+      priority: props.priority,
+      disabled: props.disabled,
+      logConfig: { enable: props.logging },
     };
   },
   view: (doc: Firewall) => ({

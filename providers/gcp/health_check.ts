@@ -51,11 +51,18 @@ export const healthCheck = defineObject({
     .refine((p) => p.timeout <= p.checkInterval, "The timeout, 5s unless given, cannot be longer than checkInterval"),
   outputs: z.object(regionalOutputs),
   normalize: { requestPath: (path, { props }) => path ?? (isHttp(props.type) ? "/" : undefined) },
-  body: ({ type, port, requestPath, checkInterval, timeout, healthyThreshold, unhealthyThreshold }, { current }: Destination<HealthCheck>) => ({
+  body: (
+    { type, port, requestPath, checkInterval, timeout, healthyThreshold, unhealthyThreshold },
+    { current }: Destination<HealthCheck>,
+  ) => ({
     type,
     healthyThreshold,
     unhealthyThreshold,
-    [probeOf(type)]: { ...current && carriedOver(current, type), port, requestPath: isHttp(type) ? requestPath : undefined },
+    [probeOf(type)]: {
+      ...current && carriedOver(current, type),
+      port,
+      requestPath: isHttp(type) ? requestPath : undefined,
+    },
     checkIntervalSec: checkInterval / 1000,
     timeoutSec: timeout / 1000,
   }),

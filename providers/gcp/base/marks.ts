@@ -61,6 +61,8 @@ export function setLabels(
 ): Promise<void> {
   return amend(ctx, id, "setLabels", (doc) => {
     const reserved = Object.fromEntries(Object.entries(doc.labels ?? {}).filter(([key]) => isReservedLabel(key)));
-    return { body: { labels: { ...reserved, ...edit(userLabels(doc)), ...mark }, labelFingerprint: doc.labelFingerprint } };
+    return {
+      body: { labels: { ...reserved, ...edit(userLabels(doc)), ...mark }, labelFingerprint: doc.labelFingerprint },
+    };
   });
 }

@@ -125,7 +125,10 @@ class Lifecycle {
 
   async #body(ctx: Ctx, id: string, token: string, props: Props, current?: Doc): Promise<Body> {
     const description = this.#marksLabels ? props.description : markDescription(ctx, token, props.description);
-    return { description, ...await this.table.body(props, { ctx, scope: above(above(id)), name: nameOf(id), token, current }) };
+    return {
+      description,
+      ...await this.table.body(props, { ctx, scope: above(above(id)), name: nameOf(id), token, current }),
+    };
   }
 
   async #create(ctx: Ctx, { props, uniqueName, token }: Intent<Props>): Promise<{ id: string }> {

@@ -59,7 +59,10 @@ export const handlers: Record<string, Handler<Props, Outputs, Compute>> = {
       await resize(ctx, disk, props.diskSizeGb);
     },
   },
-  disks: { keys: ["disks"], run: (ctx, update) => setDisks(ctx, update.id, (now) => merged(update, "disks", now, "disk")) },
+  disks: {
+    keys: ["disks"],
+    run: (ctx, update) => setDisks(ctx, update.id, (now) => merged(update, "disks", now, "disk")),
+  },
   publicIp: {
     keys: ["publicIp"],
     affects: ["publicIp"],

@@ -67,7 +67,12 @@ async function body(props: Props, destination: Destination<Instance>): Promise<B
   const { ctx, scope } = destination;
   const diskName = await bootDiskName(destination);
   const { sourceImage, diskSizeGb, diskType, network, subnetwork, canIpForward, deletionProtection } = props;
-  const initializeParams = { diskName, sourceImage, diskSizeGb, diskType: diskType && `${scope}/diskTypes/${diskType}` };
+  const initializeParams = {
+    diskName,
+    sourceImage,
+    diskSizeGb,
+    diskType: diskType && `${scope}/diskTypes/${diskType}`,
+  };
   const access = await attached.toAccessConfig(ctx, props.publicIp);
   const networkIP = await bareIp(ctx, props.privateIp);
   return {

@@ -44,7 +44,9 @@ export const props = z.strictObject({
   }).default({})
     .describe("Such as `startup-script` and `ssh-keys`. Whoever may view the instance can read it."),
   serviceAccount: z.strictObject({ email: z.email(), scopes: set(scope).prefault(["cloud-platform"]) }).optional()
-    .describe("Default: none. A scope is a URL, its end, or an alias such as `storage-ro`. Changing it restarts the instance."),
+    .describe(
+      "Default: none. A scope is a URL, its end, or an alias such as `storage-ro`. Changing it restarts the instance.",
+    ),
   spot: z.boolean().default(false).describe("Cheaper, and Google may stop it at any time."),
   deletionProtection: z.boolean().default(false).describe("Google refuses to delete it, whoever asks."),
   labels,

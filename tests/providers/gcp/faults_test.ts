@@ -44,7 +44,10 @@ Deno.test("what is not ready and rate limits are waited out, in a reply or insid
     { action: "insert", error: { status: 429, reason: "tooMany" } },
     { action: "insert", operationError: { code: "RESOURCE_NOT_READY", message: "Not yet." } },
     { action: "insert", error: { status: 409, reason: "operationInProgress" } },
-    { action: "insert", error: { status: 400, reason: "badRequest", message: "There is a peering operation in progress" } },
+    {
+      action: "insert",
+      error: { status: 400, reason: "badRequest", message: "There is a peering operation in progress" },
+    },
     { path: "/operations/", error: { status: 503, reason: "backendError" } },
   ].map((fault) => site.cloud.fault(fault));
   await site.deploy(disk());
@@ -70,11 +73,18 @@ Deno.test("a real 403 is not retried, and a forbidden read never means absent", 
 Deno.test("only an object's own not-found means that it is gone", async () => {
   await using site = await start();
   await site.deploy(disk());
-  const missing = (path: string) => ({ status: 404, reason: "notFound", message: `The resource '${path}' was not found` });
+  const missing = (path: string) => ({
+    status: 404,
+    reason: "notFound",
+    message: `The resource '${path}' was not found`,
+  });
   const faults = [
     { action: "get", error: missing("projects/davit-test") },
     { action: "delete", error: missing(`projects/davit-test/${DISK}-2`) },
-    { action: "delete", operationError: { code: "RESOURCE_NOT_FOUND", message: missing("projects/p/global/x/y").message } },
+    {
+      action: "delete",
+      operationError: { code: "RESOURCE_NOT_FOUND", message: missing("projects/p/global/x/y").message },
+    },
   ];
   for (const fault of faults) {
     site.cloud.fault(fault);

@@ -182,7 +182,10 @@ Deno.test("members move to another subnetwork together, and none leaves for a mo
 Deno.test("a group with no members can back a service, and a service drains by default", async () => {
   await using site = await start();
   await site.deploy(() => [
-    gcp.backendService("a", { backends: [gcp.instanceGroup("a", {})], healthCheck: gcp.healthCheck("a", { port: 80 }) }),
+    gcp.backendService("a", {
+      backends: [gcp.instanceGroup("a", {})],
+      healthCheck: gcp.healthCheck("a", { port: 80 }),
+    }),
   ]);
   assert.equal((await site.live("gcp.backendService.a")).connectionDraining.drainingTimeoutSec, 30);
 });

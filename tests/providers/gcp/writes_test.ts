@@ -38,7 +38,11 @@ Deno.test("what arrives between the plan and the write is kept, and the next pla
       gcp.router("a", { name: "a", nats: [{ name: word, subnetworks: ["default"] }] }),
     ];
   };
-  const [SUBNET, GROUP, SERVICE] = [`${REGION}/subnetworks/a`, `${ZONE}/instanceGroups/a`, `${REGION}/backendServices/a`];
+  const [SUBNET, GROUP, SERVICE] = [
+    `${REGION}/subnetworks/a`,
+    `${ZONE}/instanceGroups/a`,
+    `${REGION}/backendServices/a`,
+  ];
   const link = (path: string) => cloud.get(path)!.selfLink;
   await site.apply(code("old"));
   // A handler that is run again, after a fresh read, still goes by the plan.
@@ -62,7 +66,9 @@ Deno.test("what arrives between the plan and the write is kept, and the next pla
     cloud.edit(ROUTER, (doc) => doc.nats.push({ ...doc.nats[0], name: "late", subnetworks: [{ name: link(SUBNET) }] }));
   });
 
-  const [vm, rule, subnet, group, service, router] = [VM, RULE, SUBNET, GROUP, SERVICE, ROUTER].map((p) => cloud.get(p)!);
+  const [vm, rule, subnet, group, service, router] = [VM, RULE, SUBNET, GROUP, SERVICE, ROUTER].map((p) =>
+    cloud.get(p)!
+  );
   const lists = [
     Object.keys(vm.labels).filter((key) => !key.startsWith("davit-")),
     each(vm.metadata.items, "key").slice(0, -1),
@@ -83,7 +89,8 @@ Deno.test("what arrives between the plan and the write is kept, and the next pla
 
 Deno.test("a firewall rule is never left without a source by an edit that crossed ours", async () => {
   await using site = await start();
-  const code = (sourceRanges: string[]) => () => [gcp.firewall("a", { name: "a", allowed, sourceTags: ["lb"], sourceRanges })];
+  const code =
+    (sourceRanges: string[]) => () => [gcp.firewall("a", { name: "a", allowed, sourceTags: ["lb"], sourceRanges })];
   await site.deploy(code(["10.0.0.0/8"]));
   await assert.rejects(applyAfter(site, code([]), () => site.cloud.edit(RULE, { sourceTags: null })), /Plan again/);
   assert.deepEqual(site.cloud.get(RULE)!.sourceRanges, ["10.0.0.0/8"]);
@@ -97,7 +104,10 @@ Deno.test("settings that have no prop outlast changes to NATs, backends and heal
     const healthCheck = gcp.healthCheck("a", { name: "a", type: changed ? "HTTPS" : "HTTP", port: 80 });
     return [
       groups,
-      gcp.router("a", { name: "a", nats: [{ subnetworks: ["default", subnetwork], minPortsPerVm: changed ? 128 : 64 }] }),
+      gcp.router("a", {
+        name: "a",
+        nats: [{ subnetworks: ["default", subnetwork], minPortsPerVm: changed ? 128 : 64 }],
+      }),
       gcp.backendService("a", { name: "a", healthCheck, backends: groups.slice(0, changed ? 2 : 1) }),
     ];
   };
@@ -114,7 +124,13 @@ Deno.test("settings that have no prop outlast changes to NATs, backends and heal
 
   const [nat] = site.cloud.get(ROUTER)!.nats;
   assert.deepEqual([nat.minPortsPerVm, nat.udpIdleTimeoutSec], [128, 99]);
-  assert.deepEqual(nat.subnetworks.flatMap((one: Doc) => one.sourceIpRangesToNat), ["ALL_IP_RANGES", "PRIMARY_IP_RANGE"]);
-  assert.deepEqual((await site.live("gcp.backendService.a")).backends.map((one: Doc) => one.failover), [true, undefined]);
+  assert.deepEqual(nat.subnetworks.flatMap((one: Doc) => one.sourceIpRangesToNat), [
+    "ALL_IP_RANGES",
+    "PRIMARY_IP_RANGE",
+  ]);
+  assert.deepEqual((await site.live("gcp.backendService.a")).backends.map((one: Doc) => one.failover), [
+    true,
+    undefined,
+  ]);
   assert.equal((await site.live("gcp.healthCheck.a")).httpsHealthCheck.host, "shop.example");
 });

@@ -19,8 +19,8 @@ function namedInstances({ world, scope, body: { instances } }: Context): Doc[] {
 }
 
 /** That of its members, while it has any. */
-function subnetworkOf({ members: [first] = [] }: Doc, world: World): string | undefined {
-  return first && world.get(first).networkInterfaces[0].subnetwork;
+function subnetworkOf({ members = [] }: Doc, world: World): string | undefined {
+  return members[0] && world.get(members[0]).networkInterfaces[0].subnetwork;
 }
 
 export const instanceGroups: Kind = {
@@ -28,7 +28,11 @@ export const instanceGroups: Kind = {
   refs: { network: "networks" },
   concurrent: true,
   normalise: checkNamedPorts,
-  view: (doc, world) => ({ subnetwork: subnetworkOf(doc, world), size: doc.members?.length ?? 0, fingerprint: fingerprint(doc.namedPorts) }),
+  view: (doc, world) => ({
+    subnetwork: subnetworkOf(doc, world),
+    size: doc.members?.length ?? 0,
+    fingerprint: fingerprint(doc.namedPorts),
+  }),
   verbs: {
     addInstances(doc, context) {
       const { world, scope, path } = context;
