@@ -128,7 +128,7 @@ Deno.test("a balancer reports its members' health and holds its parts", async ()
   await using gcp = await startGcp();
   const { call, change } = connect(gcp);
   const { selfLink: instance } = gcp.insert(`${ZONE}/instances`, machine("web"));
-  const { selfLink: group } = gcp.insert(`${ZONE}/instanceGroups`, { name: "web" });
+  const { selfLink: group } = gcp.insert(`${ZONE}/instanceGroups`, { name: "web", network: "global/networks/default" });
   const { address } = gcp.insert(`${REGION}/addresses`, { name: "web" });
   const check = gcp.insert(`${REGION}/healthChecks`, { name: "web", type: "HTTP", httpHealthCheck: {} });
   const backendServiceResource = { name: "web", backends: [{ group }], healthChecks: [check.selfLink] };
