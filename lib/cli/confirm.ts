@@ -1,18 +1,28 @@
-/** Asks before something changes. */
+/** Questions on the terminal. */
 import { DavitError } from "../model/errors.ts";
 import type { Context } from "./command.ts";
 import { unlessAborted } from "./host.ts";
 import { harmless } from "./text.ts";
 
-export async function confirm({ flags, host, signal }: Context, question: string): Promise<void> {
+export async function confirm(context: Context, question: string): Promise<void> {
+  const { flags, host: { stdin, stderr } } = context;
   if (flags.has("yes")) return;
-  const { stdin, stderr } = host;
   if (!stdin.isTerminal) {
     throw new DavitError("There is no terminal to ask on, so nothing was changed. Pass --yes to go ahead.", {
       kind: "refused",
     });
   }
   stderr.write(`\n${harmless(question)} [y/N] `);
+  if (!/^y(es)?$/i.test(await readLine(context))) throw new DavitError("Nothing was changed.", { kind: "refused" });
+}
+
+/** A provider's question. It has a line of its own, so that it stays above the status of a running apply. */
+export function prompt(context: Context, question: string): Promise<string> {
+  context.out.note([question]);
+  return readLine(context);
+}
+
+async function readLine({ host: { stdin, stderr }, signal }: Context): Promise<string> {
   let answer = "";
   try {
     while (!answer.includes("\n")) {
@@ -23,5 +33,5 @@ export async function confirm({ flags, host, signal }: Context, question: string
   } finally {
     if (!answer.includes("\n")) stderr.write("\n");
   }
-  if (!/^y(es)?$/i.test(answer.trim())) throw new DavitError("Nothing was changed.", { kind: "refused" });
+  return answer.trim();
 }

@@ -237,6 +237,8 @@ export interface Behaviour<P, O, C, Args = Props> {
   /** Types that only `expand` uses, so that their records can be handled from state alone. */
   readonly parts?: readonly unknown[];
 
+  /** For a global type: the parts of the location that mean nothing to it, such as `["region"]`. */
+  readonly spans?: readonly string[];
   /** How long a new object may stay invisible, in milliseconds. Default: 10 seconds. */
   readonly lag?: number;
   /** How long an object may stay pending, in milliseconds. Default: 10 minutes. */

@@ -73,6 +73,11 @@ export const standalone: ProviderDefinition<z.ZodObject, undefined> = {
   connect: () => ({ location: {}, client: undefined }),
 };
 
+/** Whether a location is the other or lies in it, as a region lies in its account. */
+export function isWithin(inner: Location, outer: Location): boolean {
+  return Object.entries(outer).every(([part, value]) => inner[part] === value);
+}
+
 export function formatLocation(location: Location): string {
   return Object.values(location).join(" ");
 }

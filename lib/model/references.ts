@@ -3,7 +3,7 @@ import type { Problem } from "./errors.ts";
 import { messageOf } from "./errors.ts";
 import { REVISION } from "./evaluate.ts";
 import { checkDepth } from "./limits.ts";
-import { expressionOf, outputRef } from "./ref.ts";
+import { type Expression, expressionOf, outputRef } from "./ref.ts";
 import { type Declaration, declarationOf } from "./resource.ts";
 import { linksAt, type LinkTraits } from "./traits.ts";
 import { formatPath, mapLeaves, mapValues, type Path, type Props } from "./values.ts";
@@ -43,8 +43,8 @@ export function wire({ type, options }: Declaration, written: Props): Wiring {
       return mapLeaves(force(expression.get, path, complain), (inner, at) => follow(inner, at, true), path);
     }
     const whole = declarationOf(leaf);
-    const target = whole ?? (expression?.kind === "output" && expression.key === "id" ? expression.of : undefined);
-    const links = target ? linksAt(type.schema, path).filter(({ kind }) => whole || kind !== "trigger") : [];
+    const target = whole ?? (expression?.kind === "output" ? expression.of : undefined);
+    const links = target ? linksAt(type.schema, path).filter((link) => whole || standsFor(expression, link)) : [];
     if (!target || (!whole && links.length === 0)) {
       const found = (of: Declaration, output: string, isLazy: boolean): void =>
         void edges.push({ target: of, kind: "value", prop, output, lazy: isLazy });
@@ -56,7 +56,7 @@ export function wire({ type, options }: Declaration, written: Props): Wiring {
     if (!link && type.props.has(prop)) {
       complain(path, forms ? `${forms} (got ${target.address}).` : wrongKind(target, links));
     }
-    const output = link?.kind === "trigger" ? REVISION : "id";
+    const output = link?.kind === "trigger" ? REVISION : link?.by?.[0] ?? "id";
     edges.push({ target, kind: link?.kind ?? "value", prop, output, link, lazy });
     return outputRef(target, output);
   };
@@ -79,6 +79,13 @@ export function wire({ type, options }: Declaration, written: Props): Wiring {
     else complain(["dependsOn", index], "Takes a resource.");
   });
   return { props, edges, problems };
+}
+
+/** Whether an output stands for its resource in a link, as its id or its ARN may. Any other is a plain value. */
+function standsFor(expression: Expression | undefined, { kind, types, by }: LinkTraits): boolean {
+  if (expression?.kind !== "output" || kind === "trigger") return false;
+  const { key, of } = expression;
+  return key === "id" || Boolean(by?.includes(key) && (types.length === 0 || types.includes(of.type.name)));
 }
 
 function wrongKind({ address }: Declaration, links: readonly LinkTraits[]): string {

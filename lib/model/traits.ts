@@ -5,6 +5,8 @@ import type { Path } from "./values.ts";
 export interface LinkOptions {
   /** What a plain id looks like. */
   readonly pattern?: RegExp;
+  /** The outputs by which users may name the target. The prop gets the first. Default: `["id"]`. */
+  readonly by?: readonly string[];
   /** What the prop takes, said when a resource stands where it cannot. */
   readonly forms?: string;
   /** `false` if the target can be deleted while this points at it, as a NAT gateway can under a route. */

@@ -5,7 +5,7 @@ import type { Problem } from "../model/errors.ts";
 import { unknownOutput } from "../model/evaluate.ts";
 import { formatLocation } from "../model/provider.ts";
 import { placeOf } from "../model/resource.ts";
-import { equal, isUnknown } from "../model/values.ts";
+import { isUnknown } from "../model/values.ts";
 import { claimsOf, heldClaims, identityOf, type Incarnation } from "../world/incarnation.ts";
 import type { Inventory } from "../world/inventory.ts";
 import type { Decisions } from "./decide.ts";
@@ -61,7 +61,9 @@ export function findCrossings(decisions: Decisions): Problem[] {
     node.edges.flatMap(({ kind, link, prop, target }): Problem[] => {
       const other = decisions.get(target.address)?.session;
       if ((kind !== "parent" && kind !== "use") || link?.anywhere || other?.provider !== session.provider) return [];
-      if (other === session || equal(other.location, session.location)) return [];
+      const spanned = [node.type, target.type].flatMap(({ does }) => does.spans ?? []);
+      const parts = Object.keys({ ...session.location, ...other.location }).filter((part) => !spanned.includes(part));
+      if (parts.every((part) => other.location[part] === session.location[part])) return [];
       const message = `${target.address} is in ${formatLocation(other.location)}, and this is in ` +
         `${formatLocation(session.location)}. Give both the same provider.`;
       return [{ ...placeOf(node.declaration), prop, message }];

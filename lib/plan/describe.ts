@@ -2,6 +2,7 @@
 import { layers } from "../model/dag.ts";
 import { formatProblem } from "../model/errors.ts";
 import { placeOf } from "../model/resource.ts";
+import { isWithin } from "../model/provider.ts";
 import { canonical, hasUnknown } from "../model/values.ts";
 import type { OutputValues } from "../state/sealing.ts";
 import type { Session } from "../world/sessions.ts";
@@ -65,7 +66,13 @@ function locationsOf({ decisions, inventory }: Blueprint): Plan["locations"] {
       ? [{ provider: session.provider, location: session.location }]
       : []
   );
-  return [...new Map(places.map((place) => [canonical(place), place])).values()];
+  const distinct = [...new Map(places.map((place) => [canonical(place), place])).values()];
+  // The location of a global object adds nothing to one that lies in it.
+  return distinct.filter((place) =>
+    !distinct.some((other) =>
+      other !== place && other.provider === place.provider && isWithin(other.location, place.location)
+    )
+  );
 }
 
 function warningsOf({ doomed, deferred, early, steps, selection, survey }: Blueprint): string[] {

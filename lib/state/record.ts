@@ -22,6 +22,8 @@ const linkSchema = z.strictObject({
   kind: z.enum(["parent", "use", "access", "trigger", "value", "order"]),
   /** The incarnation that is referred to. */
   token: z.string(),
+  /** The target's output that the prop holds, if that is not its id. */
+  by: z.string().optional(),
   blocks: z.boolean().optional(),
   vanishes: z.boolean().optional(),
   fills: z.boolean().optional(),

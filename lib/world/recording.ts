@@ -21,7 +21,8 @@ export function linksOf({ edges }: Node, inventory: Inventory, ofProp: (prop: st
   return sorted(edges.flatMap(({ prop, kind, target, link }): Link[] => {
     const token = ofProp(prop) ? inventory.current(target.address)?.record.token : undefined;
     const { blocks, vanishes, fills, affects } = link ?? {};
-    return token ? [{ prop, kind, token, blocks, vanishes, fills, affects }] : [];
+    const [by = "id"] = link?.by ?? [];
+    return token ? [{ prop, kind, token, ...by !== "id" && { by }, blocks, vanishes, fills, affects }] : [];
   }));
 }
 

@@ -33,7 +33,7 @@ function linker(link: typeof parent): Linker {
   return <K extends Kind>(kinds: K | readonly K[], options?: LinkOptions) => {
     const list: readonly K[] = typeof kinds === "string" ? [kinds] : kinds;
     const pattern = new RegExp(`^(${list.map((kind) => IDS[kind]).join("|")})$`);
-    return link(list.map((kind) => `aws.${kind}` as const), { pattern, ...options });
+    return link(list.map((kind) => `aws.${kind}` as const), { pattern, by: ["id", "arn"], ...options });
   };
 }
 
