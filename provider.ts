@@ -43,8 +43,10 @@ export type { Args, Constructor, Definition, Offered } from "./lib/model/define.
 export type {
   Behaviour,
   Context,
+  CreateContext,
   DeclarePart,
   DeleteContext,
+  Footprint,
   Handler,
   Intent,
   Live,

@@ -7,7 +7,7 @@ import type { Run } from "./run.ts";
 
 /** What a type's functions get for a step on an object that exists. */
 export function stepContext(
-  { world, inventory }: Run,
+  { world, inventory, footprints }: Run,
   object: Incarnation,
   voice: Voice,
 ): StepContext<Props, Props, unknown> {
@@ -27,6 +27,7 @@ export function stepContext(
     async untilGone(timeout = patience): Promise<void> {
       await ctx.poll(`${object.record.id} to be deleted`, async () => !await read(), timeout);
     },
+    overlap: async (neighbours, subject) => (await footprints.overlap(object, neighbours, subject)).keys,
     async ask(id, offer, input) {
       const other = Iterator.from(inventory).find(({ record, type }) => record.id === id && type.does.offers?.[offer]);
       if (!other?.session) throw new DavitError(`Nothing in this run with the id ${id} offers "${offer}".`);

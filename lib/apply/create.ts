@@ -3,14 +3,16 @@ import { isUncertain } from "../calls/call.ts";
 import type { Outcome } from "../model/definition.ts";
 import { DavitError } from "../model/errors.ts";
 import { hasUnknown, type Props } from "../model/values.ts";
-import type { Decision } from "../plan/decision.ts";
-import { diff } from "../plan/diff.ts";
+import { findAdoptee, isIdentified } from "../plan/adopt.ts";
+import { type Decision, restarts } from "../plan/decision.ts";
+import { diff, handlersFor } from "../plan/diff.ts";
 import { type Incarnation, subjectOf, withOutcome } from "../world/incarnation.ts";
 import { type Desired, newRecord } from "../world/recording.ts";
 import { created, settle } from "../world/recovery.ts";
 import type { Voice } from "../world/world.ts";
 import { stepContext } from "./context.ts";
 import { MOST_TRIES, type Result, type Run } from "./run.ts";
+import { update } from "./update.ts";
 
 export async function create(run: Run, decision: Decision, voice: Voice): Promise<Result> {
   const { node, current, tentative } = decision;
@@ -25,16 +27,18 @@ export async function create(run: Run, decision: Decision, voice: Voice): Promis
   if (unknown) throw new DavitError(`${unknown[0]} depends on a resource that does not exist yet.`);
 
   for (let tries = 1;; tries++) {
-    await checkSlot(run, decision, desired, voice);
-    run.checkClaims(decision, desired.props);
     const { clock } = run.world.surroundings;
     const object = {
       type: node.type,
       session: decision.session,
       record: newRecord(node, desired, decision.session, run.inventory, clock.now()),
     };
-    await run.save(object, object.record);
-    const outcome = await send(run, object, voice, tries < MOST_TRIES);
+    const takesOver = (await run.footprints.overlap(object, "leaving")).isWhole;
+    const occupant = takesOver ? undefined : await occupantOf(run, decision, desired, voice);
+    run.checkClaims(decision, desired.props);
+    if (occupant) return await adoptOccupant(run, decision, desired, occupant, voice);
+    await run.save(object, { ...object.record, at: clock.now() });
+    const outcome = await send(run, object, voice, { takesOver, mayRetry: tries < MOST_TRIES });
     if (!outcome) continue;
     run.made.add(object);
     run.world.made(outcome.id);
@@ -66,18 +70,45 @@ export async function resume(run: Run, decision: Decision, voice: Voice): Promis
 }
 
 /** Where a create cannot carry our mark, an object in the slot afterwards is known to be ours only if none was before. */
-async function checkSlot(
+async function occupantOf(
   run: Run,
-  { node, session, current }: Decision,
+  { node, session }: Decision,
   desired: Desired,
   voice: Voice,
-): Promise<void> {
+): Promise<string | undefined> {
   const { locate } = node.type.does;
   const inNewParent = node.edges.some(({ link, target }) =>
     link?.startsEmpty && run.made.has(run.inventory.current(target.address)!)
   );
-  const id = locate && !inNewParent && await locate(run.world.context(session, voice), desired.props);
-  if (!id) return;
+  return inNewParent ? undefined : await locate?.(run.world.context(session, voice), desired.props);
+}
+
+/** Fails, unless the code says `adopt: true` and the plan could not look, as on a machine that it had yet to reach. */
+async function adoptOccupant(
+  run: Run,
+  decision: Decision,
+  desired: Desired,
+  id: string,
+  voice: Voice,
+): Promise<Result> {
+  const { node, session, current } = decision;
+  const mayAdopt = node.options.adopt === true && !isIdentified(node, decision.desired);
+  const object = mayAdopt && await findAdoptee(node, desired, session, run.world, run.inventory);
+  if (object) {
+    const { differences } = diff(node, desired, object, run.inventory.outputs);
+    const handlers = handlersFor(node, differences.map(({ key }) => key));
+    const isGentle = differences.every(({ effect, refusal }) => effect !== "replace" && !refusal) &&
+      !restarts(node, handlers) && !handlers.some(({ inWindow }) => inWindow);
+    if (isGentle) {
+      const adoption: Decision = { ...decision, action: "adopt", current: object, desired, differences, handlers };
+      await adopt(run, adoption, voice);
+      for (const handler of handlers) {
+        await update(run, { kind: "update", decision: adoption, handler, lingering: [] }, object, voice);
+      }
+      run.made.add(object);
+      return "done";
+    }
+  }
   const fix = current
     ? "Remove it, or let go of the present object with `davit state forget` and then adopt it."
     : node.options.adopt
@@ -91,7 +122,7 @@ async function send(
   run: Run,
   object: Incarnation,
   voice: Voice,
-  mayRetry: boolean,
+  { takesOver, mayRetry }: { takesOver: boolean; mayRetry: boolean },
 ): Promise<Outcome<Props> & { id: string } | undefined> {
   const { type, session } = object;
   const { clock } = run.world.surroundings;
@@ -110,7 +141,7 @@ async function send(
     },
   });
   try {
-    const outcome = await type.does.create(ctx, subjectOf(object));
+    const outcome = await type.does.create({ ...ctx, takesOver }, subjectOf(object));
     if (typeof outcome?.id === "string" && outcome.id !== "") return outcome;
     throw new DavitError(`The create of ${type.name} returned no id.`);
   } catch (error) {

@@ -27,9 +27,12 @@ function isSpared({ blueprint: { decisions, early }, inventory }: Run, object: I
 }
 
 async function destroy(run: Run, object: Incarnation, voice: Voice): Promise<void> {
-  const parentIsGoing = run.inventory.vanishesWith(object).some((parent) =>
-    run.blueprint.doomed.get(parent) === "delete" && !isSpared(run, parent)
-  );
+  const parentIsGoing = run.inventory.isOutOfReach(object) ||
+    run.inventory.vanishesWith(object).some((parent) =>
+      run.blueprint.doomed.get(parent) === "delete" && !isSpared(run, parent)
+    );
+  // Another record may stand for the very same things, under another spelling.
+  if (!parentIsGoing && (await run.footprints.overlap(object, "staying")).isWhole) return;
   const current = run.inventory.current(object.record.address);
   const successor = current !== object && current?.type === object.type ? subjectOf(current) : undefined;
   const ctx = { ...stepContext(run, object, voice), parentIsGoing, successor };

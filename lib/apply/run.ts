@@ -12,6 +12,7 @@ import { claimsOf, heldClaims, identityOf, type Incarnation, withOutcome, withSe
 import type { Inventory } from "../world/inventory.ts";
 import type { Desired } from "../world/recording.ts";
 import type { Voice, World } from "../world/world.ts";
+import { Footprints } from "./footprints.ts";
 import type { Journal } from "./journal.ts";
 
 /** What became of a step that did not fail. */
@@ -26,6 +27,7 @@ export class Run {
   readonly made: Set<Incarnation> = new Set();
   /** The objects whose window this run has opened. */
   readonly opened: Set<Incarnation> = new Set();
+  readonly footprints: Footprints;
   readonly #claims = new ClaimBook<Incarnation>();
   readonly #byIdentity = new Map<string, Set<Incarnation>>();
   readonly #resolved = new Map<string, Promise<unknown>>();
@@ -33,6 +35,7 @@ export class Run {
 
   constructor(readonly blueprint: Blueprint, readonly world: World, readonly journal: Journal) {
     this.inventory = blueprint.inventory;
+    this.footprints = new Footprints(world, this.inventory, blueprint.doomed);
     for (const object of this.inventory) this.#index(object);
   }
 
@@ -46,6 +49,7 @@ export class Run {
     const secret = { ...record.secret, outputs: [...record.secret.outputs, ...leaked].sort() };
     const saved = this.journal.put(object, { ...record, secret });
     this.#index(object);
+    this.footprints.invalidate();
     return saved;
   }
 

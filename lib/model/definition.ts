@@ -35,6 +35,13 @@ export interface StepContext<P, O, C> extends Context<C> {
   untilGone(timeout?: number): Promise<void>;
   /** Has a resource that this one links to do what its type `offers`, with its own provider and credentials. */
   ask(id: string, offer: string, input: Json): Promise<Json | undefined>;
+  /** The keys in the subject's `footprint` whose things are those of another record too. */
+  overlap(neighbours: Neighbours, subject: Subject<P, O>): Promise<Set<string>>;
+}
+
+export interface CreateContext<C> extends Context<C> {
+  /** What is in its place belongs to a record that this plan deletes, and passes to this one. See `footprint`. */
+  readonly takesOver?: boolean;
 }
 
 export interface DeleteContext<P, O, C> extends StepContext<P, O, C> {
@@ -62,6 +69,10 @@ export interface Subject<P, O> extends Intent<P> {
   readonly outputs: Partial<O>;
   /** Set while its window is open. */
   readonly duty?: Json;
+  /** It was there before Davit. */
+  readonly isAdopted?: boolean;
+  /** The user has asked for it to be replaced, so a read may take more care than usual. */
+  readonly isForced?: boolean;
   /** Whether the user manages a prop. Spend no call on reading one that is not wanted. */
   wants(key: Key<P>): boolean;
 }
@@ -78,6 +89,10 @@ export interface Live<P, O> {
   readonly pending?: string;
   /** Why it will never be usable, or that it is being deleted. It is replaced. */
   readonly broken?: string;
+  /** Why its access props do not lead to it, and what to do. The plan is refused, unless the object is to go. */
+  readonly mismatch?: string;
+  /** With `mismatch`: no other way leads to it either, so the children that vanish with it are not read. */
+  readonly outOfReach?: boolean;
   /** The `owner` in its mark, if it bears one. */
   readonly owner?: string;
 }
@@ -137,6 +152,20 @@ export interface Trade<T> {
   readonly wanted: T;
   /** The ids of all the objects of this type that let go, one after the other. */
   readonly partners: readonly string[];
+}
+
+/** The records that this plan deletes, or all the others. */
+export type Neighbours = "leaving" | "staying";
+
+/**
+ * What an object really stands for, where props that differ may mean one thing. An object whose things all belong to
+ * a record that stays is dropped without a delete, and one that is created takes over those of a record that leaves.
+ */
+export interface Footprint<P, O, C> {
+  /** From the records alone: false if they can share nothing. `other` has a footprint and the same provider. */
+  isNear(props: P, other: Props): boolean;
+  /** Asks for the true name of each thing, under keys of the type's choosing. Names are compared, never stored. */
+  of(ctx: Context<C>, subject: Subject<P, O>): Awaitable<Readonly<Record<string, string>>>;
 }
 
 /** Fills a `derived` prop with read-only calls or local reads. */
@@ -200,7 +229,9 @@ export interface Behaviour<P, O, C, Args = Props> {
    */
   locate?(ctx: Context<C>, props: P): Awaitable<string | undefined>;
   /** Makes the object, in one call, and returns its id at once. Without `outputs` it is read until it is usable. */
-  create(ctx: Context<C>, intent: Intent<P>): Awaitable<Outcome<O> & { readonly id: string }>;
+  create(ctx: CreateContext<C>, intent: Intent<P>): Awaitable<Outcome<O> & { readonly id: string }>;
+  /** For the plan to show: what `create` will choose for props that are left out, or undefined if that is unknown. */
+  predict?(ctx: Context<C>, intent: Pick<Intent<P>, "props" | "isSecret">, mayAdopt: boolean): Awaitable<Partial<P>>;
   /** The props with a handler that `create` sets too. The rest must start out at their defaults. */
   readonly sets?: readonly Key<P>[];
   /** A changed prop that no handler owns replaces the object. */
@@ -212,6 +243,7 @@ export interface Behaviour<P, O, C, Args = Props> {
 
   /** What no other object in the location can hold meanwhile. Ids and other values may be unknown. */
   claims?(props: P, self: Claimant): readonly (Claim | false | undefined)[];
+  readonly footprint?: Footprint<P, O, C>;
   /** Order that no reference shows: a prop that `needs` something is set after whatever `provides` it. */
   readonly needs?: { readonly [K in Key<P>]?: (props: P, lookup: Lookup) => readonly Claim[] };
   provides?(props: P, lookup: Lookup): readonly Claim[];

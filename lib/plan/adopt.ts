@@ -11,6 +11,11 @@ import type { Inventory } from "../world/inventory.ts";
 import type { Session } from "../world/sessions.ts";
 import type { World } from "../world/world.ts";
 
+/** Whether enough is known to look for the object. */
+export function isIdentified({ type }: Node, { props }: Desired): boolean {
+  return [...type.props].every(([key, { handler }]) => handler || !hasUnknown(props[key]));
+}
+
 /** Undefined if `adopt: true` finds nothing, in which case the object is created. */
 export async function findAdoptee(
   node: Node,
@@ -20,10 +25,9 @@ export async function findAdoptee(
   inventory: Inventory,
 ): Promise<Incarnation | undefined> {
   const { type, options: { adopt } } = node;
-  const identified = [...type.props].every(([key, { handler }]) => handler || !hasUnknown(desired.props[key]));
   const id = typeof adopt === "string"
     ? adopt
-    : identified && await type.does.locate!(world.context(session), desired.props);
+    : isIdentified(node, desired) && await type.does.locate!(world.context(session), desired.props);
   if (!id) return undefined;
 
   const record = { ...newRecord(node, desired, session, inventory, 0), status: "created", id, adopted: true } as const;

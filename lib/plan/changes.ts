@@ -1,6 +1,6 @@
 /** Lists a blueprint's changes, one for each object. */
 import { describeClash } from "../model/claims.ts";
-import { isRevision, REVISION } from "../model/evaluate.ts";
+import { isRevision, REVISION, unknownOutput } from "../model/evaluate.ts";
 import { isUnknown, mapLeaves } from "../model/values.ts";
 import type { Incarnation } from "../world/incarnation.ts";
 import type { Clash } from "./clashes.ts";
@@ -85,11 +85,16 @@ function cascade({ node, differences }: Decision, { decisions }: Blueprint): str
   return cause && `because ${cause.node.address} is ${cause.action === "replace" ? "replaced" : "created"}`;
 }
 
-function propsOfNew({ node, desired }: Decision, blueprint: Blueprint): ValueChange[] {
-  return [...node.type.props].filter(([key, { derived, inert }]) => desired.given.has(key) && !(derived && inert))
-    .flatMap(([key]) =>
-      show(blueprint, key, undefined, desired.props[key], desired.secret.has(key) ? { secret: true } : {})
-    );
+function propsOfNew({ node, desired, predicted = {} }: Decision, blueprint: Blueprint): ValueChange[] {
+  return [...node.type.props].flatMap(([key, { derived, inert }]) => {
+    if (!desired.given.has(key)) {
+      return key in predicted
+        ? show(blueprint, key, undefined, predicted[key] ?? unknownOutput(node.address, key), {})
+        : [];
+    }
+    const marks = desired.secret.has(key) ? { secret: true } as const : {};
+    return derived && inert ? [] : show(blueprint, key, undefined, desired.props[key], marks);
+  });
 }
 
 function propsChanged({ node, differences, desired, current, action }: Decision, blueprint: Blueprint): ValueChange[] {

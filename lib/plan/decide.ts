@@ -100,6 +100,7 @@ export class Decider {
       const handlers = handlersFor(node, owedAfterCreate(node, desired));
       const reason = this.#gone.has(address) ? "deleted outside Davit" : undefined;
       const changing = changingOutputs(node, handlers, [], undefined);
+      const intent = { props: desired.props, isSecret: (key: string) => desired.secret.has(key) };
       return {
         node,
         session,
@@ -109,6 +110,7 @@ export class Decider {
         differences: [],
         handlers,
         changing,
+        predicted: await type.does.predict?.(ctx, intent, Boolean(node.options.adopt)),
         reason,
         request,
       };

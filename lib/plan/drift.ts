@@ -35,7 +35,7 @@ export function findDrift({ inventory, gone }: Refreshed, { graph, world }: Surv
   const { redactor } = world.surroundings;
   const present = [...inventory].filter(({ live }) => live).flatMap((object): Drift[] => {
     const { address, id = "" } = object.record;
-    const broken = object.live!.broken;
+    const broken = object.live!.broken ?? object.live!.mismatch;
     if (broken) return [{ address, id, status: "broken", reason: redactor.clean(broken), props: [] }];
     const props = driftedProps(object, graph.nodes.get(address), redactor);
     return props.length > 0 ? [{ address, id, status: "changed", props }] : [];

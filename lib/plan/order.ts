@@ -25,6 +25,8 @@ export enum Rank {
   Empty,
   /** Nothing is made, or deleted to make room, for a dependency that may yet fail. */
   Courtesy,
+  /** What may turn out to be the same thing under another spelling is there before the old record goes. */
+  Handover,
 }
 
 export interface Ordered<T> {

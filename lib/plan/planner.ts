@@ -1,4 +1,5 @@
 /** From a graph and its records to the steps that apply will walk. */
+import { matcher } from "../model/address.ts";
 import { describeClash } from "../model/claims.ts";
 import { closure } from "../model/dag.ts";
 import { failOn, type Problem } from "../model/errors.ts";
@@ -12,6 +13,7 @@ import { type Clash, findClashes, findCrossings, findDoubleAdoptions } from "./c
 import { Decider, type Decisions } from "./decide.ts";
 import { findDisturbances } from "./disturbances.ts";
 import { type Doom, findDoomed, findStuck, type Holds, holdsIn, optionOf, relies, takerOf } from "./doom.ts";
+import { findMismatches } from "./mismatches.ts";
 import type { Selection } from "./options.ts";
 import { refresh, type Refreshed, type Survey } from "./refresh.ts";
 import { checkGlobs, type Scope, scopeOf } from "./scope.ts";
@@ -42,7 +44,12 @@ export async function makeBlueprint(survey: Survey, selection: Selection): Promi
   const drawnIn = new Set<string>();
   while (true) {
     const scope = scopeOf(selection, graph, records, drawnIn, survey.types);
-    const outcome = await planWithin(survey, selection, scope, await refresh(survey, scope.reads));
+    const outcome = await planWithin(
+      survey,
+      selection,
+      scope,
+      await refresh(survey, scope.reads, matcher(replace ?? [])),
+    );
     if (!Array.isArray(outcome)) return outcome;
     for (const address of outcome) drawnIn.add(address);
   }
@@ -72,6 +79,7 @@ async function planWithin(
     }
     if (news.length > 0) continue;
 
+    failOn(findMismatches(inventory, doom, decisions, holds), "refused");
     const { clashes, problems } = findClashes(decisions, inventory, world.surroundings.root);
     failOn([
       ...problems,

@@ -29,7 +29,12 @@ export interface Refreshed {
   readonly round: Round;
 }
 
-export async function refresh(survey: Survey, reads: (address: string) => boolean): Promise<Refreshed> {
+/** @param isForced Whether the user has asked for an address to be replaced. */
+export async function refresh(
+  survey: Survey,
+  reads: (address: string) => boolean,
+  isForced?: (address: string) => boolean,
+): Promise<Refreshed> {
   const { world, graph, types, moves } = survey;
   const inventory = new Inventory(survey.records.map((stored) => {
     const address = moves.get(stored.address);
@@ -49,6 +54,7 @@ export async function refresh(survey: Survey, reads: (address: string) => boolea
   };
   // The old half of a machine may have lost its address to the new one, so what is on it is not asked for.
   const isAsGoodAsGone = (object: Incarnation): boolean =>
+    inventory.isOutOfReach(object) ||
     inventory.vanishesWith(object).some((parent) =>
       inventory.current(parent.record.address) !== parent && !optionOf(parent, graph, "retain")
     );
@@ -71,6 +77,7 @@ export async function refresh(survey: Survey, reads: (address: string) => boolea
         graph.configs.get(record.address),
         world.signal,
       );
+      object.isForced = isForced?.(record.address);
       object.wanted = node && Object.keys(node.props).filter((key) => node.props[key] !== undefined);
       if (type.accessKeys.length > 0) renewAccess(object, node, inventory);
       if (node && inventory.current(record.address) === object) object.settings = settingsOf(node, inventory, world);

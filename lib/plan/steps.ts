@@ -11,6 +11,7 @@ import { type Decision, makesObject, restarts } from "./decision.ts";
 import type { Disturbance } from "./disturbances.ts";
 import type { Doom, Hold, Holds } from "./doom.ts";
 import { orderFills } from "./fills.ts";
+import { orderHandovers } from "./handovers.ts";
 import { Order, Rank } from "./order.ts";
 import { orderRestarts } from "./restarts.ts";
 import type { Chain, Step, Work } from "./step.ts";
@@ -62,6 +63,7 @@ export class StepGraph {
     for (const clash of findings.clashes) if (!trades.has(clash)) this.#orderClash(clash);
     orderTrades(this, [...trades]);
     orderRestarts(this);
+    orderHandovers(this);
     this.#orderRereads();
     orderWindows(this);
     this.order.solve(this.steps);

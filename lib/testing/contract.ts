@@ -36,6 +36,8 @@ export interface Contract<Written = never, G extends Ground = Ground> {
   setUp(): G | Promise<G>;
   /** Called for each plan. */
   scenario(ground: G): Scenario<NoInfer<Written>>;
+  /** A delete puts an adopted object back as it was found, and does not remove it. */
+  readonly restoresAdopted?: boolean;
   /** The props and the checks that cannot be tried on this type, each with the reason. */
   readonly exempt?: { readonly [K in keyof NoInfer<Written> | "drift" | "deleted outside" | "adopt"]?: string };
 }
@@ -63,6 +65,7 @@ export function unenrolled(module: object, contracts: readonly Contract[]): stri
 export async function verifyContract(definition: Contract): Promise<string[]> {
   const type = typeOf(definition.type)!;
   const exempt: Readonly<Record<string, string | undefined>> = definition.exempt ?? {};
+  const { restoresAdopted } = definition;
   await using ground = await definition.setUp();
   await using bench = new Workbench({
     clock: fakeClock(),
@@ -144,14 +147,15 @@ export async function verifyContract(definition: Contract): Promise<string[]> {
       await drifts(updated, "gone");
       await apply(updated, "create");
     });
-    await check("adopt", async () => {
-      await using site = bench.open();
-      const [{ id }, inventory] = [await site.show(address), await ground.inventory()];
-      await bench.forget(address);
-      await apply(code(updates.length, undefined, { adopt: id }), "adopt");
-      await holds(inventory);
-    });
   }
+  const adopt = async (): Promise<readonly string[]> => {
+    await using site = bench.open();
+    const [{ id }, inventory] = [await site.show(address), await ground.inventory()];
+    await bench.forget(address);
+    await apply(code(updates.length, undefined, { adopt: id }), "adopt");
+    return inventory;
+  };
+  if (type.does.read && !restoresAdopted) await check("adopt", async () => holds(await adopt()));
   for (const [i, edit] of replacements.entries()) {
     await check(`replace ${Object.keys(edit)}`, () => apply(code(updates.length + i + 1), "replace"));
   }
@@ -169,6 +173,14 @@ export async function verifyContract(definition: Contract): Promise<string[]> {
     await site.destroy();
     await holds(original);
   });
+  if (restoresAdopted) {
+    await check("adopt", async () => {
+      await apply(updated, "create");
+      const found = await adopt();
+      await apply(code(), "delete");
+      await holds(found);
+    });
+  }
   return made;
 }
 

@@ -22,6 +22,8 @@ export interface Incarnation {
   live?: AnyLive;
   /** Props that today's code sets, whatever the record says. */
   wanted?: readonly string[];
+  /** The user has asked for its address to be replaced. */
+  isForced?: boolean;
   /** Today's settings, for reads: a check or a time-out that was wrong can be mended in the code. */
   settings?: Props;
 }
@@ -29,10 +31,12 @@ export interface Incarnation {
 /** The pseudo-output that tells incarnations apart, even those with equal ids. Adopted objects have none. */
 export const TOKEN = "@token";
 
-export function subjectOf({ record, wanted }: Incarnation): Subject<Props, Props> {
+export function subjectOf({ record, wanted, isForced }: Incarnation): Subject<Props, Props> {
   const { address, token, uniqueName, props, id = "", outputs, secret, given } = record;
   return {
     ...{ address, token, uniqueName, props, id, outputs },
+    isAdopted: record.adopted,
+    isForced,
     duty: record.window?.duty as Json | undefined,
     isSecret: (key) => secret.props.includes(key),
     wants: (key) => given.includes(key) || Boolean(wanted?.includes(key)),

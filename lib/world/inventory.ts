@@ -62,6 +62,11 @@ export class Inventory {
     return [...closure(parents(object), parents)].filter(({ type }) => type.does.delete);
   }
 
+  /** Whether the object lies on a parent to which there is no way any more. */
+  isOutOfReach({ record }: Incarnation): boolean {
+    return record.links.some(({ vanishes, token }) => vanishes && this.get(token)?.live?.outOfReach);
+  }
+
   /** The access props that an object borrows, from the objects that its record links to. */
   borrowedBy({ type, record }: Incarnation): { props: Record<string, unknown>; secret: string[] } {
     const result = { props: {} as Record<string, unknown>, secret: [] as string[] };

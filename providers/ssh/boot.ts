@@ -1,6 +1,7 @@
 /** Waits for a host to come up, and reboots it. A wait holds none of the run's call slots. */
 import type { SshContext } from "./provider.ts";
 import { usableRoute } from "./remote/connect.ts";
+import { BOOT_ID } from "./remote/identity.ts";
 import type { Sudo } from "./remote/shell.ts";
 import type { Link, Route } from "./transport/mod.ts";
 import { rebootAndWait, waitForLogin, type WaitOptions } from "./transport/wait.ts";
@@ -15,9 +16,6 @@ export interface Boot {
 
 const MINUTE = 60_000;
 const REBOOT = `if [ "$(id -u)" = 0 ]; then shutdown -r now; else sudo -n shutdown -r now; fi`;
-/** Linux, macOS and the BSDs. */
-const BOOT_ID = "cat /proc/sys/kernel/random/boot_id 2>/dev/null || sysctl -n kern.bootsessionuuid 2>/dev/null || " +
-  "sysctl -n kern.boottime";
 
 export function firstContact(ctx: SshContext, route: Route, boot: Boot): Promise<Link> {
   // With no sign that the machine is new, a failure is more likely a typing error than a slow boot.

@@ -13,6 +13,7 @@ import {
 import { environment, onHost, remotePath, script, sudo } from "./props.ts";
 import { provider, type SshContext } from "./provider.ts";
 import { hasLostAddress } from "./remote/connect.ts";
+import { isOneMachine } from "./remote/machine.ts";
 import { probe, readEach } from "./remote/probe.ts";
 import { LARGEST_OUTPUT, runScript } from "./remote/run.ts";
 import { userScript } from "./remote/shell.ts";
@@ -59,8 +60,10 @@ export const command = defineResource({
     const { onDelete, route } = subject.props;
     if (!onDelete) return;
     if (ctx.parentIsGoing && await hasLostAddress(ctx, route)) {
-      return ctx.log("onDelete is skipped: the machine is being deleted, and no longer has its address.");
+      return ctx.log("onDelete is skipped: the machine no longer has its address.");
     }
+    // Its host has been replaced by the same machine, where the command has just run again.
+    if (ctx.successor && !ctx.parentIsGoing && await isOneMachine(ctx, route, ctx.successor.props.route)) return;
     await execute(ctx, subject, "onDelete", onDelete);
   },
 });

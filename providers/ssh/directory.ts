@@ -1,13 +1,27 @@
-import { DavitError, defineResource, derived, echo, type Live, setting, slot, type Subject, z } from "davit/provider";
-import { FOLDER, formatEntry, type Manifest, scanFolder } from "./folder/scan.ts";
-import { isBehindLink, present, removeAll, synchronize } from "./folder/sync.ts";
-import { isSpokenFor, placement } from "./props.ts";
+import {
+  DavitError,
+  defineResource,
+  derived,
+  echo,
+  type Live,
+  setting,
+  slot,
+  type StepContext,
+  type Subject,
+  z,
+} from "davit/provider";
+import { FOLDER, formatEntry, hasFiles, type Manifest, parseEntry, scanFolder } from "./folder/scan.ts";
+import { isBehindLink, present, removeAll, synchronize, withOriginals } from "./folder/sync.ts";
+import { placement } from "./props.ts";
 import { provider, type SshContext } from "./provider.ts";
 import { localPath } from "./remote/connect.ts";
+import { onMachine } from "./remote/footprint.ts";
 import { inspect, type Remote, servesAsFolder, spelledLike } from "./remote/inspect.ts";
+import { keepOriginals } from "./remote/original.ts";
 import { readEach } from "./remote/probe.ts";
 import { runScript } from "./remote/run.ts";
 import { pathWord } from "./remote/shell.ts";
+import type { Pool } from "./transport/mod.ts";
 
 const props = z.strictObject({
   ...placement,
@@ -21,6 +35,7 @@ const props = z.strictObject({
 const outputs = z.object({
   path: echo(z.string()),
   kept: z.array(z.string()).describe("The folders that were there already, and that Davit never removes."),
+  originals: z.array(z.string()).optional().describe("The files that were there already, and that come back."),
 });
 
 type Props = z.output<typeof props>;
@@ -35,11 +50,15 @@ export const directory = defineResource({
   outputs,
   lag: 0,
   claims: ({ host, path }) => [slot("path", host, path)],
+  footprint: onMachine<Props, Outputs>((subject) => ({
+    paths: Object.fromEntries(
+      namesOf(subject).map((name) => [name, `${subject.props.path}/${name === "." ? "" : name}`]),
+    ),
+  })),
   resolve: {
     files: {
       from: ["source", "exclude"],
-      run: (ctx, { source, exclude }) =>
-        ctx.shared(JSON.stringify(["scan", source, exclude]), () => scanFolder(localPath(ctx, source), exclude)),
+      run: (ctx, props) => ctx.shared(JSON.stringify(["scan", props.source, props.exclude]), () => filesOf(ctx, props)),
     },
   },
   read: (ctx, directories) => readEach(directories, (subject) => read(ctx, subject)),
@@ -54,10 +73,20 @@ export const directory = defineResource({
     files: {
       keys: ["files", "owner", "group"],
       inWindow: true,
-      async run(ctx, { props, before, outputs: { kept = [] }, changed }) {
-        const folder = { ...props, source: localPath(ctx, props.source) };
+      async run(ctx, update) {
+        const { props, before: { files: before = {} }, outputs: { kept = [], originals = [] }, changed } = update;
+        const dropped = Object.fromEntries(
+          Object.entries(before).filter(([name]) => !Object.hasOwn(props.files, name)),
+        );
+        const [handedOver, claimed] = await Promise.all([
+          handedOverTo(ctx, update),
+          Object.keys(dropped).length > 0
+            ? ctx.overlap("staying", { ...update, props: { ...props, files: dropped } })
+            : new Set<string>(),
+        ]);
         const everything = changed("owner") || changed("group");
-        return { outputs: { kept: await synchronize(ctx, folder, { before: before.files ?? {}, kept, everything }) } };
+        const standing = { before, kept, originals, handedOver, claimed, everything };
+        return { outputs: await synchronize(ctx, { ...props, source: localPath(ctx, props.source) }, standing) };
       },
     },
   },
@@ -69,29 +98,56 @@ export const directory = defineResource({
       const taken = new Set(await present(ctx, props, names));
       return names.filter((name) => !taken.has(name));
     },
-    async open(ctx, { props }, added): Promise<void> {
-      if (props.overwrite) return;
+    async open(ctx, subject, added): Promise<void> {
+      const { props } = subject;
       const before = (await ctx.read())?.props.files ?? {};
-      const ours = new Set([...added as string[], ...Object.keys(before)]);
-      const others = Object.keys(props.files).filter((name) => !ours.has(name) && props.files[name] !== FOLDER);
-      const [first, ...more] = await present(ctx, props, others.filter((name) => !isBehindLink(name, before)));
+      const ours = new Set([...added as string[], ...Object.keys(before), ...await handedOverTo(ctx, subject)]);
+      const names = Object.keys(props.files).filter((name) => !ours.has(name) && props.files[name] !== FOLDER);
+      const others = await present(ctx, props, names.filter((name) => !isBehindLink(name, before)));
+      if (props.overwrite) return await keepOriginals(ctx, props, others.map((name) => `${props.path}/${name}`));
+      const [first, ...more] = others;
       if (!first) return;
       throw new DavitError(
         `${props.path}/${first}${more.length > 0 ? ` (and ${more.length} more)` : ""} exists already, and this ` +
           "resource did not make it. Set `overwrite: true` to take it over, or remove it.",
       );
     },
-    async close(ctx, { props }, duty): Promise<void> {
+    async close(ctx, subject, duty): Promise<void> {
+      const { props } = subject;
       const added = duty as string[];
-      const recorded = added.length > 0 && (await ctx.read())?.props.files || {};
-      await removeAll(ctx, props, added.filter((name) => !Object.hasOwn(recorded, name)));
+      const recorded = (added.length > 0 || props.overwrite) && (await ctx.read())?.props.files || {};
+      const isUnrecorded = (name: string): boolean => !Object.hasOwn(recorded, name);
+      const unsent = props.overwrite ? Object.keys(props.files ?? {}).filter(isUnrecorded) : [];
+      const handedOver = unsent.length > 0 ? await handedOverTo(ctx, subject) : new Set();
+      const originals = await withOriginals(ctx, props, unsent.filter((name) => !handedOver.has(name)));
+      await removeAll(ctx, props, [...added.filter(isUnrecorded), ...originals], originals);
     },
   },
-  async delete(ctx, { props, outputs: { kept = [] } }): Promise<void> {
-    if (isSpokenFor(ctx, props)) return;
-    await removeAll(ctx, props, [".", ...Object.keys(props.files ?? {})].filter((name) => !kept.includes(name)));
+  async delete(ctx, subject): Promise<void> {
+    if (ctx.parentIsGoing) return;
+    const { props, outputs: { originals = [] } } = subject;
+    const claimed = await ctx.overlap("staying", subject);
+    const names = new Set([...namesOf(subject), ...originals]);
+    await removeAll(ctx, props, [...names.difference(claimed)], originals);
   },
 });
+
+/** A build that failed leaves its folder empty, and must not clear the host's. */
+async function filesOf(ctx: SshContext, { source, exclude }: Props): Promise<Manifest> {
+  const files = await scanFolder(localPath(ctx, source), exclude);
+  if (hasFiles(files)) return files;
+  throw new DavitError(`${localPath(ctx, source)} has no files to send. Build it first, or check \`exclude\`.`);
+}
+
+/** All that Davit made, with `.` for the folder itself. */
+function namesOf({ props, outputs: { kept = [] } }: Subject<Props, Outputs>): string[] {
+  return [...new Set([".", ...Object.keys(props.files ?? {})]).difference(new Set(kept))];
+}
+
+/** The names that are there already because a resource which is leaving made them, under whatever spelling. */
+function handedOverTo(ctx: StepContext<Props, Outputs, Pool>, subject: Subject<Props, Outputs>): Promise<Set<string>> {
+  return ctx.overlap("leaving", { ...subject, outputs: {} });
+}
 
 /** Looks only at what Davit put there. A link passes for a folder only if it was there before Davit. */
 async function read(ctx: SshContext, subject: Subject<Props, Outputs>): Promise<Live<Props, Outputs> | undefined> {
@@ -101,10 +157,15 @@ async function read(ctx: SshContext, subject: Subject<Props, Outputs>): Promise<
   if (!root) return undefined;
   if (!servesAsFolder(root)) throw new DavitError(`${path} is not a folder. Move it away, or choose another path.`);
 
-  const kept = subject.outputs.kept ?? [];
+  const [kept, originals] = [subject.outputs.kept ?? [], new Set(subject.outputs.originals)];
   const seen: Manifest = Object.fromEntries(names.flatMap((name, index) => {
     const remote = found[index];
-    return remote ? [[name, kept.includes(name) && servesAsFolder(remote) ? FOLDER : entryOf(remote)]] : [];
+    if (!remote) return [];
+    const sent = parseEntry(props.files[name]);
+    // A file that took another's place has that one's mode, which is not Davit's to manage.
+    const unmanaged = remote.kind === "file" && sent.kind === "file" && originals.has(name) &&
+      { ...remote, mode: sent.mode };
+    return [[name, kept.includes(name) && servesAsFolder(remote) ? FOLDER : entryOf(unmanaged || remote)]];
   }));
   const files = Object.fromEntries(Object.entries(seen).filter(([name]) => !isBehindLink(name, seen)));
   const account = (key: "owner" | "group"): string | undefined => {

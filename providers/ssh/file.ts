@@ -4,22 +4,26 @@ import {
   defineResource,
   derived,
   echo,
+  hasUnknown,
   identifying,
   type Intent,
+  isUnknown,
   type Live,
   slot,
   type Subject,
   z,
 } from "davit/provider";
 import { chunksOf, sha256Of, sha256OfFile } from "./folder/scan.ts";
-import { isSpokenFor, placement, remoteFilePath } from "./props.ts";
+import { placement, remoteFilePath } from "./props.ts";
 import { provider, type SshContext } from "./provider.ts";
 import { localPath } from "./remote/connect.ts";
-import { exist, inspect, spelledLike } from "./remote/inspect.ts";
+import { onMachine } from "./remote/footprint.ts";
+import { exist, inspect, type Remote, spelledLike } from "./remote/inspect.ts";
+import { asideOf, inherited, keepOriginals, restoring } from "./remote/original.ts";
 import { readEach } from "./remote/probe.ts";
 import { runScript } from "./remote/run.ts";
 import { pathWord } from "./remote/shell.ts";
-import { writeFile } from "./remote/write.ts";
+import { type FileToWrite, writeFile } from "./remote/write.ts";
 
 const props = z.strictObject({
   ...placement,
@@ -27,7 +31,7 @@ const props = z.strictObject({
   content: z.string().optional(),
   source: z.string().min(1).optional().describe("A local file, relative to the deployment file. It may be binary."),
   mode: chosen(z.int().min(0).max(0o7777, "Takes permission bits such as 0o644")).optional()
-    .describe("Default: 0o600 if the content is secret, else 0o644."),
+    .describe("Default: that of the file that is there, or 0o644. A secret or a private source stays private."),
   sha256: derived(z.string()),
 }).refine(({ content, source }) => (content === undefined) !== (source === undefined), {
   path: ["content"],
@@ -37,6 +41,7 @@ const props = z.strictObject({
 const outputs = z.object({
   path: echo(z.string()),
   sha256: echo(z.string()).describe("Of the content, in hex."),
+  hasOriginal: z.boolean().optional().describe("Whether it took the place of a file, which comes back when it goes."),
 });
 
 type Props = z.output<typeof props>;
@@ -52,7 +57,17 @@ export const file = defineResource({
   outputs,
   lag: 0,
   claims: ({ host, path }) => [slot("path", host, path)],
-  normalize: { mode: (mode, { isSecret }) => mode ?? (isSecret("content") ? 0o600 : undefined) },
+  footprint: onMachine<Props, Outputs>(({ props }) => ({ paths: { file: props.path } })),
+  normalize: {
+    mode: (mode, { props, isSecret }) => mode ?? (isSecret("content") && !props.overwrite ? 0o600 : undefined),
+  },
+  async predict(ctx, { props, isSecret }, mayAdopt) {
+    const { route, path, overwrite, source } = props;
+    const mayExist = overwrite !== false || mayAdopt;
+    if (isUnknown(source) || (mayExist && hasUnknown([route, path, props.sudo]))) return { mode: undefined };
+    const [existing] = mayExist ? await inspect(ctx, props, [path]) : [];
+    return { mode: (await attributesOf(ctx, { props, isSecret }, existing)).mode };
+  },
   resolve: {
     sha256: {
       from: ["content", "source"],
@@ -64,13 +79,34 @@ export const file = defineResource({
     const [taken] = props.overwrite ? [] : await exist(ctx, props, [props.path]);
     return taken ? idOf(props) : undefined;
   },
-  create: async (ctx, intent) => ({ id: idOf(intent.props), ...await write(ctx, intent) }),
+  async create(ctx, intent) {
+    const { props } = intent;
+    const [existing, aside] = await inspect(ctx, props, [props.path, asideOf(props.path)]);
+    if (existing) checkKind(props, existing);
+    const keepOriginal = existing !== undefined && !ctx.takesOver;
+    const outputs = await write(ctx, props, { ...await attributesOf(ctx, intent, existing), keepOriginal });
+    return { id: idOf(props), outputs: { ...outputs, hasOriginal: keepOriginal || aside !== undefined } };
+  },
+  mark: (ctx, { props, isAdopted }) => keepOriginals(ctx, props, isAdopted ? [props.path] : []),
   sets: WRITTEN,
-  handlers: { content: { keys: WRITTEN, affects: ["sha256"], run: write } },
-  async delete(ctx, { props }): Promise<void> {
-    if (isSpokenFor(ctx, props)) return;
-    const script = `rm -f ${pathWord(props.path)}`;
-    await runScript(ctx, props, { name: `Deleting ${props.path}`, kind: "idempotent", script });
+  handlers: {
+    content: {
+      keys: WRITTEN,
+      affects: ["sha256"],
+      async run(ctx, update) {
+        // Props that the code leaves out have the values that were read, unless the file is missing.
+        const { props, props: { owner, group } } = update;
+        return {
+          outputs: await write(ctx, props, { mode: props.mode ?? await sourceMode(ctx, update), owner, group }),
+        };
+      },
+    },
+  },
+  async delete(ctx, { props, outputs, isAdopted }): Promise<void> {
+    if (ctx.parentIsGoing) return;
+    // If an earlier attempt has put the original back, what lies there now is not ours.
+    const script = outputs.hasOriginal || isAdopted ? restoring([props.path]) : `rm -f ${pathWord(props.path)}`;
+    await runScript(ctx, props, { name: `Deleting ${props.path}`, kind: "idempotent", script: `set -e\n${script}` });
   },
 });
 
@@ -80,21 +116,48 @@ function idOf({ host, path }: Props): string {
 
 async function read(ctx: SshContext, { props }: Subject<Props, Outputs>): Promise<Live<Props, Outputs> | undefined> {
   const { path } = props;
-  const [found] = await inspect(ctx, props, [path]);
-  if (!found) return undefined;
+  const [found, aside] = await inspect(ctx, props, [path, asideOf(path)]);
+  // While an original waits to be put back, the resource is not gone.
+  if (!found && !aside) return undefined;
+  if (found) checkKind(props, found);
+  const outputs = { path, ...aside && { hasOriginal: true } };
   // A link in its place is replaced, never written through.
-  if (found.kind === "link") return { props: { sha256: undefined }, outputs: { path } };
-  if (found.kind !== "file") {
-    throw new DavitError(`${path} is not a regular file. Move it away, or choose another path.`);
-  }
+  if (found?.kind !== "file") return { props: { sha256: undefined }, outputs };
   const { sha256, mode } = found;
   const [owner, group] = [spelledLike(found.owner, props.owner), spelledLike(found.group, props.group)];
-  return { props: { sha256, mode, owner, group }, outputs: { path, sha256 } };
+  return { props: { sha256, mode, owner, group }, outputs: { ...outputs, sha256 } };
 }
 
-async function write(ctx: SshContext, { props }: Intent<Props>): Promise<{ outputs: Outputs }> {
-  const { path, source, sha256, mode = 0o644, owner, group } = props;
+function checkKind({ path }: Props, { kind }: Remote): void {
+  if (kind === "file" || kind === "link") return;
+  throw new DavitError(`${path} is not a regular file. Move it away, or choose another path.`);
+}
+
+type Content = Pick<Intent<Props>, "props" | "isSecret">;
+type Attributes = Pick<FileToWrite, "mode" | "owner" | "group" | "keepOriginal">;
+
+/** What the code gives, or else what the existing file has. */
+async function attributesOf(ctx: SshContext, content: Content, existing: Remote | undefined): Promise<Attributes> {
+  const mode = await sourceMode(ctx, content);
+  const defaults: Attributes = existing?.kind === "file" ? inherited(existing, mode) : { mode };
+  const { props } = content;
+  return {
+    mode: props.mode ?? defaults.mode,
+    owner: props.owner ?? defaults.owner,
+    group: props.group ?? defaults.group,
+  };
+}
+
+/** 0o644, less the access that the content does not allow here. */
+async function sourceMode(ctx: SshContext, { props: { source }, isSecret }: Content): Promise<number> {
+  if (!source) return isSecret("content") ? 0o600 : 0o644;
+  const { mode } = await Deno.stat(localPath(ctx, source));
+  return 0o600 | (mode ?? 0o644) & 0o044;
+}
+
+async function write(ctx: SshContext, props: Props, attributes: Attributes): Promise<Outputs> {
+  const { path, source, sha256 } = props;
   const content = source ? () => chunksOf(localPath(ctx, source)) : () => [new TextEncoder().encode(props.content)];
-  await writeFile(ctx, props, { path, content, sha256, mode, owner, group });
-  return { outputs: { path, sha256 } };
+  await writeFile(ctx, props, { path, content, sha256, ...attributes });
+  return { path, sha256 };
 }

@@ -1,12 +1,10 @@
 import {
   access,
   borrowed,
-  canonical,
   DavitError,
   defineResource,
   derived,
   echo,
-  type Intent,
   type Live,
   mirror,
   parent,
@@ -16,7 +14,7 @@ import {
   z,
 } from "davit/provider";
 import { type Boot, firstContact, rebootHost } from "./boot.ts";
-import { sha256Of } from "./folder/scan.ts";
+import { pinsOf, recognise, withKey } from "./contact.ts";
 import { limit, shellText } from "./props.ts";
 import { provider, type SshContext } from "./provider.ts";
 import { connect } from "./remote/connect.ts";
@@ -46,7 +44,14 @@ const props = z.strictObject({
     "OpenSSH options, such as ProxyCommand. They win over `configFile`.",
   ),
   hostKey: way(word, "The host's public key, or several, one a line. It wins over `knownHosts` and over the pin."),
-  knownHosts: way(word, "A known_hosts file, which is never written. Default: ~/.ssh/known_hosts, without `machine`."),
+  knownHosts: way(
+    word,
+    "Verifies the first contact, and is never written. Default: ~/.ssh/known_hosts, without `machine`.",
+  ),
+  machineId: way(
+    z.union([word, z.literal(false)]),
+    "The content of /etc/machine-id, after it was changed on purpose. It wins over the pin; false checks none.",
+  ),
   connectTimeout: way(limit, "For one connection and its login. Default: 30s."),
   livenessTimeout: way(limit, "How long the server may leave pings unanswered. It limits no command. Default: 60s."),
   ready: way(word, "A shell line that succeeds once the machine is usable, after first contact and each reboot."),
@@ -66,7 +71,7 @@ const outputs = z.object({
   address: echo(z.string()).describe("The one that Davit connects to."),
   machine: echo(z.string().optional()).describe("The machine's id."),
   privateIp: echo(z.string().optional()).describe("The machine's private address."),
-  pins: z.custom<Pins>().describe("The host keys that are pinned."),
+  pins: z.custom<Pins>().describe("The host keys and the machine id that are pinned."),
   route: mirror(z.custom<Route>()).describe("How the things on this host reach it."),
   boot: mirror(z.custom<Boot>()).describe("How it is rebooted."),
 });
@@ -92,9 +97,11 @@ export const host = defineResource({
     },
   },
   read: (ctx, hosts) => readEach(hosts, (subject) => read(ctx, subject)),
-  async create(ctx, intent) {
-    const { pins } = await firstContact(ctx, routeOf(intent.props), intent.props);
-    return { id: idOf(intent, pins), outputs: outputsOf(intent.props, pins) };
+  async create(ctx, { props, token }) {
+    const route = routeOf(props);
+    const pins = await pinsOf(ctx, route, await firstContact(ctx, route, props), props.machineId);
+    // Whether two hosts are one machine is for the machine to say, so the id says nothing about it.
+    return { id: `host-${token.replaceAll("-", "").slice(0, 12)}`, outputs: outputsOf(props, { ...route, pins }) };
   },
   sets: ["forcedReboots"],
   handlers: {
@@ -106,23 +113,22 @@ export const host = defineResource({
   },
 });
 
-/** Only a host that is being adopted has yet to be pinned. No other is contacted. */
-async function read(
-  ctx: SshContext,
-  { props, outputs }: Subject<Props, HostOutputs>,
-): Promise<Live<Props, HostOutputs>> {
-  const pins = outputs.pins ?? (await connect(ctx, routeOf(props))).pins;
-  // A given key becomes the pin, so that the prop can be removed again once it has been applied.
-  const current = props.hostKey ? { ...pins, host: props.hostKey } : pins;
+/** A plan logs in to see who answers, which takes no command. A host that is being adopted has yet to be pinned. */
+async function read(ctx: SshContext, subject: Subject<Props, HostOutputs>): Promise<Live<Props, HostOutputs>> {
+  const { props, props: { machineId, forcedReboots }, outputs, isForced } = subject;
+  const first = routeOf(props);
+  const declared = { ...first, pins: outputs.pins ?? await pinsOf(ctx, first, await connect(ctx, first), machineId) };
+  const { route, ...verdict } = ctx.refreshing
+    ? await recognise(ctx, declared, outputs.route ?? declared, { machineId, thorough: Boolean(isForced) })
+    : { route: withKey(declared) };
   // With the count reported, a forced reboot that was interrupted is not owed.
-  return { props: { forcedReboots: props.forcedReboots }, outputs: outputsOf(props, current) };
+  return { ...verdict, props: { forcedReboots }, outputs: outputsOf(props, route) };
 }
 
-function outputsOf(props: Props, pins: Pins): HostOutputs {
+function outputsOf(props: Props, route: Route): HostOutputs {
   const { machine, privateIp, ready, bootTimeout, rebootCommand, bootIdCommand } = props;
-  const route = routeOf(props, pins);
   const boot = { ready, bootTimeout, rebootCommand, bootIdCommand };
-  return { address: route.address, machine, privateIp, pins, route, boot };
+  return { address: route.address, machine, privateIp, pins: route.pins!, route, boot };
 }
 
 /** The address is empty while the machine has none. That is an error only for what has to reach it. */
@@ -137,13 +143,6 @@ function routeOf(props: Props, pins?: Pins): Route {
     address: props.address ?? (via ? props.privateIp : props.publicIp) ?? "",
     ...{ machine, port, user, configFile, options, connectTimeout, livenessTimeout },
     ...{ identityFile, privateKey, passphrase, certificate, agent, hostKey, knownHosts, pins },
-    via: via ? viaRoute : undefined,
+    via: via ? viaRoute?.successor ?? viaRoute : undefined,
   };
-}
-
-/** The same for the same login on the same machine, so that what lies on it is recognised under another name. */
-function idOf({ props, isSecret }: Intent<Props>, pins: Pins): string {
-  const keys = [props.machine ? "machine" : "address", "port", "user"] as const;
-  const parts = keys.filter((key) => !isSecret(key)).map((key) => props[key]);
-  return `host-${sha256Of(canonical([parts, pins.host])).slice(0, 12)}`;
 }

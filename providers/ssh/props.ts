@@ -1,5 +1,5 @@
 /** The props that the things on a host have in common. */
-import { access, borrowed, canonical, chosen, duration, identifying, parent, setting, z } from "davit/provider";
+import { access, borrowed, chosen, duration, identifying, parent, setting, z } from "davit/provider";
 import type { Route } from "./transport/mod.ts";
 
 /** Text that a shell can hold. */
@@ -45,25 +45,12 @@ export const remoteFilePath = shellText
 export const placement = {
   ...onHost,
   path: identifying(remotePath).describe("Absolute, or relative to the login user's home. Missing folders are made."),
-  owner: chosen(account).optional().describe("A user's name or number. Default: the user who writes."),
+  owner: chosen(account).optional().describe(
+    "A user's name or number. Default: that of the file that was there, or the user who writes.",
+  ),
   group: chosen(account).optional().describe("A group's name or number."),
   overwrite: setting(z.boolean().default(false)).describe(
-    "Write over a file that Davit did not make. It is Davit's from then on, and is deleted with the resource.",
+    "Write over a file that Davit did not make. The original is kept aside, and comes back when the resource goes.",
   ),
   sudo: access(sudo),
 };
-
-interface Placed {
-  readonly path: string;
-  readonly route?: Route;
-}
-
-/**
- * Whether what is to be deleted must be left alone: its machine is going, or its successor lies in the same place.
- * A host that is replaced may well be the same machine, which its key shows.
- */
-export function isSpokenFor(ctx: { parentIsGoing: boolean; successor?: { props: Placed } }, old: Placed): boolean {
-  const placeOf = ({ path, route }: Placed): string =>
-    canonical([path, route?.pins?.host, path.startsWith("/") || route?.user]);
-  return ctx.parentIsGoing || (ctx.successor !== undefined && placeOf(ctx.successor.props) === placeOf(old));
-}

@@ -28,6 +28,11 @@ export function parseEntry(text: string): Entry {
   return { kind: "file", mode: parseInt(mode, 8), sha256 };
 }
 
+/** Folders alone are no content. */
+export function hasFiles(manifest: Manifest): boolean {
+  return Object.values(manifest).some((entry) => entry !== FOLDER);
+}
+
 export function sha256Of(content: string | Uint8Array): string {
   return createHash("sha256").update(content).digest("hex");
 }

@@ -1,10 +1,12 @@
 /** Brings a remote folder from one manifest to another, and leaves alone whatever is in neither. */
 import { chunks } from "davit/provider";
 import type { SshContext } from "../provider.ts";
-import { exist } from "../remote/inspect.ts";
+import { exist, inspect } from "../remote/inspect.ts";
+import { asideOf, inherited, restoring } from "../remote/original.ts";
 import { type Place, runScript } from "../remote/run.ts";
 import { chown, pathWord } from "../remote/shell.ts";
-import { FOLDER, type Manifest } from "./scan.ts";
+import { giving } from "../remote/write.ts";
+import { FOLDER, type Manifest, parseEntry } from "./scan.ts";
 import { mergeInto, PATHS_A_LINE, type Upload, uploadFolder } from "./upload.ts";
 
 type RemoteFolder = Place & { readonly path: string };
@@ -14,6 +16,12 @@ export interface Standing {
   readonly before: Manifest;
   /** The folders that Davit did not make, with `.` for the top one. */
   readonly kept: readonly string[];
+  /** The names at which there was a file before Davit. */
+  readonly originals: readonly string[];
+  /** Names that a resource which is leaving has made. They pass to this one. */
+  readonly handedOver: ReadonlySet<string>;
+  /** Names that another resource has taken up. They are not removed. */
+  readonly claimed: ReadonlySet<string>;
   /** Send what has not changed too. */
   readonly everything: boolean;
 }
@@ -30,23 +38,36 @@ export function isBehindLink(name: string, manifest: Manifest): boolean {
     .some((above) => Object.hasOwn(manifest, above) && manifest[above] !== FOLDER);
 }
 
-/** Resolves to the folders that are kept from now on. */
+/** Those of the names whose originals are kept aside. */
+export async function withOriginals(
+  ctx: SshContext,
+  folder: RemoteFolder,
+  names: readonly string[],
+): Promise<string[]> {
+  const found = await exist(ctx, folder, names.map((name) => asideOf(`${folder.path}/${name}`)));
+  return names.filter((_, index) => found[index]);
+}
+
+/** Resolves to what is somebody else's from now on. */
 export async function synchronize(
   ctx: SshContext,
   folder: RemoteFolder & Upload,
   standing: Standing,
-): Promise<string[]> {
+): Promise<{ kept: string[]; originals: string[] }> {
   const [before, after] = [new Map(Object.entries(standing.before)), new Map(Object.entries(folder.files))];
   const folders = [...after.keys()].filter((name) => after.get(name) === FOLDER);
-  const found = await present(
-    ctx,
-    folder,
-    folders.filter((name) => !before.has(name) && !isBehindLink(name, standing.before)),
-  );
-  const kept = new Set([...standing.kept, ...found]);
-
   const sent = [...after].filter(([name, entry]) => standing.everything || before.get(name) !== entry);
-  const dropped = [...before.keys()].filter((name) => !after.has(name) && !kept.has(name));
+  const isReal = (name: string): boolean => !isBehindLink(name, standing.before);
+  const [found, aside] = await Promise.all([
+    present(ctx, folder, folders.filter((name) => !before.has(name) && isReal(name))),
+    withOriginals(ctx, folder, sent.map(([name]) => name).filter(isReal)),
+  ]);
+  const kept = new Set([...standing.kept, ...found].filter((name) => !standing.handedOver.has(name)));
+  const originals = new Set([...standing.originals, ...aside]);
+
+  const dropped = [...before.keys()].filter((name) =>
+    !after.has(name) && !kept.has(name) && !standing.claimed.has(name)
+  );
   const turned = [...before.keys()].filter((name) =>
     after.has(name) && (before.get(name) === FOLDER) !== (after.get(name) === FOLDER)
   );
@@ -57,20 +78,52 @@ export async function synchronize(
   const upload = { ...folder, files: Object.fromEntries(sent) };
   // Old files go last, so that nothing which is in use names a file that is missing.
   const finish = [
+    await inheritance(ctx, folder, aside),
+    // An original stays aside while a folder is in its place.
     removal(folder.path, [...inTheWay]),
     mergeInto(upload),
     ...chunks(made, PATHS_A_LINE).map((some) => chown(folder, some.join(" "))),
-    removal(folder.path, dropped.filter((name) => !inTheWay.has(name))),
+    leaving(folder.path, dropped.filter((name) => !inTheWay.has(name)), originals),
   ];
   await uploadFolder(ctx, folder, upload, finish.join("\n"));
-  return [...kept].filter((name) => name === "." || after.get(name) === FOLDER).sort();
+  return {
+    kept: [...kept].filter((name) => name === "." || after.get(name) === FOLDER).sort(),
+    originals: [...originals].filter((name) => after.has(name)).sort(),
+  };
 }
 
-/** Removes files and links, and folders that are then empty. `.` is the folder itself. */
-export async function removeAll(ctx: SshContext, folder: RemoteFolder, names: readonly string[]): Promise<void> {
+/** Script text that gives the uploaded files the modes and owners of those that they replace. */
+async function inheritance(ctx: SshContext, folder: RemoteFolder & Upload, names: readonly string[]): Promise<string> {
+  if (names.length === 0) return "";
+  const found = await inspect(ctx, folder, names.map((name) => `${folder.path}/${name}`));
+  return names.flatMap((name, index) => {
+    const [existing, entry, word] = [found[index], parseEntry(folder.files[name]), `"$files"/${pathWord(name)}`];
+    if (existing?.kind !== "file" || entry.kind !== "file") return [];
+    const { mode, owner, group } = inherited(existing, entry.mode);
+    const account = { owner: folder.owner ?? owner, group: folder.group ?? group };
+    return [giving(account, word), `chmod ${mode.toString(8)} ${word}`];
+  }).join("\n");
+}
+
+/**
+ * Removes files and links, and folders that are then empty. `.` is the folder itself. Names among `originals` get those
+ * back instead.
+ */
+export async function removeAll(
+  ctx: SshContext,
+  folder: RemoteFolder,
+  names: readonly string[],
+  originals: readonly string[],
+): Promise<void> {
   if (names.length === 0) return;
-  const script = `set -e\n${removal(folder.path, names)}`;
+  const script = `set -e\n${leaving(folder.path, names, new Set(originals))}`;
   await runScript(ctx, folder, { name: `Deleting from ${folder.path}`, kind: "idempotent", script });
+}
+
+/** A name with an original is never removed: after an interruption, what is there may be the original again. */
+function leaving(path: string, names: readonly string[], originals: ReadonlySet<string>): string {
+  const restored = names.filter((name) => originals.has(name)).map((name) => `${path}/${name}`);
+  return `${removal(path, names.filter((name) => !originals.has(name)))}\n${restoring(restored)}`;
 }
 
 function removal(path: string, names: readonly string[]): string {

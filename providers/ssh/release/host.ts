@@ -20,6 +20,7 @@ import {
 } from "davit/provider";
 import { onHost } from "../props.ts";
 import { provider, type SshContext } from "../provider.ts";
+import { onMachine } from "../remote/footprint.ts";
 import { readEach } from "../remote/probe.ts";
 import { mayStillRun } from "../transport/errors.ts";
 import type { Pool } from "../transport/mod.ts";
@@ -60,6 +61,10 @@ export const releaseHost = defineResource({
   outputs,
   lag: 0,
   claims: ({ host, path }) => [{ ...slot("current release", host, path), seized: true }],
+  footprint: onMachine<Props, Outputs>(({ address, props: { path } }) => ({
+    paths: { link: `${path}/current` },
+    names: { service: address.slice(0, address.lastIndexOf("[")) },
+  })),
   read: (ctx, hosts) =>
     readEach(hosts, async ({ props }) => {
       const { running, switching } = await positionOf(ctx, props);
@@ -103,8 +108,8 @@ export const releaseHost = defineResource({
   async delete(ctx, subject): Promise<void> {
     const { props } = subject;
     if (ctx.parentIsGoing) return await takeOut(ctx, props);
-    // A host that is replaced may well be the same machine, which its successor has just put in service.
-    if (ctx.successor && ctx.successor.props.route?.pins?.host === props.route?.pins?.host) return;
+    // The machine has just been put in service under another name, in this folder or in another.
+    if ((await ctx.overlap("staying", subject)).size > 0) return;
     // Should the delete break off and the host be declared again, the mark has it activated and restored.
     await beginSwitch(ctx, props);
     await takeOut(ctx, props);

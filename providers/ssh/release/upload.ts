@@ -3,9 +3,10 @@ import { access, DavitError, defineResource, slot, type StepContext, use, z } fr
 import { downloadFolder } from "../folder/download.ts";
 import { type Manifest, scanFolder } from "../folder/scan.ts";
 import { uploadFolder } from "../folder/upload.ts";
-import { isSpokenFor, onHost } from "../props.ts";
+import { onHost } from "../props.ts";
 import { provider, type SshContext } from "../provider.ts";
 import { localPath } from "../remote/connect.ts";
+import { onMachine } from "../remote/footprint.ts";
 import { readEach } from "../remote/probe.ts";
 import { runScript } from "../remote/run.ts";
 import { chown, pathWord } from "../remote/shell.ts";
@@ -34,6 +35,7 @@ export const releaseUpload = defineResource({
   lag: 0,
   // A release or a host that is renamed takes the folder over as it is.
   claims: ({ host, path }) => [{ ...slot("release folder", host, path), seized: true }],
+  footprint: onMachine<Props, unknown>(({ props: { path } }) => ({ paths: { folder: `${path}/releases/` } })),
   read: (ctx, uploads) =>
     readEach(uploads, async ({ props, props: { release } }) => ({
       props: { release: release && await hasRelease(ctx, props, release) ? release : undefined },
@@ -61,7 +63,7 @@ export const releaseUpload = defineResource({
     },
   },
   async delete(ctx, { props }): Promise<void> {
-    if (!isSpokenFor(ctx, props)) await removeFolder(ctx, props);
+    if (!ctx.parentIsGoing) await removeFolder(ctx, props);
   },
 });
 

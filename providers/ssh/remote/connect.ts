@@ -1,6 +1,6 @@
 /** From a route as state keeps it to a link. */
 import { join, resolve } from "node:path";
-import { DavitError, type Verdict } from "davit/provider";
+import { canonical, DavitError, type Verdict } from "davit/provider";
 import type { SshContext } from "../provider.ts";
 import { HostKeyError, SshError } from "../transport/errors.ts";
 import type { Link, Route } from "../transport/mod.ts";
@@ -39,16 +39,20 @@ export function connect(ctx: SshContext, route: Route | undefined): Promise<Link
   const usable = usableRoute(ctx, route);
   // The transport has deadlines of its own, with better messages.
   const spec = { name: "ssh", kind: "read", timeout: Infinity, classify } as const;
-  return ctx.call(spec, (signal) => ctx.client.link(usable, signal));
+  const open = (): Promise<Link> => ctx.call(spec, (signal) => ctx.client.link(usable, signal));
+  // A plan waits only once for a host that does not answer.
+  return ctx.refreshing ? ctx.shared(`link ${canonical(route)}`, open) : open();
 }
 
 /** Whether a machine has no address any more, or another machine answers at it. */
 export async function hasLostAddress(ctx: SshContext, route: Route | undefined): Promise<boolean> {
   if (route?.address === "") return true;
-  return await connect(ctx, route).then(
-    () => false,
-    ({ cause }: Error) => cause instanceof HostKeyError && cause.hop === nameOf(route!),
-  );
+  return await connect(ctx, route).then(() => false, (error) => isOtherKey(error, route!));
+}
+
+/** Whether `connect` failed because the host itself, and not a bastion, showed a key that is not trusted. */
+export function isOtherKey(error: unknown, route: Route): boolean {
+  return error instanceof Error && error.cause instanceof HostKeyError && error.cause.hop === nameOf(route);
 }
 
 /** A link that broke is worth another try. A host that does not answer has had its time. */

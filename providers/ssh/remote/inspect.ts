@@ -55,7 +55,7 @@ fi`;
 /** Whether anything is at each path. It reads no content. */
 export async function exist(ctx: SshContext, place: Place, paths: readonly string[]): Promise<boolean[]> {
   if (paths.length === 0) return [];
-  return (await ask(ctx, place, paths, KINDS)).slice(0, paths.length).map((field) => field !== "");
+  return (await askAbout(ctx, place, paths, KINDS)).slice(0, paths.length).map((field) => field !== "");
 }
 
 /** What is at each path, or undefined where nothing is. */
@@ -64,7 +64,7 @@ export async function inspect(
   place: Place,
   paths: readonly string[],
 ): Promise<(Remote | undefined)[]> {
-  const fields = await ask(ctx, place, paths, `${KINDS}\n${DETAILS}`);
+  const fields = await askAbout(ctx, place, paths, `${KINDS}\n${DETAILS}`);
   const kinds = fields.slice(0, paths.length);
   const sums = Array.from(fields[paths.length].matchAll(/^\\?([0-9a-f]{64}) /gm), ([, sum]) => sum);
   const stats = [...fields[paths.length + 1].matchAll(/^([0-7]+)\/(.*)\/(\d+)\/(.*)\/(\d+)$/gm)];
@@ -92,7 +92,13 @@ export function spelledLike({ name, number }: Account, written: string | undefin
   return /^\d+$/.test(written ?? "") || name === "UNKNOWN" ? number : name;
 }
 
-async function ask(ctx: SshContext, place: Place, paths: readonly string[], script: string): Promise<string[]> {
+/** Runs a script that takes the paths as arguments and ends each field of its answer with a NUL. */
+export async function askAbout(
+  ctx: SshContext,
+  place: Place,
+  paths: readonly string[],
+  script: string,
+): Promise<string[]> {
   const { code, output } = await probe(ctx, place, `set -e\nset -- ${paths.map(pathWord).join(" ")}\n${script}`);
   const fields = output.split("\0");
   if (code === 0) return fields;

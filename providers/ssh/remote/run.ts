@@ -3,6 +3,7 @@ import { type CallSpec, DavitError } from "davit/provider";
 import type { SshContext } from "../provider.ts";
 import type { Route, RunResult } from "../transport/mod.ts";
 import { classify, connect, usableRoute } from "./connect.ts";
+import { checkMachine, onlyOnPinned } from "./identity.ts";
 import { Lines } from "./lines.ts";
 import { asInput, LAUNCHER, type Sudo } from "./shell.ts";
 
@@ -44,16 +45,21 @@ export async function runScript(ctx: SshContext, place: Place, job: Job): Promis
 export async function tryScript(ctx: SshContext, { route, sudo }: Place, job: Job): Promise<RunResult> {
   const { name, kind, timeout } = job;
   // Connecting can take long, and the lease is to be checked right before the change.
-  if (kind !== "read") await connect(ctx, route);
+  if (kind !== "read" || ctx.refreshing) await connect(ctx, route);
   const usable = usableRoute(ctx, route);
-  return await ctx.call({ name, kind, timeout: Infinity, ...kind !== "once" && { classify } }, async (signal) => {
-    const link = await ctx.client.link(usable, signal);
-    const [stdout, stderr] = [collector(ctx, job), collector(ctx, job)];
-    const stdin = ReadableStream.from(inputOf(job));
-    const streams = { stdin, stdout: stdout.add, stderr: stderr.add };
-    const { code } = await link.run(LAUNCHER, { ...streams, sudo, timeout, signal });
-    return { code, stdout: stdout.end(), stderr: stderr.end() };
-  });
+  const result = await ctx.call(
+    { name, kind, timeout: Infinity, ...kind !== "once" && { classify } },
+    async (signal) => {
+      const link = await ctx.client.link(usable, signal);
+      const [stdout, stderr] = [collector(ctx, job), collector(ctx, job)];
+      const stdin = ReadableStream.from(inputOf({ ...job, script: onlyOnPinned(usable, job.script) }));
+      const streams = { stdin, stdout: stdout.add, stderr: stderr.add };
+      const { code } = await link.run(LAUNCHER, { ...streams, sudo, timeout, signal });
+      return { code, stdout: stdout.end(), stderr: stderr.end() };
+    },
+  );
+  checkMachine(usable, result);
+  return result;
 }
 
 /** The error for a script that did not exit with 0. */

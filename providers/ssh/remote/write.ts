@@ -1,8 +1,9 @@
 /** Puts one file on a host. */
 import { posix } from "node:path";
 import type { SshContext } from "../provider.ts";
+import { keeping } from "./original.ts";
 import { type Job, type Place, runScript } from "./run.ts";
-import { chown, FIND_SHA256, pathWord, withDraft } from "./shell.ts";
+import { chown, FIND_SHA256, pathWord, quote, withDraft } from "./shell.ts";
 
 export interface FileToWrite {
   readonly path: string;
@@ -11,6 +12,15 @@ export interface FileToWrite {
   readonly mode: number;
   readonly owner?: string;
   readonly group?: string;
+  /** What is at the path is somebody else's, and is kept aside. */
+  readonly keepOriginal?: boolean;
+}
+
+/** Script text that gives a file its owner, or says why that may have failed. */
+export function giving(account: Pick<FileToWrite, "owner" | "group">, word: string): string {
+  const script = chown(account, word);
+  const fix = "A file keeps the owner and group that it has, unless others are given. Set `sudo: true`, or give them.";
+  return script && `${script} || { echo ${quote(fix)} >&2; exit 1; }`;
 }
 
 /** The file takes its place in one step, once its checksum, owner and mode are right. Until then nobody can read it. */
@@ -25,8 +35,9 @@ export async function writeFile(ctx: SshContext, place: Place, file: FileToWrite
     `  echo 'What arrived is not what was planned. If the source has changed, plan again.' >&2; exit 1`,
     "esac",
     // A change of owner clears the setuid bit, so the mode comes after it.
-    chown(file, staged),
+    giving(file, staged),
     `chmod ${file.mode.toString(8)} ${staged}`,
+    file.keepOriginal ? keeping([file.path], "link") : "",
     // Given a folder, mv replaces a link of this name instead of following it.
     `mv -f ${staged} ${pathWord(`${folder}/`)}`,
   ].join("\n");

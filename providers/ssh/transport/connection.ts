@@ -21,6 +21,8 @@ export interface Session extends Channel {
 export interface Connection {
   /** Absent if a certificate authority vouched for the host. */
   readonly hostKey?: PublicKey;
+  /** Where there is no `hostKey`: the fingerprint of the key that was vouched for. */
+  readonly certified?: string;
   /** Aborted, with an `SshError`, once the connection is of no more use. */
   readonly ended: AbortSignal;
   start(command: string, signal: AbortSignal): Promise<Session>;

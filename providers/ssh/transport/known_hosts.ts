@@ -27,6 +27,11 @@ export function parseKey(line: string): PublicKey | undefined {
   }
 }
 
+/** The keys in a text that has one a line. */
+export function parseKeys(text: string): PublicKey[] {
+  return text.split("\n").flatMap((line) => parseKey(line) ?? []);
+}
+
 export function fingerprint(key: PublicKey): string {
   const digest = createHash("sha256").update(Buffer.from(key.split(" ")[1], "base64")).digest("base64");
   return `SHA256:${digest.replace(/=+$/, "")}`;

@@ -3,6 +3,7 @@ import type { Channel, Connection, Session } from "./connection.ts";
 import { CommandTimeout, lost, SshError } from "./errors.ts";
 import { Frame } from "./frame.ts";
 import type { Hop } from "./hop.ts";
+import { fingerprint } from "./known_hosts.ts";
 import type { Pins } from "./route.ts";
 import { inLoginShell, stopScript, type Sudo, terminateScript, withSudo } from "./shell.ts";
 import { drain, type Sink } from "./streams.ts";
@@ -40,6 +41,8 @@ export interface Link {
   readonly implementation: "ssh2" | "openssh";
   /** The key that the host showed, unless a certificate vouched for it. */
   readonly hostKey?: string;
+  /** Of that key, or of the one in the certificate. */
+  readonly fingerprint: string;
   /** To store, and to pass as `route.pins` from now on. */
   readonly pins: Pins;
   /**
@@ -74,6 +77,7 @@ export class OpenLink implements FreshLink {
   readonly name: string;
   readonly implementation: Link["implementation"];
   readonly hostKey?: string;
+  readonly fingerprint: string;
   readonly ended: AbortSignal;
 
   // Truly private, so that logging a link shows no key.
@@ -86,6 +90,7 @@ export class OpenLink implements FreshLink {
     this.name = hop.name;
     this.implementation = hop.openssh ? "openssh" : "ssh2";
     this.hostKey = connection.hostKey;
+    this.fingerprint = connection.certified ?? fingerprint(connection.hostKey!);
     this.ended = connection.ended;
   }
 

@@ -47,6 +47,7 @@ class OpenSshConnection implements Connection {
   #closed?: Promise<void>;
   readonly ended = this.#ending.signal;
   hostKey?: PublicKey;
+  certified?: string;
 
   constructor(private readonly hop: Hop, private readonly folder: string, private readonly env: Env) {
     this.#log = new MasterLog(hop);
@@ -79,6 +80,8 @@ class OpenSshConnection implements Connection {
     const known = await Deno.readTextFile(this.#setup.knownHosts).catch(() => "");
     this.ended.throwIfAborted();
     this.hostKey = known.split("\n").map(parseKey).find((key) => key && fingerprint(key) === this.#log.fingerprint);
+    if (!this.#log.fingerprint) throw lost(this.hop.name, "ssh did not say which key the host showed");
+    if (!this.hostKey) this.certified = this.#log.fingerprint;
   }
 
   /** Offers the tunnel on a loopback port, for a single connection: ssh cannot be handed an open stream. */

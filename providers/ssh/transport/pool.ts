@@ -3,14 +3,13 @@ import type { Connection } from "./connection.ts";
 import { Keyring } from "./credentials.ts";
 import { lost, seconds, SshError } from "./errors.ts";
 import { CONNECT_TIMEOUT, type Hop, prepareHop } from "./hop.ts";
-import { fingerprint, parseKey } from "./known_hosts.ts";
 import { type FreshLink, type Link, OpenLink } from "./link.ts";
 import { connectOpenSsh } from "./openssh_connection.ts";
 import { Refusals } from "./refusals.ts";
 import { endpoint, type Env, identityOf, nameOf, type Pins, type Route } from "./route.ts";
 import { connectSsh2 } from "./ssh2_connection.ts";
 import { ignore } from "./streams.ts";
-import { distrust } from "./trust.ts";
+import { checkPin } from "./trust.ts";
 import { onAbort, race, Scope, Slots } from "./signals.ts";
 
 /** By default sshd starts to drop connections when ten are logging in. */
@@ -33,7 +32,7 @@ export class Pool implements AsyncDisposable {
   readonly #refusals = new Refusals();
   readonly #startups = new Map<string, Slots>();
   /** A key seen at first contact binds later connections, even before the caller has stored it. */
-  readonly #seen = new Map<string, string>();
+  readonly #seen = new Map<string, Pins>();
 
   constructor(env: Env) {
     this.#env = env;
@@ -97,11 +96,7 @@ export class Pool implements AsyncDisposable {
   /** A shared link may have been made for a route that had no pins yet. */
   #checkPins(link: OpenLink, route: Route): void {
     const { trust, jumps } = link.hop;
-    const keys = (route.pins?.host ?? "").split("\n").flatMap((line) => parseKey(line) ?? []);
-    const differs = keys.length > 0 && link.hostKey && !keys.includes(link.hostKey);
-    if (differs && (trust.source === "pin" || trust.source === "none")) {
-      throw distrust(link.name, { ...trust, source: "pin", keys }, fingerprint(link.hostKey));
-    }
+    checkPin(route, trust, link.fingerprint);
     const bastion = this.#open.get(link);
     if (bastion) this.#checkPins(bastion, bastionOf(route, jumps)!);
   }
@@ -123,9 +118,15 @@ export class Pool implements AsyncDisposable {
       throw error;
     });
     const jumpPins = hop.jumps ? Object.entries(bastion!.pins).map(([name, key]) => [JUMP + name, key]) : [];
-    const pins: Pins = { ...Object.fromEntries(jumpPins), ...connection.hostKey && { host: connection.hostKey } };
-    const link = new OpenLink(hop, connection, pins);
-    if (link.hostKey) this.#seen.set(id, link.hostKey);
+    const own: Pins = connection.hostKey ? { host: connection.hostKey } : { certified: connection.certified! };
+    const link = new OpenLink(hop, connection, { ...Object.fromEntries(jumpPins), ...own });
+    try {
+      checkPin(hop.route, hop.trust, link.fingerprint);
+    } catch (error) {
+      await link.close();
+      throw error;
+    }
+    this.#seen.set(id, own);
 
     const whileOpen = held.move();
     if (bastion) whileOpen.defer(onAbort(bastion.ended, () => link.close(bastion.ended.reason)));
@@ -143,7 +144,8 @@ export class Pool implements AsyncDisposable {
       const problem = `its settings were not ready after ${seconds(ms)}. Check the agent and any "Match exec".`;
       return new SshError("timeout", nameOf(route), problem);
     });
-    const pins = { ...seen && { host: seen }, ...route.pins };
+    const isPinned = route.pins?.host ?? route.pins?.certified;
+    const pins = { ...!isPinned && seen, ...route.pins };
     return await prepareHop({ ...route, pins }, this.#env, this.#keyring, scope.signal);
   }
 
@@ -151,7 +153,7 @@ export class Pool implements AsyncDisposable {
   async #refuseLoop(hop: Hop, signal: AbortSignal): Promise<void> {
     const visited = new Set([identityOf(hop.route)]);
     for (let at = hop; at.jumps;) {
-      const next = jumpRoute(at.route, at.jumps);
+      const next = bastionOf(at.route, at.jumps)!;
       const id = identityOf(next);
       if (visited.has(id)) {
         const problem = `ProxyJump leads back to ${nameOf(next)}. Give that host "ProxyJump none".`;
@@ -204,5 +206,5 @@ function bastionOf(route: Route, jumps: string | undefined): Route | undefined {
   if (!jumps) return route.via;
   const own = Object.entries(route.pins ?? {}).filter(([name]) => name.startsWith(JUMP));
   const pins = Object.fromEntries(own.map(([name, key]) => [name.slice(JUMP.length), key]));
-  return { ...jumpRoute(route, jumps), pins };
+  return { ...jumpRoute(route, jumps), pins, isJump: true };
 }

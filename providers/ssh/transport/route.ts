@@ -3,7 +3,10 @@ import { SshError } from "./errors.ts";
 /** Reads an environment variable: HOME, PATH, USER, LOGNAME, TERM or SSH_AUTH_SOCK. */
 export type Env = (name: string) => string | undefined;
 
-/** Host keys seen earlier: the host's own under `host`, and one for each ProxyJump hop. Store `link.pins` whole. */
+/**
+ * What a host proved earlier: its key under `host`, or under `certified` the fingerprint of a key that came in a
+ * certificate, and the same for each ProxyJump hop. Store `link.pins` whole. Other entries are the caller's own.
+ */
 export type Pins = Readonly<Record<string, string>>;
 
 /** The way to a host, as plain JSON. Paths are absolute and durations are milliseconds. */
@@ -34,9 +37,9 @@ export interface Route {
   /** OpenSSH options, with values as written in ssh_config. They win over `configFile`; the fields here win over both. */
   readonly options?: Readonly<Record<string, string | number | boolean | readonly string[]>>;
 
-  /** The host's public key, such as `ssh-ed25519 AAAA…`, or several, one a line. Wins over `knownHosts`. */
+  /** The host's public key, such as `ssh-ed25519 AAAA…`, or several, one a line. Wins over `pins`. */
   readonly hostKey?: string;
-  /** A known_hosts file. An entry for the host wins over `pins`. Never written. Default: `~/.ssh/known_hosts`. */
+  /** A known_hosts file. It verifies a host that has no pin yet, and is never written. Default: `~/.ssh/known_hosts`. */
   readonly knownHosts?: string;
   readonly pins?: Pins;
 
@@ -47,6 +50,10 @@ export interface Route {
 
   /** The bastion to go through. Wins over a configured ProxyJump or ProxyCommand. */
   readonly via?: Route;
+  /** Set for a ProxyJump hop. It has no `hostKey`, so an entry in known_hosts wins over its pin. */
+  readonly isJump?: true;
+  /** Set when another machine answers at a host's address: the way that the hosts behind it take. */
+  readonly successor?: Route;
 }
 
 /** Names a hop in messages. */

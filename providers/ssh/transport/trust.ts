@@ -1,7 +1,7 @@
 import { HostKeyError, SshError, type TrustSource } from "./errors.ts";
 import { readNamed, readOptional } from "./files.ts";
-import { fingerprint, type KnownHost, lookUp, parseKey, type PublicKey } from "./known_hosts.ts";
-import { nameOf, type Route } from "./route.ts";
+import { fingerprint, type KnownHost, lookUp, parseKey, parseKeys, type PublicKey } from "./known_hosts.ts";
+import { nameOf, type Pins, type Route } from "./route.ts";
 
 /** Which keys a host may show. Both implementations enforce this same answer. */
 export interface Trust {
@@ -34,8 +34,12 @@ export async function loadTrust(route: Route, name: string, defaults: string[], 
 
   if (route.hostKey !== undefined) return { ...base, source: "hostKey", keys: keysIn(hop, "hostKey", route.hostKey) };
   const [keys, authorities] = [marked(undefined), marked("@cert-authority")];
-  if (keys.length + authorities.length > 0) return { ...base, source: "knownHosts", keys, authorities };
-  if (route.pins?.host) return { ...base, source: "pin", keys: keysIn(hop, "the pinned key", route.pins.host) };
+  // known_hosts says which machine a name stands for, and the pin which machine this deployment is on.
+  const isListed = keys.length + authorities.length > 0;
+  if (route.pins?.host && !(isListed && route.isJump)) {
+    return { ...base, source: "pin", keys: keysIn(hop, "the pinned key", route.pins.host) };
+  }
+  if (isListed) return { ...base, source: "knownHosts", keys, authorities };
   return { ...base, source: "none", keys: [], open: !strict };
 }
 
@@ -44,6 +48,21 @@ function keysIn(hop: string, what: string, text: string): PublicKey[] {
   if (keys.length > 0 && keys.every((key) => key !== undefined)) return keys;
   const fix = `Give the whole key, such as "ssh-ed25519 AAAA…" from the host's /etc/ssh/ssh_host_ed25519_key.pub.`;
   throw new SshError("config", hop, `${what} is not a public key. ${fix}`);
+}
+
+function pinned({ host = "", certified }: Pins = {}): string[] {
+  return [...parseKeys(host).map(fingerprint), ...certified ? [certified] : []];
+}
+
+/** Whether the key with this fingerprint is the pinned one. With no pin, any is. */
+export function isPinned(pins: Pins | undefined, actual: string): boolean {
+  return pinned(pins).length === 0 || pinned(pins).includes(actual);
+}
+
+/** Fails if a host that was trusted, as by a certificate that fits many machines, is not the pinned one. */
+export function checkPin(route: Route, trust: Trust, actual: string): void {
+  if (trust.source === "hostKey" || (route.isJump && trust.source === "knownHosts")) return;
+  if (!isPinned(route.pins, actual)) throw distrust(nameOf(route), { ...trust, source: "pin" }, actual, route.pins);
 }
 
 export function accepts(trust: Trust, key: PublicKey): boolean {
@@ -59,8 +78,8 @@ export function preferTrusted<T extends string>(trust: Trust, algorithms: readon
 }
 
 /** The error for a host that showed the key with the fingerprint `actual`. */
-export function distrust(hop: string, trust: Trust, actual: string): HostKeyError {
-  const expected = [...trust.keys, ...trust.authorities].map(fingerprint);
+export function distrust(hop: string, trust: Trust, actual: string, pins?: Pins): HostKeyError {
+  const expected = pins ? pinned(pins) : [...trust.keys, ...trust.authorities].map(fingerprint);
   const files = trust.files.join(" and ");
   const changed = (where: string, fix: string): string =>
     `the host key is ${actual}, but ${where} ${expected.join(" or ")}. Nothing was sent. ` +
@@ -70,7 +89,8 @@ export function distrust(hop: string, trust: Trust, actual: string): HostKeyErro
     : {
       hostKey: changed("hostKey gives", "put the new one in hostKey"),
       knownHosts: changed(`${files} lists`, "replace that entry or set hostKey"),
-      pin: changed("the key pinned at first contact is", "set hostKey to the new one"),
+      pin: changed("the key pinned at first contact is", "set hostKey to the new one") +
+        " If this is another machine, pass --replace with its ssh.host to set it up from the start.",
       none: `the host key ${actual} is unknown, and the configuration accepts no new keys. Nothing was sent. ` +
         "Add the key to known_hosts or set hostKey.",
     }[trust.source];

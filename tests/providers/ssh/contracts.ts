@@ -39,6 +39,7 @@ export const contracts: Contract[] = [
   }),
   contract({
     type: ssh.file,
+    restoresAdopted: true,
     setUp,
     scenario: ({ hosts }) => {
       const [first, second] = hosts();

@@ -36,11 +36,13 @@ for (const implementation of IMPLEMENTATIONS) {
       assert.doesNotMatch(server.log, /userauth-request/);
     });
 
-    await t.step("known_hosts wins over a pin, with whichever type it holds", async () => {
+    await t.step("known_hosts counts with whichever type it holds, and over a pin only for a jump", async () => {
       server.config.push(`HostKey ${second.path}`);
       await Deno.writeTextFile(knownHosts, `\ufeff[127.0.0.?]:* ${second.publicKey} note\r\n`);
-      const link = await connect({ ...route, knownHosts, pins: { host: other.publicKey } });
-      assert.equal(link.hostKey, second.publicKey);
+      assert.equal((await connect({ ...route, knownHosts })).hostKey, second.publicKey);
+      const pinned = { ...route, knownHosts, pins: { host: other.publicKey } };
+      await failure(connect(pinned), "hostKey", /pinned.*--replace/);
+      assert.equal((await connect({ ...pinned, isJump: true })).hostKey, second.publicKey);
       server.config.pop();
     });
 

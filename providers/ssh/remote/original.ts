@@ -1,0 +1,72 @@
+/**
+ * What was at a path before Davit is kept beside it, as `.NAME.davit-original/file`, and put back when Davit leaves.
+ * There it is found under any spelling and login, and returns by a rename. Programs that load all the files of a folder
+ * pass over a hidden folder, and only the user who made it may enter.
+ */
+import { posix } from "node:path";
+import type { SshContext } from "../provider.ts";
+import type { RemoteFile } from "./inspect.ts";
+import { type Place, runScript } from "./run.ts";
+import { pathWord } from "./shell.ts";
+
+const SUFFIX = ".davit-original";
+
+/** Sets `$aside` for `$path`, which has a `/` in it. */
+const ASIDE = `aside="\${path%/*}/.\${path##*/}${SUFFIX}"`;
+const IS_KEPT = `{ [ -e "$aside/file" ] || [ -L "$aside/file" ]; }`;
+
+/** The folder that exists while the path's original is kept. */
+export function asideOf(path: string): string {
+  return posix.join(posix.dirname(path), `.${posix.basename(path)}${SUFFIX}`);
+}
+
+/**
+ * Script text that keeps the files and links at these paths. An original that is kept already stays the original.
+ * A hard link keeps every attribute, but suits only a file that is about to be replaced.
+ */
+export function keeping(paths: readonly string[], how: "link" | "copy"): string {
+  return `set -- ${paths.map(pathWord).join(" ")}
+for path; do
+  ${ASIDE}
+  [ -L "$path" ] || [ -f "$path" ] || continue
+  ! ${IS_KEPT} || continue
+  [ -d "$aside" ] || mkdir -m 700 "$aside"
+  ${how === "link" ? `if [ ! -L "$path" ] && ln "$path" "$aside/file" 2>/dev/null; then continue; fi` : ""}
+  rm -f "$aside/part"
+  cp -pP "$path" "$aside/part" || { rm -rf "$aside"; exit 1; }
+  mv "$aside/part" "$aside/file"
+done`;
+}
+
+export async function keepOriginals(ctx: SshContext, place: Place, paths: readonly string[]): Promise<void> {
+  if (paths.length === 0) return;
+  const script = `set -e\n${keeping(paths, "copy")}`;
+  await runScript(ctx, place, { name: "Keeping the original", kind: "idempotent", script });
+}
+
+/**
+ * Script text that puts back the originals of these paths. A path that has none is left alone, so running it twice
+ * loses nothing.
+ */
+export function restoring(paths: readonly string[]): string {
+  if (paths.length === 0) return "";
+  return `set -- ${paths.map(pathWord).join(" ")}
+for path; do
+  ${ASIDE}
+  [ -d "$aside" ] || continue
+  [ -x "$aside" ] || { echo "$aside: Permission denied. Set sudo as it was." >&2; exit 1; }
+  if ${IS_KEPT}; then
+    [ ! -L "$path" ] || rm -f "$path"
+    [ ! -d "$path" ] || rmdir "$path" || { echo "Move $path away, so that its original can come back." >&2; exit 1; }
+    [ "$aside/file" -ef "$path" ] || mv -f "$aside/file" "$path"
+  fi
+  rm -rf "$aside"
+done`;
+}
+
+/** What a file has when it takes the place of another: the same, unless that would show a private source to all. */
+export function inherited(existing: RemoteFile, sourceMode: number): { mode: number; owner: string; group: string } {
+  const wouldOpen = (existing.mode & ~sourceMode & 0o004) !== 0;
+  const mode = wouldOpen ? existing.mode & (0o7700 | sourceMode) : existing.mode;
+  return { mode, owner: existing.owner.number, group: existing.group.number };
+}
