@@ -4,7 +4,7 @@ import type { ParsedKey } from "ssh2";
 import { isConfigured } from "./config.ts";
 import { messageOf, SshError } from "./errors.ts";
 import { readNamed, readOptional } from "./files.ts";
-import { parseKey, typeOfBlob } from "./known_hosts.ts";
+import { keyFromBlob, parseKey, type PublicKey, typeOfBlob } from "./known_hosts.ts";
 import { type Env, nameOf, type Route } from "./route.ts";
 import { race } from "./signals.ts";
 
@@ -21,6 +21,8 @@ export interface Credentials {
   readonly certificate?: string;
   /** The socket of the agent to ask. */
   readonly agent?: string;
+  /** Keys of the agent that also lie, encrypted, in `~/.ssh`. A server takes only a few tries, so these go first. */
+  readonly preferred?: readonly PublicKey[];
   /** What among these only the system's ssh can use. */
   readonly beyondSsh2?: string;
 }
@@ -33,7 +35,8 @@ export class Keyring {
 
   async load(route: Route, signal: AbortSignal): Promise<Credentials> {
     const given = await this.#givenKeys(route);
-    const keys = given.length > 0 || isConfigured(route) ? given : await this.#usualKeys(route);
+    const usual = given.length > 0 || isConfigured(route) ? [] : await this.#usualKeys(route);
+    const keys = [...given, ...usual.filter((key) => !key.locked)];
     const certificate = await loadCertificate(route);
     const wanted = route.agent ?? given.every((key) => key.locked);
     const agent = typeof wanted === "string" ? wanted : (wanted && this.env("SSH_AUTH_SOCK")) || undefined;
@@ -46,18 +49,22 @@ export class Keyring {
       refuse("the key is encrypted, or is only a public key. Set passphrase, or add the private key to an agent.");
     }
     let beyondSsh2: string | undefined;
+    let held: Buffer[] | undefined = [];
     if (certificate) beyondSsh2 = "a certificate";
     else if (keys.some((key) => !key.parsed)) beyondSsh2 = "a key in this format";
     else if (agent && !isConfigured(route)) {
-      const types = await agentKeyTypes(agent, signal).catch((error: unknown) => {
+      held = await agentKeys(agent, signal).catch((error: unknown) => {
         signal.throwIfAborted();
         if (keys.length === 0) refuse(`cannot use the agent at ${agent} (${messageOf(error)}). Set identityFile.`);
         return undefined;
       });
-      if (!types) return { keys };
-      if (types.some((type) => /^sk-|-cert-/.test(type))) beyondSsh2 = "an agent with certificates or security keys";
+      if (!held) return { keys };
+      if (held.some((blob) => /^sk-|-cert-/.test(typeOfBlob(blob)))) {
+        beyondSsh2 = "an agent with certificates or security keys";
+      }
     }
-    return { keys, certificate, agent, beyondSsh2 };
+    const preferred = held.filter((blob) => usual.some((key) => key.locked && isPublicHalf(blob, key)));
+    return { keys, certificate, agent, preferred: preferred.map(keyFromBlob), beyondSsh2 };
   }
 
   async #givenKeys(route: Route): Promise<Key[]> {
@@ -82,10 +89,13 @@ export class Keyring {
     const home = this.env("HOME");
     if (!home) return [];
     const keys = await Promise.all(["id_ed25519", "id_ecdsa", "id_rsa"].map(async (name) => {
-      const text = await readOptional(nameOf(route), join(home, ".ssh", name));
-      return text === undefined ? undefined : await this.#inspect(text, route.passphrase);
+      const path = join(home, ".ssh", name);
+      const text = await readOptional(nameOf(route), path);
+      const key = text === undefined ? undefined : await this.#inspect(text, route.passphrase);
+      if (text === undefined || (key && !key.locked)) return key;
+      return { text: await readOptional(nameOf(route), `${path}.pub`) ?? text, locked: true };
     }));
-    return keys.filter((key): key is Key => key !== undefined && !key.locked);
+    return keys.filter((key): key is Key => key !== undefined);
   }
 
   #inspect(text: string, passphrase?: string): Promise<Key | undefined> {
@@ -118,6 +128,11 @@ async function inspect(raw: string, passphrase?: string): Promise<Key | undefine
   }
 }
 
+/** A private key in OpenSSH's format holds its public half in the clear. */
+function isPublicHalf(blob: Buffer, { text }: Key): boolean {
+  return parseKey(text) === keyFromBlob(blob) || Buffer.from(text.replace(/-----.*/g, ""), "base64").includes(blob);
+}
+
 async function loadCertificate(route: Route): Promise<string | undefined> {
   const { certificate, identityFile } = route;
   const hop = nameOf(route);
@@ -127,8 +142,8 @@ async function loadCertificate(route: Route): Promise<string | undefined> {
   throw new SshError("badKey", hop, "certificate is not an SSH certificate. Give the file that ends in -cert.pub.");
 }
 
-/** Asks an agent which types of key it holds. ssh2's own listing hides those that it cannot use. */
-async function agentKeyTypes(path: string, signal: AbortSignal): Promise<string[]> {
+/** Asks an agent which keys it holds. ssh2's own listing hides those that it cannot use. */
+async function agentKeys(path: string, signal: AbortSignal): Promise<Buffer[]> {
   const REQUEST_IDENTITIES = Uint8Array.of(0, 0, 0, 1, 11);
   using socket = await Deno.connect({ transport: "unix", path });
   await socket.write(REQUEST_IDENTITIES);
@@ -141,6 +156,8 @@ async function agentKeyTypes(path: string, signal: AbortSignal): Promise<string[
   }
   // After a nine-byte header come length-prefixed strings: a key, its comment, the next key.
   const strings: Buffer[] = [];
-  for (let at = 9; at < reply.length; at += 4 + reply.readUInt32BE(at)) strings.push(reply.subarray(at + 4));
-  return strings.filter((_, index) => index % 2 === 0).map(typeOfBlob);
+  for (let at = 9; at < reply.length; at += 4 + reply.readUInt32BE(at)) {
+    strings.push(reply.subarray(at + 4, at + 4 + reply.readUInt32BE(at)));
+  }
+  return strings.filter((_, index) => index % 2 === 0);
 }

@@ -77,8 +77,8 @@ export async function writeSetup(folder: string, hop: Hop, tunnelPort?: number):
   ];
   if (tunnelPort) lines.push("ProxyCommand none", "AddressFamily inet");
 
-  for (const [index, key] of credentials.keys.entries()) {
-    lines.push(`IdentityFile ${path(await writePrivate(secrets, `key${index}`, key.text))}`);
+  for (const [index, key] of [...credentials.keys.map(({ text }) => text), ...credentials.preferred ?? []].entries()) {
+    lines.push(`IdentityFile ${path(await writePrivate(secrets, `key${index}`, key))}`);
   }
   if (credentials.certificate) {
     lines.push(`CertificateFile ${path(await writePrivate(secrets, "certificate", credentials.certificate))}`);

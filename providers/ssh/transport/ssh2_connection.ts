@@ -2,7 +2,7 @@ import type { Buffer } from "node:buffer";
 import { connect } from "node:net";
 import { constants } from "node:os";
 import type { Duplex } from "node:stream";
-import type { AnyAuthMethod, Client, ClientChannel, ServerHostKeyAlgorithm } from "ssh2";
+import type { AnyAuthMethod, BaseAgent, Client, ClientChannel, ParsedKey, ServerHostKeyAlgorithm } from "ssh2";
 import type { Channel, Connection, Session } from "./connection.ts";
 import { busy, denied, forbidden, lost, messageOf, seconds, SshError, unreachable } from "./errors.ts";
 import type { Hop } from "./hop.ts";
@@ -38,7 +38,8 @@ export async function connectSsh2(
   const socket = tunnel ? toSocket(tunnel) : connect({ host: hop.host, port: hop.port }).setNoDelay(true);
   const connection = new Ssh2Connection(hop, new ssh2.Client(), socket, env);
   try {
-    await race(connection.logIn(), signal);
+    const { agent, preferred = [] } = hop.credentials;
+    await race(connection.logIn(agent ? inOrder(ssh2.createAgent(agent), preferred) : undefined), signal);
     return connection;
   } catch (error) {
     await connection.close(lost(hop.name, "the login failed"));
@@ -65,8 +66,8 @@ class Ssh2Connection implements Connection {
     client.on("error", (error: Failure) => error.level === "agent" || this.close(this.#explain(error)));
   }
 
-  async logIn(): Promise<void> {
-    const { name, user: username, trust, credentials: { keys, agent }, livenessTimeout } = this.hop;
+  async logIn(agent: BaseAgent | undefined): Promise<void> {
+    const { name, user: username, trust, credentials: { keys }, livenessTimeout } = this.hop;
     const methods: AnyAuthMethod[] = keys.map((key) => ({ type: "publickey", username, key: key.parsed! }));
     if (agent) methods.push({ type: "agent", username, agent });
     const ready = new Promise<void>((resolve) => this.client.once("ready", resolve));
@@ -199,6 +200,14 @@ class Ssh2Connection implements Connection {
     }
     return this.#closed;
   }
+}
+
+/** Has the agent list the preferred keys first. */
+function inOrder(agent: BaseAgent, preferred: readonly PublicKey[]): BaseAgent {
+  const list = agent.getIdentities.bind(agent);
+  const rank = (key: unknown): number => preferred.includes(keyFromBlob((key as ParsedKey).getPublicSSH())) ? 0 : 1;
+  agent.getIdentities = (done) => list((error, keys) => done(error, keys?.toSorted((a, b) => rank(a) - rank(b))));
+  return agent;
 }
 
 function toChannel(raw: ClientChannel): Channel {

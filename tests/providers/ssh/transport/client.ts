@@ -2,8 +2,8 @@
 import { Pool } from "../../../../providers/ssh/transport/mod.ts";
 import { testEnv } from "../../../harness/ssh/mod.ts";
 
-const { route, command, agent, hold } = JSON.parse(Deno.args[0]);
-await using pool = new Pool(testEnv({ SSH_AUTH_SOCK: agent, TERM: "xterm" }));
+const { route, command, agent, home, hold } = JSON.parse(Deno.args[0]);
+await using pool = new Pool(testEnv({ SSH_AUTH_SOCK: agent, HOME: home, TERM: "xterm" }));
 const link = await pool.link(route);
 console.log(link.implementation);
 if (hold) await new Promise(() => {});

@@ -78,4 +78,27 @@ Deno.test("keys", async (t) => {
       assert.deepEqual([text.decode(stderr), text.decode(stdout), code], ["", `${implementation}\nin\n`, 5]);
     }
   });
+
+  await t.step("an agent with many keys, of which the last lies encrypted in ~/.ssh", async () => {
+    const home = `${server.folder}/laptop`;
+    await Deno.mkdir(`${home}/.ssh`, { recursive: true });
+    const others = await Promise.all([..."1234567"].map(async (n) => (await makeKey(`${home}/other${n}`)).path));
+    const own = await authorized("laptop/.ssh/id_ed25519");
+    const signed = await makeKey(`${home}/certified`);
+    await keygen("-s", `${server.folder}/ca`, "-I", "other", "-n", "nobody", `${signed.path}.pub`);
+    await using plain = await startAgent(server.folder, ...others, own);
+    await using certified = await startAgent(server.folder, signed.path, ...others, own);
+    await keygen("-p", "-a", "1", "-N", "passphrase", "-f", own);
+    await Deno.remove(`${own}.pub`);
+
+    const logIn = async ({ socket }: { socket: string }, route: Route, home?: string) => {
+      const [program, ...args] = clientCommand({ route, command: "true", home }, socket);
+      const { stdout, stderr } = await new Deno.Command(program, { args, stdin: "null" }).output();
+      return new TextDecoder().decode(stdout.length > 0 ? stdout : stderr).trim();
+    };
+    assert.equal(await logIn(plain, base, home), "ssh2");
+    assert.equal(await logIn(certified, base, home), "openssh");
+    assert.equal(await logIn(plain, { ...base, identityFile: own }), "openssh");
+    assert.match(await logIn(plain, base), /too many keys were tried; set identityFile/);
+  });
 });

@@ -18,7 +18,10 @@ export async function failure(work: Promise<unknown>, kind: SshErrorKind, messag
 }
 
 /** The command line that runs `client.ts`, which may reach loopback and the given agent only. */
-export function clientCommand(job: { route: Route; command?: string; hold?: boolean }, agent?: string): string[] {
+export function clientCommand(
+  job: { route: Route; command?: string; home?: string; hold?: boolean },
+  agent?: string,
+): string[] {
   const here = (path: string): string => new URL(path, import.meta.url).pathname;
   return [
     Deno.execPath(),
