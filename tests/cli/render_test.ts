@@ -173,3 +173,17 @@ Deno.test("live progress fits the terminal, and says what steps wait for", async
   assert.ok(lines.length < 8 && lines.every((line) => widthOf(line) < 60), lines.join("\n"));
   assert.match(lines.join("\n"), /waiting for the gateway[^]*a.b.next waits for[^]*0\/10 done · 4 running/);
 });
+
+Deno.test("a plan for a folder of 20,000 files fits on a screen", () => {
+  const file = `644 ${"0".repeat(64)}`;
+  const props = Array.from({ length: 20_000 }, (_, n) => ({
+    path: `files.assets/${n}.js`,
+    ...n % 4 > 0 && { before: file },
+    ...n % 4 < 3 && { after: file.replace("0", "1") },
+  }));
+  const plan = planOf([{ props: [...props, { path: "owner", before: "a", after: "b" }] }]);
+  const lines = renderPlan(plan, VIEW);
+  assert.ok(lines.length <= 24);
+  assert.match(textOf(lines), /19994 more in files: 9997 changed, 4999 removed, 4998 added.*\n +owner/);
+  assert.ok(renderPlan(plan, { ...VIEW, whole: true }).length > 20_000);
+});

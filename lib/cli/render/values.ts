@@ -20,6 +20,8 @@ const PIECE = /[^]{1,100}/gu;
 const LONGEST_ITEM = 600;
 const MOST_ROWS = 40;
 const CONTEXT = 2;
+/** Of a prop with more changed keys than the first number, such as a folder's files, only the second are listed. */
+const [MOST_KEYS, SAMPLE] = [12, 6];
 
 function isUnknown(value: unknown): boolean {
   return isPlainObject(value) && "$unknown" in value;
@@ -49,8 +51,13 @@ export function renderChanges(
   detail: Detail,
   indent = "    ",
 ): Line[] {
-  const width = changes.reduce((most, { path }) => Math.max(most, Math.min(widthOf(path), 40) + 2), PATH_WIDTH);
-  return changes.flatMap((change) => {
+  const props = [...Map.groupBy(changes, ({ path }) => path.split(".", 1)[0])].map(([prop, all]) => {
+    const shown = detail.whole || all.length <= MOST_KEYS ? all : all.slice(0, SAMPLE);
+    return { prop, shown, rest: all.slice(shown.length) };
+  });
+  const width = props.flatMap(({ shown }) => shown)
+    .reduce((most, { path }) => Math.max(most, Math.min(widthOf(path), 40) + 2), PATH_WIDTH);
+  const render = (change: ValueChange): Line[] => {
     const { summary, rows = [] } = describe(change, fresh, detail);
     const notes = [change.forcesReplacement && "forces replacement", change.drifted && "changed outside Davit"];
     const note = notes.filter(Boolean).join(", ");
@@ -59,7 +66,18 @@ export function renderChanges(
       annotate(head, note ? styled(change.forcesReplacement ? "red" : "yellow", note) : undefined),
       ...rows.map((row) => [`${indent}  `, row]),
     ];
-  });
+  };
+  return props.flatMap(({ prop, shown, rest }) => [
+    ...shown.flatMap(render),
+    ...rest.length > 0 ? [[indent, styled("dim", `… ${tally(prop, rest)} (--verbose shows all)`)]] : [],
+  ]);
+}
+
+function tally(prop: string, changes: readonly ValueChange[]): string {
+  const kindOf = ({ before, after }: ValueChange): string =>
+    before === undefined ? "added" : after === undefined ? "removed" : "changed";
+  const kinds = [...Map.groupBy(changes, kindOf)].map(([kind, { length }]) => `${length} ${kind}`);
+  return `${changes.length} more in ${prop}: ${kinds.join(", ")}`;
 }
 
 /** Named values as they stand. */
