@@ -115,9 +115,12 @@ export function wholeDeclarationOf(part: Declaration): Declaration | undefined {
 function partsOf(whole: Declaration): DeclarePart {
   const { protect, retain, dependsOn = [] } = whole.options;
   const declarePart = (key: string, constructor: unknown, props: unknown, own: ResourceOptions = {}): Resource => {
-    const movedFrom = formerAddresses(whole).map((address) => `${address}[${key}]`);
-    const options = { protect, retain, movedFrom, ...own, dependsOn: [...dependsOn, ...own.dependsOn ?? []] };
-    const part = { ...whole, type: typeOf(constructor)!, address: `${whole.address}[${key}]`, props, options };
+    const keys = [key, ...[own.movedFrom ?? []].flat()];
+    // The whole, the key or both may have had another name. The first address is today's.
+    const [address, ...movedFrom] = [whole.address, ...formerAddresses(whole)]
+      .flatMap((name) => keys.map((each) => `${name}[${each}]`));
+    const options = { protect, retain, ...own, movedFrom, dependsOn: [...dependsOn, ...own.dependsOn ?? []] };
+    const part = { ...whole, type: typeOf(constructor)!, address, props, options };
     wholes.set(part, whole);
     return resourceFor(part);
   };

@@ -108,8 +108,20 @@ export function placeOf({ address, origin }: Declaration): Omit<Problem, "messag
   return site ? { address, site } : { address };
 }
 
+export interface Declared {
+  readonly type: string;
+  readonly name: string;
+  /** From its `movedFrom`. */
+  readonly formerNames: readonly string[];
+  readonly props: Props;
+}
+
 /** For `expand`: a resource as the user wrote it. Undefined for any other value. */
-export function declared(value: unknown): { type: string; name: string; props: Props } | undefined {
-  const { type, name = "", props } = declarationOf(value) ?? {};
-  return type && { type: type.name, name, props: isPlainObject(props) ? props : {} };
+export function declared(value: unknown): Declared | undefined {
+  const declaration = declarationOf(value);
+  if (!declaration) return undefined;
+  const { type: { name: type }, name, props, options } = declaration;
+  const formerNames = [options?.movedFrom ?? []].flat().filter((each) => typeof each === "string")
+    .map((each) => each.replace(`${type}.`, ""));
+  return { type, name, formerNames, props: isPlainObject(props) ? props : {} };
 }

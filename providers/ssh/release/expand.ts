@@ -18,6 +18,8 @@ import { releaseUpload } from "./upload.ts";
 type Written = Args<z.ZodObject<typeof written>>;
 type Host = Resource<"ssh.host">;
 
+const OWN_PARTS = ["source", "drain"];
+
 export function expand(props: Written, part: DeclarePart): Record<string, unknown> {
   const { exclude, keep, path, owner, group, sudo, activate, deactivate, healthCheck, environment, timeout } = props;
   const hosts = hostsOf(props);
@@ -32,13 +34,16 @@ export function expand(props: Written, part: DeclarePart): Record<string, unknow
     const dependsOn = batches.at(-1);
     batches.push(batch.map(([host, name]) => {
       const shared = { host, path, sudo, release, source };
-      const upload = part(`${name}:upload`, releaseUpload, { ...shared, owner, group });
+      const movedFrom = declared(host)!.formerNames.filter((each) => !OWN_PARTS.includes(each));
+      const upload = part(`${name}:upload`, releaseUpload, { ...shared, owner, group }, {
+        movedFrom: movedFrom.map((each) => `${each}:upload`),
+      });
       uploads.push(upload);
       return part(name, releaseHost, {
         ...shared,
         ...{ activate, deactivate, healthCheck, environment, timeout, triggers: triggersFor(host, hosts, props) },
         ...{ hostName: name, upload, drain, balancer: drain && [drain] },
-      }, { dependsOn });
+      }, { dependsOn, movedFrom });
     }));
   }
   return {
@@ -56,7 +61,7 @@ function hostsOf({ hosts }: Written): Map<Host, string> {
     const name = declared(host)?.name;
     if (name === undefined) throw new DavitError("hosts: Takes each ssh.host itself, not an id or a reference.");
     if (names.has(host)) throw new DavitError(`hosts: ssh.host.${name} is listed twice. Remove one.`);
-    if (name === "source" || name === "drain") {
+    if (OWN_PARTS.includes(name)) {
       throw new DavitError(`hosts: A release has a part of its own called "${name}". Give the host another name.`);
     }
     names.set(host, name);

@@ -144,6 +144,25 @@ Deno.test("a new name, path or `machine`, or a forced replacement leaves the hos
   assert.deepEqual([[...site.members], Deno.readTextFileSync(site.at("a", "shop/current/version"))], [["lb/a"], "1"]);
 });
 
+Deno.test("a host that is renamed with movedFrom takes its parts along, even as the release moves too", async () => {
+  await using site = await startReleases(["a"]);
+  const { address, port, user, identityFile } = site.servers.a.route;
+  const host = (name: string, movedFrom: string) =>
+    ssh.host(name, { address, port, user, identityFile }, { movedFrom });
+  const props = (hosts: ReturnType<typeof host>[]) => ({
+    hosts,
+    source: "build",
+    path: "app",
+    activate: "echo >>~/starts",
+  });
+  await site.project.deploy(() => ({ app: ssh.release("app", props([host("a", "none")])) }));
+  await site.project.deploy(() => ({ app: ssh.release("app", props([host("b", "a")])) }));
+  await site.project.deploy(() => ({
+    app: ssh.release("shop", props([host("c", "ssh.host.b")]), { movedFrom: "app" }),
+  }));
+  assert.deepEqual([site.project.done(), Deno.readTextFileSync(site.at("a", "starts"))], [[], "\n"]);
+});
+
 Deno.test("what was planned is uploaded or nothing is, and what Davit did not make is safe", async () => {
   await using site = await startReleases(["a"]);
   await using opened = await site.project.open(site.code());
