@@ -1,6 +1,6 @@
-import { DavitError, defineDrain, duration, type Member, messageOf, set, z } from "davit/provider";
+import { DavitError, defineDrain, duration, type Member, set, z } from "davit/provider";
 import { targetGroups } from "./balancing/catalog.ts";
-import { deregister, healthOf, register, type Target, targetsOf } from "./balancing/targets.ts";
+import { deregister, register, type Target, targetsOf, untilHealthy } from "./balancing/targets.ts";
 import { port } from "./balancing/values.ts";
 import { type Ctx, elb } from "./core/api.ts";
 import { uses } from "./core/links.ts";
@@ -33,7 +33,7 @@ export const drain = defineDrain({
   restore: (ctx, props, member) =>
     forEachGroup(ctx, props, member, async (arn, target) => {
       await register(ctx, arn, target);
-      await awaitHealthy(ctx, arn, target, props.timeout);
+      await untilHealthy(ctx, arn, target.Id, () => [target], props.timeout);
     }),
 });
 
@@ -59,16 +59,4 @@ async function targetOf(ctx: Ctx, arn: string, member: Member, port: number | un
     `${arn} takes targets of type ${TargetType}, and ssh.host.${name} is none. ` +
       'Give the host an aws.instance as its `machine`, or use a group of type "ip".',
   );
-}
-
-async function awaitHealthy(ctx: Ctx, arn: string, target: Target, timeout: number): Promise<void> {
-  let said: string | undefined;
-  await ctx.poll(`${target.Id} to be healthy in its target group`, async () => {
-    const { State, Reason, Description } = (await healthOf(ctx, arn, target))?.TargetHealth ?? {};
-    said = Description ?? Reason;
-    // A group that no listener uses yet checks nothing.
-    return State === "healthy" || Reason === "Target.NotInUse" || Reason === "Target.HealthCheckDisabled";
-  }, timeout).catch((cause) => {
-    throw said && !ctx.signal.aborted ? new DavitError(`${messageOf(cause)} AWS says: ${said}`, { cause }) : cause;
-  });
 }

@@ -1,5 +1,5 @@
 /** Props that AWS keeps as attributes: strings under keys such as "deregistration_delay.timeout_seconds". */
-import { chunks, type Handler, type Subject, z } from "davit/provider";
+import { chunks, difference, type Handler, type Live, type Subject, z } from "davit/provider";
 import type { Aws, Ctx } from "../core/api.ts";
 import { type Tag, tagList } from "../core/tags.ts";
 import { SECOND } from "./values.ts";
@@ -37,7 +37,14 @@ export function choice<Value extends string, P>(key: string, initial: Value): At
 }
 
 export const otherAttributes: z.ZodDefault<z.ZodRecord<z.ZodString, z.ZodString>> = z.record(z.string(), z.string())
-  .default({}).describe("Any other attributes, by AWS's keys. One that is taken off this list keeps its value.");
+  .default({}).describe(
+    "Any other attributes, by AWS's keys. One that is taken off this list gets its earlier value back.",
+  );
+
+export const earlierAttributes: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodString>> = z.record(z.string(), z.string())
+  .optional().describe("The values that keys go back to when they leave `attributes`.");
+
+type Memory = { earlierAttributes?: Strings };
 
 interface AttributeCalls {
   describe(ctx: Ctx, arn: string): Promise<{ Attributes?: Tag[] }>;
@@ -49,7 +56,7 @@ const MOST_ATTRIBUTES = 20;
 /** All the attributes of one type: those that have a prop of their own, and the rest, in the prop `attributes`. */
 export class Attributes<P extends Extensible> {
   readonly #table: readonly (readonly [keyof P & string, Attribute<unknown, P>])[];
-  readonly handler: Handler<P, Record<never, never>, Aws>;
+  readonly handler: Handler<P, Memory, Aws>;
 
   constructor(
     private readonly calls: AttributeCalls,
@@ -58,23 +65,39 @@ export class Attributes<P extends Extensible> {
     this.#table = Object.entries(table) as [keyof P & string, Attribute<unknown, P>][];
     this.handler = {
       keys: [...this.#table.map(([prop]) => prop), "attributes"],
-      run: async (ctx, { id, props, changed }) => {
+      run: async (ctx, { id, before, props, outputs, changed }) => {
         const own = this.#table.filter(([prop]) => changed(prop)).map(([prop, each]) => each.write(props[prop], props));
-        const list = tagList(Object.assign({}, ...own, changed("attributes") && props.attributes));
+        const { added, removed } = difference(Object.keys(before.attributes ?? {}), Object.keys(props.attributes));
+        const now = added.length > 0 ? await this.#describe(ctx, id) : {};
+        // A key that has its new value already may be the work of an interrupted run.
+        const found = only(now, (key) => added.includes(key) && now[key] !== props.attributes[key]);
+        const earlier = { ...now, ...outputs.earlierAttributes, ...found };
+        const others = changed("attributes") &&
+          { ...only(earlier, (key) => removed.includes(key)), ...props.attributes };
+        const list = tagList(Object.assign({}, others, ...own));
         for (const part of chunks(list, MOST_ATTRIBUTES)) await calls.modify(ctx, id, part);
+        return { outputs: { earlierAttributes: earlier } };
       },
     };
   }
 
   /** It costs a call for each object, so it is made only for one that has such a prop. */
-  async read(ctx: Ctx, { id, props, wants }: Subject<P, unknown>): Promise<Partial<P>> {
-    if (!this.handler.keys.some(wants)) return {};
-    const { Attributes: list = [] } = await this.calls.describe(ctx, id);
-    const all: Strings = Object.fromEntries(list.map(({ Key, Value = "" }) => [Key, Value]));
-    return Object.fromEntries([
-      ...this.#table.map(([prop, each]) => [prop, each.read(all, props)]),
-      ["attributes", Object.fromEntries(Object.entries(all).filter(([key]) => key in props.attributes))],
-    ]);
+  async read(ctx: Ctx, { id, props, outputs, wants }: Subject<P, Memory>): Promise<Live<P, Memory>> {
+    if (!this.handler.keys.some(wants)) return { props: {} };
+    const all = await this.#describe(ctx, id);
+    return {
+      props: Object.fromEntries([
+        ...this.#table.map(([prop, each]) => [prop, each.read(all, props)]),
+        ["attributes", only(all, (key) => key in props.attributes)],
+      ]),
+      // Stored before any write, so that an interrupted one loses nothing.
+      outputs: wants("attributes") ? { earlierAttributes: { ...all, ...outputs.earlierAttributes } } : {},
+    };
+  }
+
+  async #describe(ctx: Ctx, arn: string): Promise<Strings> {
+    const { Attributes: list = [] } = await this.calls.describe(ctx, arn);
+    return Object.fromEntries(list.map(({ Key, Value = "" }) => [Key, Value]));
   }
 
   /** For `normalize`: two props that set the same key would undo each other for ever. */
@@ -85,4 +108,8 @@ export class Attributes<P extends Extensible> {
     }
     return attributes;
   };
+}
+
+function only(all: Strings, keep: (key: string) => boolean): Strings {
+  return Object.fromEntries(Object.entries(all).filter(([key]) => keep(key)));
 }

@@ -28,12 +28,16 @@ const KEY_TYPES: KeyAlgorithm[] = [
   "EC_secp521r1",
 ];
 
-/** Of the issued certificates that name a domain, or else of the wildcards that cover it, the one that lasts longest. */
+/** Amazon's are trusted everywhere and renew themselves. No browser trusts a private one. */
+const ISSUERS: CertificateSummary["Type"][] = ["AMAZON_ISSUED", "IMPORTED", "PRIVATE"];
+
+/** The best of the issued certificates that cover a domain: by issuer, then an exact name, then the latest expiry. */
 export async function certificateArn(ctx: Ctx, selector: z.output<typeof certificate>): Promise<string> {
   if (typeof selector === "string") return selector;
   const { domain } = selector;
   const all = await ctx.shared("certificates", () => issued(ctx));
-  const [best] = [domain, domain.replace(/^[^.]+/, "*")].flatMap((name) => all.filter((each) => covers(each, name)));
+  const [best] = [domain, domain.replace(/^[^.]+/, "*")].flatMap((name) => all.filter((each) => covers(each, name)))
+    .sort((a, b) => ISSUERS.indexOf(a.Type) - ISSUERS.indexOf(b.Type));
   if (best) return best.CertificateArn!;
   throw new DavitError(
     `ACM has no issued certificate for ${domain} in ${ctx.client.region}. Request or import one, or finish its validation.`,

@@ -132,7 +132,9 @@ export const listener = defineElb({
         }
         await changeCertificates(ctx, "Add", id, late);
         const listed = managesExtras ? extrasAmong(await listedCertificates(ctx, id), props.certificateArn) : [];
-        await changeCertificates(ctx, "Remove", id, difference(listed, wanted).removed);
+        const planned = [before.certificateArn, ...before.extraCertificateArns ?? []];
+        const { removed } = difference(listed.filter((arn) => planned.includes(arn)), wanted);
+        await changeCertificates(ctx, "Remove", id, removed);
         return { outputs: { port: props.port } };
       },
     },

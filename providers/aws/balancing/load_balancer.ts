@@ -2,19 +2,24 @@ import { DavitError, echo, equal, set, slot, sorted, z } from "davit/provider";
 import { elb } from "../core/api.ts";
 import { failedWith } from "../core/errors.ts";
 import { internetFor, uses } from "../core/links.ts";
+import { withLateArrivals } from "../core/sets.ts";
 import { tags } from "../core/tags.ts";
 import { defaultGroupsOf } from "../network/security_group.ts";
+import { earlierAttributes } from "./attributes.ts";
 import { attributes, attributeShape, IDLE_TIME } from "./balancer_attributes.ts";
 import { balancers } from "./catalog.ts";
 import { whileNew } from "./patience.ts";
 import {
   addressClaims,
+  canMove,
+  declaredDestination,
+  findDestination,
   mappingsInput,
   mappingsOf,
   move,
+  moveShape,
   places,
   readPlaces,
-  staysPut,
   untilReleased,
 } from "./placement.ts";
 import { defineElb, markedTags } from "./tagged.ts";
@@ -30,6 +35,7 @@ const props = z.strictObject({
   ),
   ipAddressType: z.enum(["ipv4", "dualstack", "dualstack-without-public-ipv4"]).default("ipv4"),
   ...attributeShape,
+  ...moveShape,
   tags,
 }).superRefine((p, ctx) => {
   const isNetwork = p.type === "network";
@@ -63,9 +69,12 @@ export const loadBalancer = defineElb({
     dnsName: z.string(),
     hostedZoneId: z.string().describe("For an alias record in Route 53."),
     vpc: z.string(),
+    earlierAttributes,
   }),
   loses: "its DNS name",
   patience: 20 * 60_000,
+  expand: ({ subnets }) => declaredDestination(subnets),
+  resolve: { destination: { from: ["subnets"], once: true, run: findDestination } },
   normalize: { attributes: attributes.refuseOverlap },
   claims: (p) => [p.name !== undefined && slot("load balancer name", p.name), ...addressClaims(p.subnets)],
   needs: {
@@ -76,6 +85,7 @@ export const loadBalancer = defineElb({
   async view({ State, SecurityGroups = [], VpcId: vpc = "", ...item }, subject, ctx) {
     const hasDefault = item.Type === "application" && subject.wants("securityGroups") &&
       subject.props.securityGroups.length === 0 && equal(SecurityGroups, await defaultGroupsOf(ctx, vpc));
+    const more = await attributes.read(ctx, subject);
     return {
       props: {
         name: item.LoadBalancerName,
@@ -84,9 +94,16 @@ export const loadBalancer = defineElb({
         subnets: readPlaces(item.AvailabilityZones, subject.props.subnets),
         securityGroups: hasDefault ? [] : sorted(SecurityGroups),
         ipAddressType: item.IpAddressType ?? "ipv4",
-        ...await attributes.read(ctx, subject),
+        origin: { vpc, zones: sorted(item.AvailabilityZones?.map(({ ZoneName }) => ZoneName!) ?? []) },
+        ...more.props,
       },
-      outputs: { name: item.LoadBalancerName, dnsName: item.DNSName, hostedZoneId: item.CanonicalHostedZoneId, vpc },
+      outputs: {
+        name: item.LoadBalancerName,
+        dnsName: item.DNSName,
+        hostedZoneId: item.CanonicalHostedZoneId,
+        vpc,
+        ...more.outputs,
+      },
       pending: State?.Code === "provisioning" ? State.Code : undefined,
       broken: State?.Code === "failed" ? `The load balancer failed: ${State.Reason}` : undefined,
     };
@@ -112,7 +129,7 @@ export const loadBalancer = defineElb({
   handlers: {
     subnets: {
       keys: ["subnets"],
-      accepts: (before, after) => staysPut(before.subnets, after.subnets) ? "update" : "replace",
+      accepts: (before, after) => canMove(before, after) ? "update" : "replace",
       run: (ctx, { id, before, props: { type, subnets } }) =>
         move(ctx, id, { isNetwork: type === "network", before: before.subnets ?? [], after: subnets }),
     },
@@ -120,8 +137,15 @@ export const loadBalancer = defineElb({
       keys: ["securityGroups"],
       accepts: (before, { type, securityGroups }) =>
         type === "network" && !(before.securityGroups?.length && securityGroups.length) ? "replace" : "update",
-      async run(ctx, { id, outputs, props: { securityGroups } }) {
-        const SecurityGroups = securityGroups.length > 0 ? securityGroups : await defaultGroupsOf(ctx, outputs.vpc!);
+      async run(ctx, { id, outputs, before, props: { securityGroups } }) {
+        const orDefault = async (ids: string[] = []): Promise<string[]> =>
+          ids.length > 0 ? ids : await defaultGroupsOf(ctx, outputs.vpc!);
+        const now = (await balancers.get(ctx, id))?.SecurityGroups ?? [];
+        const SecurityGroups = withLateArrivals(
+          now,
+          await orDefault(before.securityGroups),
+          await orDefault(securityGroups),
+        );
         const retry = whileNew(ctx, securityGroups, BAD_GROUP);
         await elb(ctx, "SetSecurityGroups", { LoadBalancerArn: id, SecurityGroups }, { retry });
       },

@@ -1,10 +1,14 @@
 /** Where a load balancer sits: its subnets, and the fixed addresses that a network balancer may have in them. */
 import type { AvailabilityZone, SubnetMapping } from "@aws-sdk/client-elastic-load-balancing-v2";
-import { type Claim, difference, isUnknown, set, sorted, z } from "davit/provider";
+import { type Claim, DavitError, derived, difference, isUnknown, set, setting, sorted, z } from "davit/provider";
 import { type Ctx, elb } from "../core/api.ts";
+import { existing } from "../compute/interfaces.ts";
 import type { Patience } from "../core/errors.ts";
 import { addressInUse, privateAddress, uses } from "../core/links.ts";
+import { withLateArrivals } from "../core/sets.ts";
 import { addresses } from "../network/elastic_ip.ts";
+import { subnets } from "../network/subnet.ts";
+import { balancers } from "./catalog.ts";
 
 const mapping = z.strictObject({
   subnet: uses("subnet"),
@@ -54,9 +58,41 @@ export function addressClaims(list: readonly Place[]): Claim[] {
   ]);
 }
 
-/** A balancer cannot leave its VPC, and only a subnet that stays shows that it does not. */
-export function staysPut(before: readonly Place[] = [], after: readonly Place[]): boolean {
-  return difference(before, after).removed.length < before.length;
+const vpcAndZones = z.object({ vpc: z.string(), zones: z.array(z.string()) });
+
+/** What tells a plan whether new subnets are in the balancer's VPC, though they may not exist yet. */
+export const moveShape = {
+  origin: derived(setting(vpcAndZones)),
+  declaredVpc: derived(setting(z.string())),
+  declaredZone: derived(setting(z.string())),
+  destination: derived(setting(vpcAndZones)),
+};
+
+type Moving = Partial<z.output<z.ZodObject<typeof moveShape>>> & { type?: string; subnets?: readonly Place[] };
+
+/** For `expand`: where a subnet that is given as a resource is. */
+export function declaredDestination(written: unknown): { declaredVpc?: unknown; declaredZone?: unknown } {
+  const subnet = [written].flat().map((place) => Object(Object(place).subnet ?? place)).find(({ vpc }) => vpc);
+  return { declaredVpc: subnet?.vpc, declaredZone: subnet?.availabilityZone };
+}
+
+/** Where subnets that are given by id are. */
+export async function findDestination(ctx: Ctx, p: Moving): Promise<z.output<typeof vpcAndZones>> {
+  if (p.declaredVpc) return { vpc: p.declaredVpc, zones: [] };
+  const { VpcId, AvailabilityZone } = await existing(ctx, subnets, mappingsOf(p.subnets!)[0].subnet);
+  return { vpc: VpcId!, zones: [AvailabilityZone!] };
+}
+
+/** A balancer cannot leave its VPC. A network balancer must hold on to one zone while it changes another. */
+export function canMove({ origin, subnets: before = [] }: Moving, next: Moving): boolean {
+  const { subnets: after = [], declaredVpc, declaredZone, destination } = next;
+  if (difference(before, after).removed.length < before.length) return true;
+  if (!origin || (declaredVpc ?? destination?.vpc) !== origin.vpc) return false;
+  if (next.type !== "network" || before.length > 1) return true;
+  const [{ elasticIp }] = mappingsOf(before);
+  if (elasticIp && mappingsOf(after).some((each) => each.elasticIp === elasticIp)) return false;
+  const zone = declaredZone ?? destination?.zones?.[0];
+  return after.length > 1 || (typeof zone === "string" && !origin.zones.includes(zone));
 }
 
 const ZONE_STILL_TAKEN: Patience = {
@@ -70,17 +106,43 @@ export async function move(
   LoadBalancerArn: string,
   { isNetwork, before, after }: { isNetwork: boolean; before: readonly Place[]; after: readonly Place[] },
 ): Promise<void> {
-  const { added, removed } = difference(before, after);
-  // A network balancer must leave a zone before it can take another subnet or address there.
-  const inTwoSteps = isNetwork && added.length > 0 && removed.length > 0;
-  if (inTwoSteps) {
-    const kept = difference(added, after).added;
-    await elb(ctx, "SetSubnets", { LoadBalancerArn, SubnetMappings: mappingsInput(kept) });
+  let held = readPlaces((await balancers.get(ctx, LoadBalancerArn))?.AvailabilityZones, before);
+  const wanted = withLateArrivals(held, before, after);
+  const goTo = async (next: Place[], retry: Patience[]): Promise<void> => {
+    await elb(ctx, "SetSubnets", { LoadBalancerArn, SubnetMappings: mappingsInput(next) }, { retry });
+    await untilReleased(ctx, difference(held, next).removed);
+    held = next;
+  };
+  if (!isNetwork) return await goTo(wanted, []);
+
+  // It must leave a zone before it can take another subnet or address there. It leaves one at a time, and only then.
+  const clash = await clashTest(ctx, [...held, ...wanted]);
+  let retry: Patience[] = [];
+  for (let change = difference(held, wanted); change.added.length > 0; change = difference(held, wanted)) {
+    const free = change.added.filter((place) => !held.some((other) => clash(place, other)));
+    const inTheWay = change.removed.find((place) => change.added.some((other) => clash(place, other)));
+    if (free.length > 0) await goTo([...held, ...free], retry);
+    else if (inTheWay && held.length > 1) {
+      await goTo(held.filter((place) => place !== inTheWay), retry);
+      retry = [ZONE_STILL_TAKEN];
+    } else {
+      throw new DavitError(
+        "A network balancer takes one subnet in a zone, and cannot give up its last one. " +
+          "Check the zones of `subnets`, or add a subnet in another zone for this move.",
+      );
+    }
   }
-  await untilReleased(ctx, inTwoSteps ? removed : []);
-  const retry = inTwoSteps ? ZONE_STILL_TAKEN : [];
-  await elb(ctx, "SetSubnets", { LoadBalancerArn, SubnetMappings: mappingsInput(after) }, { retry });
-  await untilReleased(ctx, inTwoSteps ? [] : removed);
+  if (held.length > wanted.length) await goTo(wanted, retry);
+}
+
+/** Tells whether two of these places share a zone or an address. */
+async function clashTest(ctx: Ctx, all: readonly Place[]): Promise<(a: Place, b: Place) => boolean> {
+  const found = await Promise.all(mappingsOf(all).map(({ subnet }) => existing(ctx, subnets, subnet)));
+  const zones = new Map(found.map(({ SubnetId, AvailabilityZone }) => [SubnetId, AvailabilityZone]));
+  return (...pair) => {
+    const [a, b] = mappingsOf(pair);
+    return zones.get(a.subnet) === zones.get(b.subnet) || (a.elasticIp !== undefined && a.elasticIp === b.elasticIp);
+  };
 }
 
 /** A balancer's interfaces outlive it, and hold its elastic IPs meanwhile. */

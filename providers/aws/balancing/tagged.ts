@@ -7,6 +7,7 @@ import {
   type Definition,
   type Handler,
   type Intent,
+  isUnknown,
   type Offered,
   type z,
 } from "davit/provider";
@@ -55,7 +56,7 @@ export function defineElb<const Kind extends string, Schema extends TaggedSchema
       return arn && (await tagsOf(ctx, arn)).token === intent.token ? [arn] : [];
     },
     mark: (ctx, subject) => addTags(ctx, subject.id, marks(ctx.owner, subject)),
-    normalize: { ...normalize, tags: withDefaultTags },
+    normalize: { ...normalize, tags: (own, ctx) => checkAlphabet(withDefaultTags(own, ctx)) },
     sets: [...sets, "tags"],
     handlers: { tags: tagsHandler, ...handlers },
   };
@@ -65,6 +66,17 @@ export function defineElb<const Kind extends string, Schema extends TaggedSchema
 /** The `Tags` of a create: the user's and our mark, in the same call. */
 export function markedTags({ owner }: Ctx, intent: Intent<{ tags: Tags }>): ReturnType<typeof tagList> {
   return tagList({ ...intent.props.tags, ...marks(owner, intent) });
+}
+
+/** EC2 takes any character, so a default tag may suit every other type. */
+function checkAlphabet(all: Tags): Tags {
+  const isOdd = (text: string): boolean => !isUnknown(text) && /[^\p{L}\p{Z}\p{N}_.:/=+@-]/u.test(text);
+  const odd = Object.entries(all).find((entry) => entry.some(isOdd));
+  if (!odd) return all;
+  throw new Error(
+    `The tag ${JSON.stringify(odd[0])} has a character that load balancing refuses. ` +
+      "Use letters, digits, spaces and _.:/=+-@ in keys and values, those of defaultTags too.",
+  );
 }
 
 const MOST_ARNS = 20;

@@ -2,7 +2,8 @@ import { echo, isUnknown, slot, z } from "davit/provider";
 import { elb } from "../core/api.ts";
 import { inside } from "../core/links.ts";
 import { tags } from "../core/tags.ts";
-import { Attributes, choice, flag, otherAttributes, period } from "./attributes.ts";
+import { onceFree } from "../network/blockers.ts";
+import { Attributes, choice, earlierAttributes, flag, otherAttributes, period } from "./attributes.ts";
 import { targetGroups } from "./catalog.ts";
 import { healthCheck, healthCheckInput, readHealthCheck, withDefaults } from "./health_check.ts";
 import { whileNew } from "./patience.ts";
@@ -66,27 +67,30 @@ export const targetGroup = defineElb({
   description: "The servers behind a listener, and how their health is checked. Its id is its ARN.",
   catalog: targetGroups,
   props,
-  outputs: z.object({ arn: z.string(), name: echo(z.string()), port: echo(z.int()) }),
+  outputs: z.object({ arn: z.string(), name: echo(z.string()), port: echo(z.int()), earlierAttributes }),
   normalize: {
     healthCheck: (check, { props }) => check && !isUnknown(props.protocol) ? withDefaults(props) : check,
     attributes: attributes.refuseOverlap,
   },
   claims: ({ name }) => [name !== undefined && slot("target group name", name)],
   locate: (ctx, { name }) => name && targetGroups.locate(ctx, (group) => group.TargetGroupName === name),
-  view: async (item, subject, ctx) => ({
-    props: {
-      vpc: item.VpcId,
-      name: item.TargetGroupName,
-      protocol: item.Protocol as z.output<typeof protocol>,
-      port: item.Port,
-      protocolVersion: (item.ProtocolVersion ?? "HTTP1") as "HTTP1",
-      targetType: item.TargetType as "instance",
-      ipAddressType: item.IpAddressType ?? "ipv4",
-      healthCheck: readHealthCheck(item),
-      ...await attributes.read(ctx, subject),
-    },
-    outputs: { name: item.TargetGroupName, port: item.Port },
-  }),
+  async view(item, subject, ctx) {
+    const more = await attributes.read(ctx, subject);
+    return {
+      props: {
+        vpc: item.VpcId,
+        name: item.TargetGroupName,
+        protocol: item.Protocol as z.output<typeof protocol>,
+        port: item.Port,
+        protocolVersion: (item.ProtocolVersion ?? "HTTP1") as "HTTP1",
+        targetType: item.TargetType as "instance",
+        ipAddressType: item.IpAddressType ?? "ipv4",
+        healthCheck: readHealthCheck(item),
+        ...more.props,
+      },
+      outputs: { name: item.TargetGroupName, port: item.Port, ...more.outputs },
+    };
+  },
   async create(ctx, intent) {
     const { name = generatedName(intent), ...p } = intent.props;
     const { TargetGroups } = await elb(ctx, "CreateTargetGroup", {
@@ -112,5 +116,10 @@ export const targetGroup = defineElb({
     },
     attributes: attributes.handler,
   },
-  delete: async (ctx, { id }) => void await elb.remove(ctx, "DeleteTargetGroup", { TargetGroupArn: id }),
+  delete: (ctx, { id }) =>
+    onceFree(
+      ctx,
+      (options) => elb.remove(ctx, "DeleteTargetGroup", { TargetGroupArn: id }, options),
+      async () => ((await targetGroups.get(ctx, id))?.LoadBalancerArns ?? []).map((arn) => `a listener of ${arn}`),
+    ),
 });

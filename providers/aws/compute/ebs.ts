@@ -69,6 +69,7 @@ export async function modifyVolume(ctx: Ctx, id: string, capacity: Capacity): Pr
   // AWS allows four changes a day, so one that an interrupted run sent is not sent again.
   await ctx.poll(`an earlier change of ${id}`, async () => (await lastChange(ctx, id)).state !== "modifying");
   if (await isDone()) return;
+  await untilOptimized(ctx, id);
   const { VolumeModification: sent } = await ec2(ctx, "ModifyVolume", { VolumeId: id, ...target });
   await ctx.poll(`${id} to change`, async () => {
     const { state, message, started } = await lastChange(ctx, id);
@@ -79,10 +80,38 @@ export async function modifyVolume(ctx: Ctx, id: string, capacity: Capacity): Pr
   });
 }
 
-async function lastChange(ctx: Ctx, id: string): Promise<{ state?: string; message?: string; started: number }> {
+/** A volume is usable while AWS optimizes it after a change, but takes no further one. */
+async function untilOptimized(ctx: Ctx, id: string): Promise<void> {
+  let last: Change | undefined;
+  await ctx.poll(`AWS to finish optimizing ${id} after its last change`, async () => {
+    last = await lastChange(ctx, id);
+    return last.state !== "optimizing";
+  }).catch((cause) => {
+    if (ctx.signal.aborted || last?.state !== "optimizing") throw cause;
+    throw new DavitError(
+      `AWS is still optimizing ${id} after its last change (${last.progress ?? 0}% done), and takes no other until ` +
+        "that ends. A large volume needs hours. Apply again then.",
+      { cause },
+    );
+  });
+}
+
+interface Change {
+  readonly state?: string;
+  readonly message?: string;
+  readonly progress?: number;
+  readonly started: number;
+}
+
+async function lastChange(ctx: Ctx, id: string): Promise<Change> {
   const { VolumesModifications = [] } = await ec2(ctx, "DescribeVolumesModifications", {
     Filters: [{ Name: "volume-id", Values: [id] }],
   });
   const last = VolumesModifications.toSorted((a, b) => Number(a.StartTime) - Number(b.StartTime)).at(-1);
-  return { state: last?.ModificationState, message: last?.StatusMessage, started: Number(last?.StartTime) };
+  return {
+    state: last?.ModificationState,
+    message: last?.StatusMessage,
+    progress: last?.Progress,
+    started: Number(last?.StartTime),
+  };
 }

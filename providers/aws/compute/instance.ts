@@ -11,8 +11,6 @@ import { hasAutomaticAddress, instances, isEnding, primaryInterface, rootVolumeI
 import { interfaces, leaveGroups, readGroups } from "./interfaces.ts";
 import { keyNameOf } from "./key_pair.ts";
 import {
-  decodeUserData,
-  encodeUserData,
   metadataRequest,
   NEW_PROFILE,
   NO_CAPACITY,
@@ -22,6 +20,7 @@ import {
   rootVolumeOf,
   rootVolumeProps,
 } from "./launch.ts";
+import { decodeUserData, encodeUserData } from "./user_data.ts";
 
 export const instance = defineTagged({
   type: "aws.instance",

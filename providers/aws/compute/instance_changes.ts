@@ -7,6 +7,7 @@ import { type Outputs, type Props, PUBLIC } from "./instance_schema.ts";
 import { hasAutomaticAddress, primaryInterface, setPower, settled } from "./instances.ts";
 import { setGroups, setSourceDestCheck } from "./interfaces.ts";
 import { metadataRequest, NEW_PROFILE, profileName, rootVolumeOf } from "./launch.ts";
+import { userDataBytes } from "./user_data.ts";
 
 type Change = Handler<Props, Outputs, Aws>;
 
@@ -27,7 +28,8 @@ export const window: Window<Props, Outputs, Aws> = {
 export const handlers: Record<string, Change> = {
   securityGroups: {
     keys: ["securityGroups"],
-    run: (ctx, { outputs, props }) => setGroups(ctx, outputs.networkInterface!, props.securityGroups),
+    run: (ctx, { outputs, before, props }) =>
+      setGroups(ctx, outputs.networkInterface!, before.securityGroups, props.securityGroups),
   },
   sourceDestCheck: {
     keys: ["sourceDestCheck"],
@@ -57,7 +59,7 @@ export const handlers: Record<string, Change> = {
   ebsOptimized: { ...attribute("ebsOptimized", (Value) => ({ EbsOptimized: { Value } })), inWindow: true },
   // Unlike RunInstances, this takes bytes, which the SDK encodes.
   userData: {
-    ...attribute("userData", (text = "") => ({ UserData: { Value: new TextEncoder().encode(text) } })),
+    ...attribute("userData", (data) => ({ UserData: { Value: userDataBytes(data) } })),
     inWindow: true,
   },
   state: {

@@ -4,6 +4,7 @@ import { DavitError, set } from "davit/provider";
 import { type Ctx, ec2 } from "../core/api.ts";
 import { uses } from "../core/links.ts";
 import { Listing } from "../core/listing.ts";
+import { withLateArrivals } from "../core/sets.ts";
 import { defaultGroupsOf } from "../network/security_group.ts";
 
 export const interfaces: Listing<NetworkInterface> = new Listing({
@@ -33,15 +34,20 @@ export function existing<Item>(ctx: Ctx, listing: Listing<Item>, id: string): Pr
   });
 }
 
-export async function setGroups(ctx: Ctx, id: string, groups: readonly string[]): Promise<void> {
-  const Groups = groups.length > 0
-    ? [...groups]
-    : await defaultGroupsOf(ctx, (await existing(ctx, interfaces, id)).VpcId!);
+export async function setGroups(
+  ctx: Ctx,
+  id: string,
+  before: readonly string[] | undefined,
+  after: readonly string[],
+): Promise<void> {
+  const item = await existing(ctx, interfaces, id);
+  const groups = withLateArrivals(readGroups(item.Groups, before), before, after);
+  const Groups = groups.length > 0 ? groups : await defaultGroupsOf(ctx, item.VpcId!);
   await ec2(ctx, "ModifyNetworkInterfaceAttribute", { NetworkInterfaceId: id, Groups });
 }
 
 export function leaveGroups(ctx: Ctx, id: string, groups: readonly string[], leaving: string[]): Promise<void> {
-  return setGroups(ctx, id, groups.filter((group) => !leaving.includes(group)));
+  return setGroups(ctx, id, groups, groups.filter((group) => !leaving.includes(group)));
 }
 
 export async function setSourceDestCheck(ctx: Ctx, id: string, Value: boolean): Promise<void> {

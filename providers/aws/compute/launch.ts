@@ -1,12 +1,12 @@
 /** The props that instances and launch templates share, and their shapes in the API. */
-import type { BlockDeviceMapping, InstanceMetadataOptionsRequest } from "@aws-sdk/client-ec2";
-import { use, z } from "davit/provider";
+import type { BlockDeviceMapping, EbsBlockDevice, InstanceMetadataOptionsRequest } from "@aws-sdk/client-ec2";
+import { chosen, use, z } from "davit/provider";
 import type { Patience } from "../core/errors.ts";
 import { type Capacity, type Encryption, takesIops, takesThroughput, volumeType } from "./ebs.ts";
 import { imageShape } from "./images.ts";
 import { securityGroups } from "./interfaces.ts";
+import { userData } from "./user_data.ts";
 
-const MOST_USER_DATA = 16 * 1024;
 const toggle = z.enum(["enabled", "disabled"]);
 
 const metadataOptions = z.strictObject({
@@ -22,9 +22,7 @@ export const launchShape = {
   keyPair: use("aws.keyPair", { blocks: false }).optional().describe("Also the name of one that exists."),
   securityGroups,
   publicIp: z.boolean().default(false).describe("Asks for an automatic public address, whatever the subnet says."),
-  userData: z.string()
-    .refine((text) => new TextEncoder().encode(text).length <= MOST_USER_DATA, "Takes at most 16 KiB")
-    .transform((text) => text || undefined).optional().describe("As text, not base64. It may be secret."),
+  userData,
   iamInstanceProfile: z.string().regex(/^[\w+=,.@-]{1,128}$/, "Takes the name of a profile, not its ARN").optional()
     .describe("The profile's name."),
   metadataOptions: metadataOptions.prefault({}).describe("Default: IMDSv2 only, with two hops."),
@@ -34,11 +32,13 @@ export const launchShape = {
 /** @param mark Says what becomes of a prop that is removed. */
 export function rootVolumeShape(mark: <S extends z.ZodType>(schema: S) => S): RootVolumeShape {
   return {
-    rootVolumeSize: mark(z.int().min(1)).optional().describe("In GiB. Like the next five, the image's by default."),
+    rootVolumeSize: mark(z.int().min(1)).optional().describe("In GiB. Like the next three, the image's by default."),
     rootVolumeType: mark(volumeType).optional(),
     rootVolumeIops: mark(z.int().min(100)).optional(),
     rootVolumeThroughput: mark(z.int().min(125)).optional().describe("In MiB/s."),
-    rootVolumeEncrypted: mark(z.boolean()).optional(),
+    rootVolumeEncrypted: chosen(z.boolean()).optional().describe(
+      "Default: true for a new one. One that exists stays as it is.",
+    ),
     rootVolumeKmsKey: mark(z.string().min(1)).optional().describe("An ARN or an alias."),
   };
 }
@@ -60,7 +60,9 @@ export function checkRootVolume(props: RootVolumeProps, ctx: z.RefinementCtx): v
     ctx.addIssue({ code: "custom", path: [key], message });
   if (iops && !takesIops(volumeType)) complain("rootVolumeIops", "Needs a rootVolumeType of gp3, io1 or io2");
   if (throughput && !takesThroughput(volumeType)) complain("rootVolumeThroughput", "Needs a rootVolumeType of gp3");
-  if (kmsKey && !encrypted) complain("rootVolumeKmsKey", "Needs rootVolumeEncrypted: true");
+  if (kmsKey && encrypted === false) {
+    complain("rootVolumeKmsKey", "Needs an encrypted volume. Remove rootVolumeEncrypted");
+  }
 }
 
 export function rootVolumeOf(props: RootVolumeProps): Capacity & Encryption {
@@ -85,19 +87,22 @@ export function rootVolumeProps(volume: Capacity & Encryption): RootVolumeProps 
   };
 }
 
-/** Some images keep their root volume after termination, where nothing would ever delete it. */
+/** The mapping for a new instance or template. Some images keep their root volume, where nothing would delete it. */
 export function rootMapping(device: string | undefined, props: RootVolumeProps): BlockDeviceMapping[] {
+  const Ebs = { ...ebsOf(props), Encrypted: props.rootVolumeEncrypted ?? true, DeleteOnTermination: true };
+  return device ? [{ DeviceName: device, Ebs }] : [];
+}
+
+export function ebsOf(props: RootVolumeProps): EbsBlockDevice {
   const { size, volumeType, iops, throughput, encrypted, kmsKey } = rootVolumeOf(props);
-  const Ebs = {
+  return {
     VolumeSize: size,
     VolumeType: volumeType,
     Iops: iops,
     Throughput: throughput,
-    Encrypted: encrypted,
+    Encrypted: kmsKey ? true : encrypted,
     KmsKeyId: kmsKey,
-    DeleteOnTermination: true,
   };
-  return device ? [{ DeviceName: device, Ebs }] : [];
 }
 
 type Metadata = z.output<typeof metadataOptions>;
@@ -119,14 +124,6 @@ export function readMetadata(options: InstanceMetadataOptionsRequest = {}): Meta
     httpPutResponseHopLimit: options.HttpPutResponseHopLimit ?? 1,
     instanceMetadataTags: options.InstanceMetadataTags ?? "disabled",
   };
-}
-
-export function encodeUserData(text: string | undefined): string | undefined {
-  return text && new TextEncoder().encode(text).toBase64();
-}
-
-export function decodeUserData(base64: string | undefined): string | undefined {
-  return base64 ? new TextDecoder("utf-8", { ignoreBOM: true }).decode(Uint8Array.fromBase64(base64)) : undefined;
 }
 
 export function profileName(profile: { Arn?: string; Name?: string } | undefined): string | undefined {

@@ -7,8 +7,7 @@ import type { Capacity } from "./ebs.ts";
 import { findImage, rootDeviceOf } from "./images.ts";
 import { findKeyName, keyNameOf } from "./key_pair.ts";
 import {
-  decodeUserData,
-  encodeUserData,
+  ebsOf,
   launchShape,
   metadataRequest,
   profileName,
@@ -17,6 +16,7 @@ import {
   rootVolumeProps,
   rootVolumeShape,
 } from "./launch.ts";
+import { decodeUserData, encodeUserData } from "./user_data.ts";
 
 export type Data = RequestLaunchTemplateData;
 
@@ -104,7 +104,11 @@ export async function dataFor(ctx: Ctx, p: Props, base: Data, changed: (key: Key
   if (changed("imageId") || (Object.keys(rootVolume) as Key[]).some(changed)) {
     const roots = await Promise.all([rootDeviceOf(ctx, p.imageId), rootDeviceIn(ctx, base)]);
     const others = base.BlockDeviceMappings?.filter(({ DeviceName }) => !roots.includes(DeviceName)) ?? [];
-    data.BlockDeviceMappings = [...rootMapping(roots[0], p), ...others];
+    const old = base.BlockDeviceMappings?.find(({ DeviceName }) => DeviceName === roots[1])?.Ebs;
+    // A snapshot belongs to its image.
+    const kept = { DeleteOnTermination: true, ...old, ...changed("imageId") && { SnapshotId: undefined }, ...ebsOf(p) };
+    const root = rootMapping(roots[0], p).map((fresh) => base.ImageId ? { ...fresh, Ebs: kept } : fresh);
+    data.BlockDeviceMappings = [...root, ...others];
   }
   if (changed("instanceTags")) {
     const [Tags, types] = [tagList(p.instanceTags), ["instance", "volume"] as const];

@@ -51,7 +51,10 @@ export const networkInterface = defineTagged({
         await ec2(ctx, "ModifyNetworkInterfaceAttribute", { NetworkInterfaceId: id, Description: { Value } });
       },
     },
-    securityGroups: { keys: ["securityGroups"], run: (ctx, { id, props }) => setGroups(ctx, id, props.securityGroups) },
+    securityGroups: {
+      keys: ["securityGroups"],
+      run: (ctx, { id, before, props }) => setGroups(ctx, id, before.securityGroups, props.securityGroups),
+    },
     sourceDestCheck: {
       keys: ["sourceDestCheck"],
       run: (ctx, { id, props }) => setSourceDestCheck(ctx, id, props.sourceDestCheck),

@@ -2,6 +2,7 @@ import { chosen, echo, z } from "davit/provider";
 import { arnOf, ec2 } from "../core/api.ts";
 import { defineTagged, tagged } from "../core/tagged.ts";
 import { tags } from "../core/tags.ts";
+import { onceFree } from "../network/blockers.ts";
 import {
   capacityOf,
   encryptionOf,
@@ -78,5 +79,11 @@ export const volume = defineTagged({
       run: (ctx, { id, props }) => modifyVolume(ctx, id, props),
     },
   },
-  delete: async (ctx, { id }) => void await ec2.remove(ctx, "DeleteVolume", { VolumeId: id }),
+  delete: (ctx, { id }) =>
+    onceFree(
+      ctx,
+      (options) => ec2.remove(ctx, "DeleteVolume", { VolumeId: id }, options),
+      async () =>
+        ((await volumes.get(ctx, id))?.Attachments ?? []).map((each) => `its attachment to ${each.InstanceId}`),
+    ),
 });

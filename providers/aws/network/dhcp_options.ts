@@ -3,6 +3,7 @@ import { difference, equal, set, slot, sorted, z } from "davit/provider";
 import { type Ctx, ec2 } from "../core/api.ts";
 import { uses } from "../core/links.ts";
 import { Listing } from "../core/listing.ts";
+import { withLateArrivals } from "../core/sets.ts";
 import { defineTagged, tagged } from "../core/tagged.ts";
 import { tags } from "../core/tags.ts";
 import { vpcs } from "./vpc.ts";
@@ -77,7 +78,13 @@ export const dhcpOptions = defineTagged({
     });
     return { id: DhcpOptions!.DhcpOptionsId!, outputs: {} };
   },
-  handlers: { vpcs: { keys: ["vpcs"], run: (ctx, { id, props }) => setUsers(ctx, id, props.vpcs) } },
+  handlers: {
+    vpcs: {
+      keys: ["vpcs"],
+      run: async (ctx, { id, before, props }) =>
+        await setUsers(ctx, id, withLateArrivals(await usersOf(ctx, id), before.vpcs, props.vpcs)),
+    },
+  },
   async delete(ctx, { id }) {
     await setUsers(ctx, id, []);
     await ec2.remove(ctx, "DeleteDhcpOptions", { DhcpOptionsId: id });

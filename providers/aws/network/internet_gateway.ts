@@ -5,6 +5,7 @@ import { inside, internetOf } from "../core/links.ts";
 import { Listing } from "../core/listing.ts";
 import { defineTagged, tagged } from "../core/tagged.ts";
 import { tags } from "../core/tags.ts";
+import { interfacesWith, onceFree } from "./blockers.ts";
 
 const gateways = new Listing<InternetGateway>({
   resourceType: "internet-gateway",
@@ -51,9 +52,11 @@ export const internetGateway = defineTagged({
 });
 
 async function detach(ctx: Ctx, id: string, vpc: string | undefined): Promise<void> {
-  if (vpc) {
-    await ec2.remove(ctx, "DetachInternetGateway", { InternetGatewayId: id, VpcId: vpc }, {
-      gone: /^Gateway.NotAttached/,
-    });
-  }
+  if (!vpc) return;
+  const [input, gone] = [{ InternetGatewayId: id, VpcId: vpc }, /^Gateway.NotAttached/];
+  await onceFree(
+    ctx,
+    (options) => ec2.remove(ctx, "DetachInternetGateway", input, { ...options, gone }),
+    () => interfacesWith(ctx, "vpc-id", vpc, true),
+  );
 }

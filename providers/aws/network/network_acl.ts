@@ -4,6 +4,7 @@ import { type Aws, type Ctx, ec2 } from "../core/api.ts";
 import { failedWith } from "../core/errors.ts";
 import { inside, uses } from "../core/links.ts";
 import { Listing } from "../core/listing.ts";
+import { withLateArrivals } from "../core/sets.ts";
 import { defineTagged, tagged } from "../core/tagged.ts";
 import { tags } from "../core/tags.ts";
 import { entries, readEntries, writeEntries } from "./acl_entries.ts";
@@ -59,7 +60,10 @@ export const networkAcl = defineTagged({
     subnets: {
       keys: ["subnets"],
       after: ["ingress", "egress"],
-      run: (ctx, { id, props }) => setSubnets(ctx, id, props.vpc, props.subnets),
+      async run(ctx, { id, before, props }) {
+        const now = (await ctx.read())?.props.subnets ?? [];
+        await setSubnets(ctx, id, props.vpc, withLateArrivals(now, before.subnets, props.subnets));
+      },
     },
   },
   async delete(ctx, { id, props }) {

@@ -2,8 +2,9 @@
 import type { IpPermission, SecurityGroupRule, SecurityGroupRuleRequest, TagSpecification } from "@aws-sdk/client-ec2";
 import { cidr, type Claim, slot, z } from "davit/provider";
 import { type Ctx, ec2 } from "../core/api.ts";
+import { failedWith } from "../core/errors.ts";
 import { uses } from "../core/links.ts";
-import { Listing } from "../core/listing.ts";
+import { type Finder, Listing } from "../core/listing.ts";
 
 export type Direction = "ingress" | "egress";
 
@@ -27,6 +28,8 @@ export const ruleListing: Listing<SecurityGroupRule> = new Listing({
     ec2(ctx, "DescribeSecurityGroupRules", { Filters, NextToken })
       .then((page) => ({ items: page.SecurityGroupRules, next: page.NextToken })),
 });
+
+export const rulesOfGroup: Finder<SecurityGroupRule> = ruleListing.finder("group-id", (rule) => [rule.GroupId]);
 
 const NAMES: Readonly<Record<string, string>> = { "1": "icmp", "6": "tcp", "17": "udp", "58": "icmpv6", "-1": "all" };
 
@@ -153,10 +156,48 @@ export async function modify(ctx: Ctx, GroupId: string, rules: readonly { id: st
   if (rules.length > 0) await ec2(ctx, "ModifySecurityGroupRules", { GroupId, SecurityGroupRules });
 }
 
+const REVOKE = { ingress: "RevokeSecurityGroupIngress", egress: "RevokeSecurityGroupEgress" } as const;
+
 /** By id, since a rule that is described slightly wrong is left in place without a word. */
 export async function revoke(ctx: Ctx, GroupId: string, direction: Direction, ids: readonly string[]): Promise<void> {
-  const action = direction === "ingress" ? "RevokeSecurityGroupIngress" : "RevokeSecurityGroupEgress";
   // One missing id fails the whole call, so only a single rule's absence means that all is done.
   const send = ids.length === 1 ? ec2.remove : ec2;
-  if (ids.length > 0) await send(ctx, action, { GroupId, SecurityGroupRuleIds: [...ids] });
+  if (ids.length > 0) await send(ctx, REVOKE[direction], { GroupId, SecurityGroupRuleIds: [...ids] });
+}
+
+/** New rules come first, so that traffic which both allow is never cut. Near the quota, old ones are rewritten. */
+export async function exchange(
+  ctx: Ctx,
+  GroupId: string,
+  direction: Direction,
+  stale: readonly SecurityGroupRule[],
+  fresh: readonly Rule[],
+): Promise<void> {
+  // These were just listed, so "not found" comes from a new group's lag, and must not pass for success.
+  const drop = async (items: readonly SecurityGroupRule[]): Promise<void> => {
+    const SecurityGroupRuleIds = items.map((item) => item.SecurityGroupRuleId!);
+    if (items.length > 0) await ec2(ctx, REVOKE[direction], { GroupId, SecurityGroupRuleIds });
+  };
+  const fits = (rules: readonly Rule[], canMakeRoom: boolean): Promise<boolean> =>
+    authorize(ctx, GroupId, direction, rules).then(
+      () => true,
+      (error) =>
+        canMakeRoom && failedWith(error, /^RulesPerSecurityGroupLimitExceeded/) ? false : Promise.reject(error),
+    );
+  if (await fits(fresh, stale.length > 0)) return await drop(stale);
+
+  const spare = Map.groupBy(stale, (item) => sourceKind(readRule(item, false)));
+  const pairs = fresh.map((rule) => ({ rule, id: spare.get(sourceKind(rule))?.pop()?.SecurityGroupRuleId ?? "" }));
+  const [extra, left] = [pairs.filter(({ id }) => !id).map(({ rule }) => rule), [...spare.values()].flat()];
+  if (!await fits(extra, left.length > 0)) {
+    await drop(left.splice(0));
+    await authorize(ctx, GroupId, direction, extra);
+  }
+  await modify(ctx, GroupId, pairs.filter(({ id }) => id));
+  await drop(left);
+}
+
+/** A rule can be rewritten in all but this. */
+function sourceKind({ cidr, prefixList }: Rule): string {
+  return cidr ? (cidr.includes(":") ? "IPv6" : "IPv4") : prefixList ? "prefix list" : "group";
 }

@@ -16,11 +16,13 @@ import { inside } from "../core/links.ts";
 import { Listing } from "../core/listing.ts";
 import { defineTagged, tagged } from "../core/tagged.ts";
 import { tags } from "../core/tags.ts";
+import { onceFree, usersOfGroup } from "./blockers.ts";
 import { associated } from "./blocks.ts";
 import {
   authorize,
   checkRule,
   type Direction,
+  exchange,
   modify,
   normalRule,
   readRule,
@@ -29,10 +31,11 @@ import {
   ruleClaim,
   ruleListing,
   ruleShape,
+  rulesOfGroup,
 } from "./rules.ts";
 import { ipv6Of, vpcs } from "./vpc.ts";
 
-const groups = new Listing<SecurityGroup>({
+export const groups: Listing<SecurityGroup> = new Listing({
   resourceType: "security-group",
   idFilter: "group-id",
   id: (group) => group.GroupId,
@@ -42,8 +45,6 @@ const groups = new Listing<SecurityGroup>({
       next: page.NextToken,
     })),
 });
-
-const rulesOfGroup = ruleListing.finder("group-id", (rule) => [rule.GroupId]);
 
 const rules = set(z.strictObject(ruleShape).superRefine(checkRule).transform(normalRule)).refine(
   (list) => new Set(list.map((rule) => ruleClaim("", "ingress", rule).key)).size === list.length,
@@ -107,7 +108,12 @@ export const securityGroup = defineTagged({
   },
   handlers: { egress: rulesHandler("egress"), ingress: rulesHandler("ingress") },
   release: { ingress: releaser("ingress"), egress: releaser("egress") },
-  delete: async (ctx, { id }) => void await ec2.remove(ctx, "DeleteSecurityGroup", { GroupId: id }),
+  delete: (ctx, { id }) =>
+    onceFree(
+      ctx,
+      (options) => ec2.remove(ctx, "DeleteSecurityGroup", { GroupId: id }, options),
+      () => usersOfGroup(ctx, id),
+    ),
 });
 
 /** What AWS gives an interface that names no group. */
@@ -121,17 +127,20 @@ async function inlineRules(ctx: Ctx, id: string, direction: Direction): Promise<
   return all.filter((rule) => rule.IsEgress === (direction === "egress") && !ruleListing.tagsOf(rule).owner);
 }
 
-async function defaultRules(ctx: Ctx, direction: Direction, vpc: string): Promise<Rule[]> {
+/** What AWS gives a new group, less what an `aws.securityGroupRule` provides. */
+async function defaultRules(ctx: Ctx, id: string, direction: Direction, vpc: string): Promise<Rule[]> {
   if (direction === "ingress") return [];
   const hasIpv6 = associated(ipv6Of(await vpcs.get(ctx, vpc))).length > 0;
-  return ["0.0.0.0/0", ...hasIpv6 ? ["::/0"] : []].map((cidr) => ({ protocol: "all", cidr }));
+  const owned = (await rulesOfGroup(ctx, id)).filter((rule) => rule.IsEgress && ruleListing.tagsOf(rule).owner)
+    .map((rule) => readRule(rule, false)).filter(({ protocol }) => protocol === "all").map(({ cidr }) => cidr);
+  return difference(owned, ["0.0.0.0/0", ...hasIpv6 ? ["::/0"] : []]).added.map((cidr) => ({ protocol: "all", cidr }));
 }
 
 function rulesHandler(direction: Direction): Handler<Props, z.output<typeof outputs>, Aws> {
   return {
     keys: [direction],
     async run(ctx, { id, before, props }) {
-      const wanted = props[direction] ?? await defaultRules(ctx, direction, props.vpc);
+      const wanted = props[direction] ?? await defaultRules(ctx, id, direction, props.vpc);
       // A group that was just made has not been read. It has no rule for ingress, and AWS's own for egress.
       const known = before[direction] ?? (direction === "ingress" ? [] : undefined);
       const { added, removed } = difference(known, wanted);
@@ -152,10 +161,10 @@ function rulesHandler(direction: Direction): Handler<Props, z.output<typeof outp
           reworded.push({ id: item.SecurityGroupRuleId!, rule });
         }
       }
-      // New rules first, so that traffic which both allow is never cut.
-      await authorize(ctx, id, direction, missing);
+      // A rule that was added since the plan stays.
+      const planned = new Set(known?.map(keyOf) ?? spare.keys());
       await modify(ctx, id, reworded);
-      await revoke(ctx, id, direction, Array.from(spare.values(), (item) => item.SecurityGroupRuleId!));
+      await exchange(ctx, id, direction, [...spare].flatMap(([key, item]) => planned.has(key) ? item : []), missing);
     },
   };
 }

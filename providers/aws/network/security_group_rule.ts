@@ -1,18 +1,24 @@
-import { setting, z } from "davit/provider";
+import { DavitError, type Intent, setting, z } from "davit/provider";
+import type { Ctx } from "../core/api.ts";
+import { failedWith } from "../core/errors.ts";
 import { inside } from "../core/links.ts";
-import { defineTagged, tagged } from "../core/tagged.ts";
-import { tags } from "../core/tags.ts";
+import { defineTagged, setTags, tagged } from "../core/tagged.ts";
+import { marks, type Tags, tags } from "../core/tags.ts";
 import {
   authorize,
   checkRule,
+  type Direction,
   modify,
   normalRule,
   readRule,
   revoke,
+  type Rule,
   ruleClaim,
   ruleListing,
   ruleShape,
+  rulesOfGroup,
 } from "./rules.ts";
+import { groups } from "./security_group.ts";
 
 export const securityGroupRule = defineTagged({
   type: "aws.securityGroupRule",
@@ -40,7 +46,11 @@ export const securityGroupRule = defineTagged({
   }),
   async create(ctx, intent) {
     const { securityGroup, direction } = intent.props;
-    const [id] = await authorize(ctx, securityGroup, direction, [intent.props], tagged(ruleListing, ctx, intent));
+    const [id] = await authorize(ctx, securityGroup, direction, [intent.props], tagged(ruleListing, ctx, intent))
+      .catch(async (error) => {
+        if (!failedWith(error, /^InvalidPermission\.Duplicate/)) throw error;
+        return [await takeOverDefault(ctx, intent)];
+      });
     return { id, outputs: {} };
   },
   sets: ["protocol", "fromPort", "toPort", "description"],
@@ -52,3 +62,26 @@ export const securityGroupRule = defineTagged({
   },
   delete: (ctx, { id, props }) => revoke(ctx, props.securityGroup, props.direction, [id]),
 });
+
+type Props = Rule & { securityGroup: string; direction: Direction; tags: Tags };
+
+/** AWS puts an allow-all egress rule into each new group. In a group of ours, that becomes the declared rule. */
+async function takeOverDefault(ctx: Ctx, intent: Intent<Props>): Promise<string> {
+  const { securityGroup, direction, protocol, cidr } = intent.props;
+  const { key } = ruleClaim(securityGroup, direction, intent.props);
+  const [group, twin] = await ctx.poll("the rule that is there already to become visible", async () => {
+    const [group, rules] = await Promise.all([groups.get(ctx, securityGroup), rulesOfGroup(ctx, securityGroup)]);
+    const twin = rules.find((item) =>
+      ruleClaim(securityGroup, item.IsEgress ? "egress" : "ingress", readRule(item, false)).key === key
+    );
+    return group && twin && [group, twin] as const;
+  }, 60_000);
+  const id = twin.SecurityGroupRuleId!;
+  const isDefault = direction === "egress" && protocol === "all" && cidr?.endsWith("/0");
+  if (!isDefault || ruleListing.tagsOf(twin).owner || groups.tagsOf(group).owner !== ctx.owner) {
+    throw new DavitError(`${securityGroup} has this rule already. Take it over with \`adopt: "${id}"\`, or remove it.`);
+  }
+  await setTags(ctx, id, { ...intent.props.tags, ...marks(ctx.owner, intent) });
+  if (twin.Description !== intent.props.description) await modify(ctx, securityGroup, [{ id, rule: intent.props }]);
+  return id;
+}

@@ -5,7 +5,9 @@ import { inside } from "../core/links.ts";
 import { Listing } from "../core/listing.ts";
 import { defineTagged, tagged } from "../core/tagged.ts";
 import { tags } from "../core/tags.ts";
+import { interfacesWith, onceFree } from "./blockers.ts";
 import { associated, type Association, ensureAssociated, ensureDisassociated, sizedBlock } from "./blocks.ts";
+import { evictFromSubnet } from "./guard_duty.ts";
 
 export const subnets: Listing<Subnet> = new Listing({
   resourceType: "subnet",
@@ -31,6 +33,7 @@ const props = z.strictObject({
 
 const outputs = z.object({
   arn: z.string(),
+  vpc: echo(z.string()),
   cidrBlock: echo(z.string()),
   availabilityZone: echo(z.string()),
   ipv6CidrBlock: echo(z.string().optional()),
@@ -87,7 +90,11 @@ export const subnet = defineTagged({
     publicIp: flag("mapPublicIpOnLaunch", "MapPublicIpOnLaunch"),
     dns64: { ...flag("enableDns64", "EnableDns64"), after: ["ipv6"] },
   },
-  delete: async (ctx, { id }) => void await ec2.remove(ctx, "DeleteSubnet", { SubnetId: id }),
+  delete: (ctx, { id, props }) =>
+    onceFree(ctx, (options) => ec2.remove(ctx, "DeleteSubnet", { SubnetId: id }, options), async () => {
+      await evictFromSubnet(ctx, props.vpc, id);
+      return await interfacesWith(ctx, "subnet-id", id);
+    }),
 });
 
 function ipv6Of(item: Subnet | undefined): Association[] {
@@ -101,7 +108,7 @@ function isSettled(item: Subnet): boolean {
 
 function outputsOf(item: Subnet): Partial<z.output<typeof outputs>> {
   const { SubnetArn: arn, CidrBlock: cidrBlock, AvailabilityZone: availabilityZone } = item;
-  return { arn, cidrBlock, availabilityZone, ipv6CidrBlock: associated(ipv6Of(item))[0] };
+  return { arn, vpc: item.VpcId, cidrBlock, availabilityZone, ipv6CidrBlock: associated(ipv6Of(item))[0] };
 }
 
 function flag(

@@ -4,7 +4,9 @@ import { arnOf, type Ctx, ec2 } from "../core/api.ts";
 import { Listing } from "../core/listing.ts";
 import { defineTagged, tagged } from "../core/tagged.ts";
 import { tags } from "../core/tags.ts";
+import { contentsOfVpc, onceFree } from "./blockers.ts";
 import { associated, type Association, ensureAssociated, ensureDisassociated, sizedBlock } from "./blocks.ts";
+import { evictFromVpc } from "./guard_duty.ts";
 
 export const vpcs: Listing<Vpc> = new Listing({
   resourceType: "vpc",
@@ -99,7 +101,11 @@ export const vpc = defineTagged({
       run: async (ctx, { id }) => void await ec2(ctx, "ModifyVpcTenancy", { VpcId: id, InstanceTenancy: "default" }),
     },
   },
-  delete: async (ctx, { id }) => void await ec2.remove(ctx, "DeleteVpc", { VpcId: id }),
+  delete: (ctx, { id }) =>
+    onceFree(ctx, (options) => ec2.remove(ctx, "DeleteVpc", { VpcId: id }, options), async () => {
+      await evictFromVpc(ctx, id);
+      return await contentsOfVpc(ctx, id);
+    }),
 });
 
 function ipv4Of(item: Vpc | undefined): Association[] {

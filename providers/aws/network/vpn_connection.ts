@@ -16,6 +16,7 @@ import {
 import { type Aws, ec2 } from "../core/api.ts";
 import { uses } from "../core/links.ts";
 import { Listing } from "../core/listing.ts";
+import { withLateArrivals } from "../core/sets.ts";
 import { defineTagged, tagged } from "../core/tagged.ts";
 import { tags } from "../core/tags.ts";
 import { ownId } from "./lookalike.ts";
@@ -160,7 +161,7 @@ export const vpnConnection = defineTagged({
     routes: {
       keys: ["staticRoutes"],
       after: ["gateway"],
-      run: (ctx, { id, props }) => setRoutes(ctx, id, props.staticRoutes),
+      run: (ctx, { id, before, props }) => setRoutes(ctx, id, props.staticRoutes, before.staticRoutes ?? []),
     },
     networks: {
       keys: ["localIpv4NetworkCidr", "remoteIpv4NetworkCidr"],
@@ -216,8 +217,11 @@ async function move(ctx: Step, id: string, to: Partial<ModifyVpnConnectionReques
   await settled(ctx, id, (item) => has(item, to));
 }
 
-async function setRoutes(ctx: Step, VpnConnectionId: string, wanted: string[]): Promise<void> {
-  const { added, removed } = difference(routesOf(await settled(ctx, VpnConnectionId)), wanted);
+/** @param planned The routes that the plan saw. Without it, any other route goes. */
+async function setRoutes(ctx: Step, VpnConnectionId: string, declared: string[], planned?: string[]): Promise<void> {
+  const now = routesOf(await settled(ctx, VpnConnectionId));
+  const wanted = withLateArrivals(now, planned ?? now, declared);
+  const { added, removed } = difference(now, wanted);
   for (const DestinationCidrBlock of added) {
     await ec2(ctx, "CreateVpnConnectionRoute", { VpnConnectionId, DestinationCidrBlock });
   }

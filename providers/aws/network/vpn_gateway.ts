@@ -4,6 +4,7 @@ import { type Ctx, ec2 } from "../core/api.ts";
 import type { Patience } from "../core/errors.ts";
 import { inside, uses } from "../core/links.ts";
 import { Listing } from "../core/listing.ts";
+import { withLateArrivals } from "../core/sets.ts";
 import { defineTagged, tagged } from "../core/tagged.ts";
 import { tags } from "../core/tags.ts";
 import { routeTables } from "./route_table.ts";
@@ -74,13 +75,15 @@ export const vpnGateway = defineTagged({
     propagation: {
       keys: ["propagateTo"],
       after: ["attachment"],
-      async run(ctx, { id, props: { vpc, propagateTo } }) {
-        const { added, removed } = difference(await learners(ctx, id, vpc), propagateTo);
+      async run(ctx, { id, before, props: { vpc, propagateTo } }) {
+        const now = await learners(ctx, id, vpc);
+        const wanted = withLateArrivals(now, before.propagateTo, propagateTo);
+        const { added, removed } = difference(now, wanted);
         for (const RouteTableId of added) {
           await ec2(ctx, "EnableVgwRoutePropagation", { GatewayId: id, RouteTableId }, { retry: ATTACHING });
         }
         await stopPropagating(ctx, id, removed);
-        await ctx.poll("the tables to show the change", async () => equal(await learners(ctx, id, vpc), propagateTo));
+        await ctx.poll("the tables to show the change", async () => equal(await learners(ctx, id, vpc), wanted));
       },
     },
   },

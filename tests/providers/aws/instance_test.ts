@@ -241,7 +241,7 @@ Deno.test("props that AWS would refuse are refused before anything is made", asy
     [{ userData: "é".repeat(8193) }, /userData.*16 KiB/s],
     [{ iamInstanceProfile: "arn:aws:iam::123456789012:instance-profile/web" }, /not its ARN/],
     [{ rootVolumeIops: 4000 }, /rootVolumeIops.*Needs a rootVolumeType/s],
-    [{ rootVolumeKmsKey: "alias/disks" }, /Needs rootVolumeEncrypted/],
+    [{ rootVolumeKmsKey: "alias/disks", rootVolumeEncrypted: false }, /Needs an encrypted volume/],
   ];
   for (const [props, message] of cases) await assert.rejects(project.apply(server(props)), message);
   assert.deepEqual(changes(project), []);

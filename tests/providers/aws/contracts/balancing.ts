@@ -115,12 +115,12 @@ export const balancingContracts = [
           { crossZone: true, ...tags },
           { subnets: [{ subnet: a }, { subnet: b, elasticIp: first }] },
           { subnets: [a, { subnet: b, elasticIp: second }] },
+          { subnets: [c] },
         ],
         replacements: [
           { securityGroups },
           { scheme: "internal" as const, subnets: [{ subnet: a, privateIp: "10.0.0.9" }] },
-          { subnets: [b, c] },
-          { type: "application" as const },
+          { type: "application" as const, subnets: [b, c] },
         ],
       };
     },

@@ -237,9 +237,23 @@ def volume_fields(call: Call, item: dict) -> None:
         call.polled.add(key)
 
 
+@after("ModifyVolume")
+def changed_volume_is_optimized(call: Call, output: dict) -> None:
+    call.begin("volume", f"{call['VolumeId']} change", "optimizing")
+
+
+@after("DescribeVolumesModifications")
+def optimizing_takes_time(call: Call, output: dict) -> None:
+    for item in output.get("VolumesModifications", []):
+        key = f"{item['VolumeId']} change"
+        item["ModificationState"] = call.passing(key) or "completed"
+        call.polled.add(key)
+
+
 @before("ModifyVolume")
 def volume_only_grows(call: Call) -> None:
     volume = call.the("VolumeId")
+    refuse(call.passing(f"{volume.id} change"), "IncorrectModificationState", "The volume is still being optimized")
     refuse(
         call.get("Size", volume.size) < volume.size,
         "InvalidParameterValue",

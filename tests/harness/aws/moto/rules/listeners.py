@@ -272,9 +272,16 @@ def health(call: Call, group: Any, id: str, port: int) -> tuple[str, str | None]
     cases = [
         ((id, port) not in registered(call, group), "unused", "Target.NotRegistered"),
         (passing == "draining", "draining", "Target.DeregistrationInProgress"),
-        (not group.load_balancer_arns, "unused", "Target.NotInUse"),
+        (not group.load_balancer_arns or is_out_of_reach(call, group, id), "unused", "Target.NotInUse"),
         (getattr(call.find(id), "state", None) == "stopped", "unused", "Target.InvalidState"),
         (passing == "initial", "initial", "Elb.InitialHealthChecking"),
         (id in call.memory.unhealthy, "unhealthy", "Target.FailedHealthChecks"),
     ]
     return next(((state, reason) for holds, state, reason in cases if holds), ("healthy", None))
+
+
+def is_out_of_reach(call: Call, group: Any, id: str) -> bool:
+    """Whether an instance is in a zone that the group's balancer does not serve."""
+    balancers = filter(None, map(call.find, group.load_balancer_arns))
+    zones = {subnet.availability_zone for each in balancers for subnet in each.subnets}
+    return id.startswith("i-") and call.find(id).placement.zone not in zones

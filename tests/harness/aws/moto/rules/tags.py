@@ -1,5 +1,7 @@
 """Tags, for every kind."""
 
+import re
+
 from call import Call, after, before, refuse
 from kinds import CREATED_BY, at_path, structures
 
@@ -11,6 +13,8 @@ def tags_are_well_formed(call: Call) -> None:
         key, value = tag.get("Key", ""), tag.get("Value", "")
         refuse(key.lower().startswith("aws:"), code, "Tag keys starting with 'aws:' are reserved for internal use")
         refuse(not 0 < len(key) <= 128 or len(value) > 256, code, f"The tag '{key}' is empty or too long")
+        odd = call.service == "elbv2" and re.search(r"[^\w\s.:/=+@-]", key + value)
+        refuse(odd, code, f"The tag '{key}' failed to satisfy constraint: Member must satisfy regular expression")
     if kind := CREATED_BY.get((call.service, call.action)):
         allowed = [kind.name, "volume", "network-interface"] if kind.name == "instance" else [kind.name]
         for each in call.get("TagSpecifications", []):
