@@ -18,10 +18,10 @@ export async function openWindow(
   const ctx = stepContext(run, object, voice);
   const subject = { ...subjectOf(object), props };
   // An earlier run's duty stands, since that run saw how things were before. It may not have got as far as opening.
-  const { duty } = object.record.window ?? { duty: await window.duty(ctx, subject, restarting) };
-  await run.save(object, { ...object.record, window: { duty } });
+  const opened = object.record.window ?? { duty: await window.duty(ctx, subject, restarting), restarting };
+  await run.save(object, { ...object.record, window: opened });
   run.opened.add(object);
-  await window.open(ctx, subject, duty as Json);
+  await window.open(ctx, subject, opened.duty as Json);
 }
 
 /** @param props What the object should be. */

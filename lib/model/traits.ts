@@ -104,6 +104,11 @@ export function linksAt(schema: z.ZodType, path: Path): LinkTraits[] {
   return alternativesAt(schema, path).flatMap((definition) => definition.davit?.link ?? []);
 }
 
+/** Whether a prop, or the items of its list, are links with this option. */
+export function hasLink(schema: z.ZodType, prop: string, option: "fills" | "serves"): boolean {
+  return [...linksAt(schema, [prop]), ...linksAt(schema, [prop, 0])].some((link) => link[option]);
+}
+
 /** The keys that an object at this path may have. */
 export function keysAt(schema: z.ZodType, path: Path): string[] {
   return alternativesAt(schema, path).flatMap(({ shape = {} }) =>

@@ -10,7 +10,7 @@
  */
 import { wholeOf } from "../model/address.ts";
 import { closure } from "../model/dag.ts";
-import type { Link } from "../state/record.ts";
+import { hasLink } from "../model/traits.ts";
 import { type Incarnation, observed } from "../world/incarnation.ts";
 import { Rank } from "./order.ts";
 import type { Chain, Step } from "./step.ts";
@@ -22,10 +22,6 @@ interface Restart {
   readonly memberships: ReadonlyMap<Incarnation, Incarnation>;
   /** Restarts that have one of these in common take turns. */
   readonly fleets: readonly unknown[];
-}
-
-export function serves({ type }: Pick<Incarnation, "type">, { prop }: Link): boolean {
-  return Boolean(type.props.get(prop)?.link?.serves);
 }
 
 export function orderRestarts(graph: StepGraph): void {
@@ -44,11 +40,15 @@ export function orderRestarts(graph: StepGraph): void {
     }
   };
 
-  // What an earlier run left out of service comes back before anything else goes.
-  for (const restart of restarts.filter(({ chain }) => isDown(chain))) {
-    takeTurn(restart, undefined, [restart.chain.done], restart.chain.done.address);
-  }
-  const restored = new Set<Incarnation>();
+  const restartInTurn = (restart: Restart): void => {
+    const { restart: steps, done } = restart.chain;
+    takeTurn(restart, steps?.ready, [done, ...drainAround(graph, restart)], done.address);
+  };
+
+  // What an earlier run left out of service comes back before anything else goes. Its new change may be the cure.
+  const resumed = new Set(restarts.filter(isResumed));
+  resumed.forEach(restartInTurn);
+  const restored = new Set(resumed.values().flatMap(({ memberships }) => memberships.keys()));
   for (const restart of restarts) {
     for (const object of restart.memberships.keys().filter((each) => each.record.window && !restored.has(each))) {
       restored.add(object);
@@ -56,10 +56,7 @@ export function orderRestarts(graph: StepGraph): void {
       takeTurn(restart, restore, [restore], restore.address);
     }
   }
-  for (const restart of restarts.filter(({ chain }) => !isDown(chain))) {
-    const { restart: steps, done } = restart.chain;
-    takeTurn(restart, steps!.ready, [done, ...drainAround(graph, restart)], done.address);
-  }
+  restarts.filter((restart) => !resumed.has(restart)).forEach(restartInTurn);
 
   // A membership's own change may take a machine out too.
   for (const { memberships, fleets } of restarts) {
@@ -75,6 +72,13 @@ function isDown({ birth, decision: { node, current } }: Chain): boolean {
   return !birth && current?.record.window !== undefined && Boolean(node.type.does.window?.reboots);
 }
 
+function isResumed({ chain, memberships }: Restart): boolean {
+  return isDown(chain) ||
+    memberships.entries().some(([{ record: { window } }, { record: { id } }]) =>
+      window && (window.restarting ?? id) === id
+    );
+}
+
 function restartOf(graph: StepGraph, chain: Chain, siblings: ReadonlyMap<string, Incarnation[]>): Restart {
   const { inventory, holds } = graph.findings;
   const { node, current } = chain.decision;
@@ -88,7 +92,9 @@ function restartOf(graph: StepGraph, chain: Chain, siblings: ReadonlyMap<string,
 
   const memberships = new Map<Incarnation, Incarnation>();
   const reached = closure(machine, (object) => {
-    const holders = (holds.get(object) ?? []).filter(({ holder, link }) => serves(holder, link));
+    const holders = (holds.get(object) ?? []).filter(({ holder, link }) =>
+      hasLink(holder.type.schema, link.prop, "serves")
+    );
     for (const { holder } of holders) if (holder.type.does.window && holder.session) memberships.set(holder, object);
     return holders.map(({ holder }) => holder);
   });
@@ -99,7 +105,7 @@ function restartOf(graph: StepGraph, chain: Chain, siblings: ReadonlyMap<string,
 
 /** The ids of the groups that an object is content of. They need not be resources of this deployment. */
 function filledBy(object: Incarnation): unknown[] {
-  const keys = [...object.type.props].filter(([, { link }]) => link?.fills).map(([key]) => key);
+  const keys = [...object.type.props.keys()].filter((key) => hasLink(object.type.schema, key, "fills"));
   return keys.flatMap((key) => observed(object)[key] ?? []);
 }
 
@@ -108,8 +114,8 @@ function drainAround(graph: StepGraph, { chain, memberships }: Restart): Step[] 
   return Array.from(memberships, ([object, member]) => {
     const drain = graph.add(object.record.address, { kind: "drain", object, member });
     const restore = addRestore(graph, object);
-    graph.order.add(chain.restart!.ready, drain, Rank.Hard);
-    graph.order.add(drain, chain.restart!.first, Rank.Hard);
+    graph.order.add(chain.restart?.ready, drain, Rank.Hard);
+    graph.order.add(drain, chain.restart?.first ?? chain.first, Rank.Hard);
     graph.order.add(chain.done, restore, Rank.Hard);
     // The machine may come back at another address.
     graph.order.add(graph.chainOf(member)?.done, restore, Rank.Turn);

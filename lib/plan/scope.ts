@@ -6,6 +6,7 @@ import { failOn } from "../model/errors.ts";
 import type { Graph } from "../model/graph.ts";
 import type { EdgeKind } from "../model/references.ts";
 import { didYouMean } from "../model/suggest.ts";
+import { hasLink } from "../model/traits.ts";
 import { upsert } from "../model/values.ts";
 import type { StateRecord } from "../state/record.ts";
 import type { Selection } from "./options.ts";
@@ -58,7 +59,8 @@ export function scopeOf(
       const target = byToken.get(token);
       if (!target) continue;
       add(recorded, record, target, kind);
-      if (types?.get(record.type)?.props.get(prop)?.link?.serves) memberships.add(target.address, record.address);
+      const schema = types?.get(record.type)?.schema;
+      if (schema && hasLink(schema, prop, "serves")) memberships.add(target.address, record.address);
     }
   }
 

@@ -11,7 +11,7 @@ const props = z.strictObject({
   ...regional,
   loadBalancingScheme,
   protocol: z.enum(["TCP", "UDP", "UNSPECIFIED"]).default("TCP"),
-  backends: set(use("gcp.instanceGroup", spelling("instanceGroups"))).default([]),
+  backends: set(use("gcp.instanceGroup", { ...spelling("instanceGroups"), serves: true })).default([]),
   healthCheck: use("gcp.healthCheck", spelling("healthChecks")),
   sessionAffinity: z.enum(["NONE", "CLIENT_IP", "CLIENT_IP_PROTO", "CLIENT_IP_PORT_PROTO"]).default("NONE"),
   drainingTimeout: seconds.refine((ms) => ms <= 3_600_000, "Takes at most an hour").default(30_000)

@@ -1,11 +1,12 @@
 import { chosen, difference, set, sorted, use, z } from "davit/provider";
 import { amend, type Ctx, get } from "./api/calls.ts";
-import { pathAt, pathOf } from "./api/paths.ts";
+import { nameOf, pathAt, pathOf } from "./api/paths.ts";
 import { label, port, zonal, zonalOutputs } from "./base/fields.ts";
 import { linked, network, spelling } from "./base/links.ts";
 import { changeMembers, type InstanceGroup, membersOf } from "./base/members.ts";
 import { merged } from "./base/merge.ts";
 import { defineObject } from "./base/object.ts";
+import { HEALTH_TIMEOUT, isServing, putBack, takeOut } from "./base/serving.ts";
 
 export const instanceGroup = defineObject({
   type: "gcp.instanceGroup",
@@ -14,7 +15,7 @@ export const instanceGroup = defineObject({
   props: z.strictObject({
     ...zonal,
     network: chosen(network).describe("Default: that of its `instances`, or else the project's default network."),
-    instances: chosen(set(use("gcp.instance", { ...spelling("instances"), blocks: false }))).default([])
+    instances: chosen(set(use("gcp.instance", { ...spelling("instances"), blocks: false, serves: true }))).default([])
       .describe("All of its members, in one subnetwork. When it is left out, they are left alone."),
     namedPorts: set(z.strictObject({ name: label, port })).default([]),
   }),
@@ -44,6 +45,20 @@ export const instanceGroup = defineObject({
         amend<InstanceGroup>(ctx, update.id, "setNamedPorts", ({ namedPorts, fingerprint }) => ({
           body: { namedPorts: merged(update, "namedPorts", namedPorts), fingerprint },
         })),
+    },
+  },
+  // It opens for the restart of a member. One that gets no traffic stays where it is.
+  window: {
+    closing: "restore",
+    endsWithObject: true,
+    duty: async (ctx, { id }, instance) => await isServing(ctx, id, instance!) && instance!,
+    async open(ctx, { id }, instance): Promise<void> {
+      if (typeof instance === "string") await takeOut(ctx, [id], instance, nameOf(instance));
+    },
+    async close(ctx, { id, props }, instance): Promise<void> {
+      // The code may have dropped the member since an interrupted run took it out.
+      if (typeof instance !== "string" || !props.instances.includes(instance)) return;
+      await putBack(ctx, [id], instance, nameOf(instance), HEALTH_TIMEOUT);
     },
   },
 });

@@ -26,7 +26,7 @@ const way = <S extends z.ZodType>(schema: S, about: string): z.ZodOptional<S> =>
   access(schema).optional().describe(about);
 
 const props = z.strictObject({
-  machine: parent<string>([], { vanishes: true }).optional().describe(
+  machine: parent<string>([], { vanishes: true, serves: true }).optional().describe(
     "An instance of any provider. It supplies the address, and the host is replaced when it is.",
   ),
   via: through("ssh.host").optional().describe("The bastion. It may have a `via` of its own."),

@@ -1,5 +1,5 @@
-import { slot, z } from "davit/provider";
-import { elb } from "../core/api.ts";
+import { slot, type Trade, z } from "davit/provider";
+import { type Ctx, elb } from "../core/api.ts";
 import { inside } from "../core/links.ts";
 import { tags } from "../core/tags.ts";
 import {
@@ -16,13 +16,15 @@ import { conditions, conditionsInput, readConditions } from "./conditions.ts";
 import { GROUP_STILL_TAKEN as retry } from "./patience.ts";
 import { defineElb, markedTags } from "./tagged.ts";
 
+const LAST_PRIORITY = 50_000;
+
 export const listenerRule = defineElb({
   type: "aws.listenerRule",
   description: "What an HTTP or HTTPS listener does with some of its requests. Its id is its ARN.",
   catalog: rules,
   props: z.strictObject({
     listener: inside("listener", { vanishes: true, startsEmpty: true }),
-    priority: z.int().min(1).max(50_000).describe("The lowest is tried first."),
+    priority: z.int().min(1).max(LAST_PRIORITY).describe("The lowest is tried first."),
     conditions: conditions.describe("Each must hold, through any one of its values. `*` and `?` are wildcards."),
     ...actionShape,
     tags,
@@ -72,5 +74,24 @@ export const listenerRule = defineElb({
         void await elb(ctx, "SetRulePriorities", { RulePriorities: [{ RuleArn: id, Priority: props.priority }] }),
     },
   },
+  release: { priority: (ctx, { id }, _ids, trade) => tradePriority(ctx, id, trade!) },
   delete: async (ctx, { id }) => void await elb.remove(ctx, "DeleteRule", { RuleArn: id }),
 });
+
+/**
+ * Swaps places with the partner that has the wanted priority, in one call, so that no request misses either rule.
+ * Failing that, it steps aside to the next free priority.
+ */
+async function tradePriority(ctx: Ctx, id: string, { wanted, partners }: Trade<number>): Promise<void> {
+  const all = await rules.list(ctx, listenerOf(id));
+  const holders = new Map(all.map(({ Priority, RuleArn }) => [Number(Priority), RuleArn!]));
+  const own = Number(all.find(({ RuleArn }) => RuleArn === id)?.Priority);
+  if (own === wanted) return;
+  const partner = partners.find((each) => each === holders.get(wanted));
+  let free = own;
+  while (holders.has(free)) free = free % LAST_PRIORITY + 1;
+  const RulePriorities = partner
+    ? [{ RuleArn: id, Priority: wanted }, { RuleArn: partner, Priority: own }]
+    : [{ RuleArn: id, Priority: free }];
+  await elb(ctx, "SetRulePriorities", { RulePriorities });
+}

@@ -4,13 +4,13 @@ import { inside, uses } from "../core/links.ts";
 import { provider } from "../core/provider.ts";
 import { targetGroups } from "./catalog.ts";
 import { portOn } from "./listener.ts";
-import { deregister, healthOf, isRegistered, register, type Target } from "./targets.ts";
+import { deregister, healthOf, isRegistered, register, type Target, untilHealthy } from "./targets.ts";
 import { port } from "./values.ts";
 
 const props = z.strictObject({
   targetGroup: inside("targetGroup", { fills: true, vanishes: true, startsEmpty: true }),
   target: z.union([
-    uses(["instance", "loadBalancer"], { blocks: false }),
+    uses(["instance", "loadBalancer"], { blocks: false, serves: true }),
     z.ipv4(),
     z.ipv6().overwrite(shortestIpv6),
   ], "Takes an instance, an IP address or an application load balancer").describe("As the group's `targetType` says."),
@@ -18,6 +18,8 @@ const props = z.strictObject({
   targetPort: derived(port),
   availabilityZone: chosen(z.string().min(1)).optional().describe('For an address outside the VPC: a zone, or "all".'),
 });
+
+const HEALTH_TIMEOUT = 10 * 60_000;
 
 type Props = z.output<typeof props>;
 
@@ -33,10 +35,10 @@ export const targetAttachment = defineResource({
   // A balancer can be a target only while it listens on that port.
   needs: { target: (p, lookup) => [portOn(p.target, p.port ?? lookup(p.targetGroup)?.port)] },
   read: (ctx, attachments) =>
-    Promise.all(attachments.map(async ({ id }) => {
+    Promise.all(attachments.map(async ({ id, duty }) => {
       const [targetGroup, target] = parseId(id);
       const health = await healthOf(ctx, targetGroup, target);
-      if (!isRegistered(health)) return undefined;
+      if (!isRegistered(health)) return duty ? { props: {} } : undefined;
       const availabilityZone = health.Target!.AvailabilityZone;
       return { props: { targetGroup, target: target.Id, targetPort: target.Port, availabilityZone } };
     })),
@@ -44,6 +46,23 @@ export const targetAttachment = defineResource({
   async create(ctx, { props }) {
     await register(ctx, props.targetGroup, targetOf(props));
     return { id: idOf(props), outputs: {} };
+  },
+  // It opens for a restart of the target. One that is stopped gets no traffic, and stays where it is.
+  window: {
+    closing: "restore",
+    endsWithObject: true,
+    async duty(ctx, { props }): Promise<boolean> {
+      const health = await healthOf(ctx, props.targetGroup, targetOf(props));
+      return isRegistered(health) && health.TargetHealth?.Reason !== "Target.InvalidState";
+    },
+    async open(ctx, { props }, wasServing): Promise<void> {
+      if (wasServing) await deregister(ctx, props.targetGroup, targetOf(props));
+    },
+    async close(ctx, { props }, wasServing): Promise<void> {
+      if (!wasServing) return;
+      await register(ctx, props.targetGroup, targetOf(props));
+      await untilHealthy(ctx, props.targetGroup, props.target, () => [targetOf(props)], HEALTH_TIMEOUT);
+    },
   },
   delete: (ctx, { props }) => deregister(ctx, props.targetGroup, targetOf(props)),
 });

@@ -9,6 +9,7 @@ import {
   type Intent,
   type Member,
   messageOf,
+  parent,
   setting,
   slot,
   type StepContext,
@@ -18,6 +19,7 @@ import {
   use,
   z,
 } from "davit/provider";
+import { firstContact } from "../boot.ts";
 import { onHost } from "../props.ts";
 import { provider, type SshContext } from "../provider.ts";
 import { onMachine } from "../remote/footprint.ts";
@@ -31,6 +33,7 @@ import { describeSource } from "./source.ts";
 
 const props = z.strictObject({
   ...onHost,
+  host: parent("ssh.host", { vanishes: true, serves: true }),
   path: written.path,
   release: z.string().optional(),
   ...commands,
@@ -52,6 +55,8 @@ const outputs = z.object({ running: z.string().optional(), switching: z.boolean(
 
 type Props = z.output<typeof props>;
 type Outputs = z.output<typeof outputs>;
+/** The drain that took the host out, if any. It is wrapped if the machine was to restart. */
+type Duty = string | null | { readonly drain: string | null };
 type Step = StepContext<Props, Outputs, Pool>;
 
 export const releaseHost = defineResource({
@@ -96,10 +101,9 @@ export const releaseHost = defineResource({
     closing: "restore",
     affects: ["running", "switching"],
     endsWithObject: true,
-    duty: (_ctx, { props }) => props.drain ?? null,
+    duty: (_ctx, { props: { drain = null } }, restarting): Duty => restarting ? { drain } : drain,
     open: (ctx, { props }) => takeOut(ctx, props),
-    // A drain that was removed from the code stays in state until this is done.
-    close: (ctx, subject, duty) => admit(ctx, subject, subject.props.drain ?? duty as string | null),
+    close: (ctx, subject, duty) => restore(ctx, subject, duty as Duty),
   },
   offers: {
     /** Checks a release that is still running with the check that was last applied, which may be an older one. */
@@ -174,6 +178,15 @@ async function goBack(ctx: SshContext, update: Update<Props, Outputs>): Promise<
 
 async function takeOut(ctx: Step, props: Props): Promise<void> {
   if (props.drain) await ctx.ask(props.drain, "drain", memberOf(props));
+}
+
+async function restore(ctx: Step, subject: Subject<Props, Outputs>, duty: Duty): Promise<void> {
+  const { drain, route } = subject.props;
+  // A drain that was removed from the code stays in state until this is done.
+  if (typeof duty === "string" || duty === null) return await admit(ctx, subject, drain ?? duty);
+  await firstContact(ctx, route!, {});
+  if (!(drain ?? duty.drain)) await awaitHealth(ctx, serviceOf(subject));
+  await admit(ctx, subject, drain ?? duty.drain);
 }
 
 /** Only a host that is healthy now gets traffic. */

@@ -60,6 +60,16 @@ for (const failing of ["drain member", "stop box", "set size", "start box", "res
   });
 }
 
+Deno.test("a change that left a machine unhealthy can be taken back", async () => {
+  await using project = await startMemoryProject();
+  const { cloud } = project;
+  await project.deploy(fleet(1));
+  cloud.fault = (call) => call === "restore member" && cloud.all("box")[0].props.size === 2 ? "deny" : undefined;
+  await assert.rejects(project.apply(fleet(2)), /Denied/);
+  await project.deploy(fleet(1));
+  assert.deepEqual(project.done(), turn("a1"));
+});
+
 const doors = (...ports: number[]) => () => {
   const pool = mem.pool("a", {});
   return ports.map((port, n) => mem.door(`${n}`, { pool, port }));

@@ -17,19 +17,20 @@ async function start() {
   const cloud = await startAws();
   const site = await startReleases(NAMES, cloud.env);
   /** The hosts are local servers: their instances' addresses are made up, and are only ever registered. */
-  const code = ({ subnet = 0, port = 80, targetType = "instance" as "instance" | "ip" } = {}) => () => {
-    const { vpc, subnets } = zones();
-    const targetGroup = aws.targetGroup("app", { vpc, protocol: "TCP", port, targetType });
-    const loadBalancer = aws.loadBalancer("main", { type: "network", scheme: "internal", subnets });
-    const hosts = NAMES.map((name) => {
-      const machine = aws.instance(name, { image: IMAGE, instanceType: "t3.micro", subnet: subnets[subnet] });
-      return hostFor(name, site.servers[name], { machine });
-    });
-    return {
-      listener: aws.listener("app", { loadBalancer, protocol: "TCP", port: 443, targetGroup }),
-      app: site.release({ hosts, drain: aws.drain(targetGroup, { timeout: "1m" }) }),
+  const code =
+    ({ subnet = 0, port = 80, instanceType = "t3.micro", targetType = "instance" as "instance" | "ip" } = {}) => () => {
+      const { vpc, subnets } = zones();
+      const targetGroup = aws.targetGroup("app", { vpc, protocol: "TCP", port, targetType });
+      const loadBalancer = aws.loadBalancer("main", { type: "network", scheme: "internal", subnets });
+      const hosts = NAMES.map((name) => {
+        const machine = aws.instance(name, { image: IMAGE, instanceType, subnet: subnets[subnet] });
+        return hostFor(name, site.servers[name], { machine });
+      });
+      return {
+        listener: aws.listener("app", { loadBalancer, protocol: "TCP", port: 443, targetGroup }),
+        app: site.release({ hosts, drain: aws.drain(targetGroup, { timeout: "1m" }) }),
+      };
     };
-  };
   return {
     ...site,
     cloud,
@@ -61,6 +62,15 @@ Deno.test("a release keeps its instances in a target group through a switch, a r
   watch.remove();
   cloud.faults.pending(0);
   assert.deepEqual(seen, ["11 draining,healthy", "21 healthy,initial", "21 draining,healthy", "22 healthy,initial"]);
+
+  const restarting = await servedDuring(cloud, () => project.deploy(code({ instanceType: "t3.small" })));
+  assert.deepEqual(restarting, ["TCP:443 → TCP:80 ×2", "TCP:443 → TCP:80 ×1"]);
+  assertOrder(
+    project.done(),
+    NAMES.flatMap((
+      n,
+    ) => [`drain ssh.host.${n} ssh.release.app[${n}]`, `start aws.instance.${n}`, `restore ssh.release.app[${n}]`]),
+  );
 
   const replacing = await servedDuring(cloud, () => project.deploy(code({ subnet: 1 })));
   assert.deepEqual(replacing.filter((line) => !/×[234]$/.test(line)), []);
