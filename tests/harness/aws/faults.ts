@@ -17,14 +17,14 @@ export interface Fault {
   remove(): void;
 }
 
-/** The kinds of moto/kinds.py, mostly named as in EC2's `ResourceType`. */
+/** The kinds of moto/kinds.py, mostly named as in EC2's `ResourceType`, and those of other services as "rds:instance". */
 // deno-fmt-ignore
 export type Kind =
   | "vpc" | "subnet" | "internet-gateway" | "egress-only-internet-gateway" | "dhcp-options" | "network-acl"
   | "route-table" | "elastic-ip" | "natgateway" | "security-group" | "security-group-rule" | "vpc-endpoint"
   | "network-interface" | "customer-gateway" | "vpn-gateway" | "vpn-connection" | "vpc-peering-connection"
   | "key-pair" | "instance" | "volume" | "launch-template" | "auto-scaling-group"
-  | "load-balancer" | "target-group" | "listener" | "listener-rule" | "target";
+  | "load-balancer" | "target-group" | "listener" | "listener-rule" | "target" | `${string}:${string}`;
 
 /** What moto is told along with a call. */
 export interface Conditions {

@@ -13,7 +13,8 @@
  * ```
  *
  * Like a new account, each region has a default VPC and stock images. Lag and pending states are counted in calls.
- * The rules are in moto/rules/, one file an area; moto/call.py says how to write one. A call that neither they nor moto
+ * The rules are in moto/rules/, one file an area; moto/call.py and moto/services.py say how to write one.
+ * A call that neither they nor moto
  * can answer fails with `StandInFailure`. Public addresses are made up: never connect to one.
  *
  * @module
@@ -66,6 +67,8 @@ export interface AwsView extends Required<Location> {
   readonly autoScaling: AutoScaling;
   readonly acm: ACM;
   readonly sts: STS;
+  /** The same for any other service: `aws.client(IAM).getRole(…)`. */
+  client<Client>(sdk: new (config: ClientConfig) => Client): Client;
   /** Returns the ARN of a new ACM certificate that is already issued. */
   addCertificate(domain: string): Promise<string>;
   /** Returns the ARN of a new IAM instance profile. */
@@ -136,6 +139,7 @@ export async function startAws(options: AwsOptions = {}): Promise<Aws> {
       autoScaling: new AutoScaling(own),
       acm: new ACM(own),
       sts: new STS(own),
+      client: (Sdk) => new Sdk(own),
       addCertificate: (domain) => moto.ask("add_certificate", { account, region, domain }),
       addInstanceProfile: (name) => moto.ask("add_instance_profile", { account, name }),
     };

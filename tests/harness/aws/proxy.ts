@@ -2,11 +2,11 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Conditions, Effects } from "./faults.ts";
 import type { Moto } from "./moto.ts";
-import { type AwsError, type Call, errorReply, parseCall, type Reply, successReply } from "./wire.ts";
+import { type AwsError, type Call, errorReply, parseCall, type Reply, type Request } from "./wire.ts";
 
 export interface Proxy extends AsyncDisposable {
   readonly endpoint: string;
@@ -15,7 +15,7 @@ export interface Proxy extends AsyncDisposable {
 /** Sees each call as it arrives and says what to do to it. No conditions mark a call as the test's own. */
 export type Intercept = (call: Call) => Omit<Effects, "conditions"> & { conditions?: Conditions };
 
-type Answer = { error: AwsError } | { body: string } | { output: never };
+type Answer = { error: AwsError } | Omit<Reply, "status"> | { output: never };
 
 /** Disposal rethrows whatever a test's own hook, match or rewrite threw. */
 export async function startProxy(moto: Moto, intercept: Intercept): Promise<Proxy> {
@@ -23,29 +23,30 @@ export async function startProxy(moto: Moto, intercept: Intercept): Promise<Prox
   const running = new Set<Promise<void>>();
   const failures: unknown[] = [];
 
-  async function forward(call: Call, body: string, effects: ReturnType<Intercept>): Promise<Reply> {
+  async function forward(call: Call, request: Request, effects: ReturnType<Intercept>): Promise<Reply> {
     const { service, action, region, accessKey } = call;
     const { conditions, rewrite } = effects;
-    const request = { service, action, region, key: accessKey, body, conditions, decoded: rewrite !== undefined };
-    let answer: Answer = effects.error ? { error: effects.error } : await moto.ask("call", request);
+    const question = { service, action, region, key: accessKey, request, conditions, decoded: rewrite !== undefined };
+    let answer: Answer = effects.error ? { error: effects.error } : await moto.ask("call", question);
     if (effects.errorAfter && !effects.error) answer = { error: effects.errorAfter };
     if ("error" in answer) {
       call.error = answer.error.code;
-      return errorReply(service, answer.error);
+      return errorReply(service, request, answer.error);
     }
-    if ("body" in answer) return successReply(service, answer.body);
+    if ("body" in answer) return { status: 200, ...answer };
     await rewrite?.(answer.output, call);
-    return successReply(service, await moto.ask("encode", { service, action, output: answer.output }));
+    return { ...await moto.ask<Reply>("encode", { service, action, output: answer.output }), status: 200 };
   }
 
   async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const body = await text(request).catch(() => undefined);
+    const body = await buffer(request).then((bytes) => bytes.toString("latin1"), () => undefined);
     if (body === undefined) return; // The caller died while sending.
-    const call = parseCall(request.headers, body);
+    const sent = { method: request.method!, url: request.url!, headers: request.headers, body };
+    const call = await parseCall(sent, (service) => moto.ask("identify", { service, request: { ...sent, body: "" } }));
     const effects = intercept(call);
     if (effects.latency) await sleep(effects.latency, undefined, { signal: closing.signal }).catch(() => {});
     if (closing.signal.aborted) return;
-    const reply = await forward(call, body, effects);
+    const reply = await forward(call, sent, effects);
     if (!effects.lose) return send(response, reply);
     await effects.lose.hook?.(call);
     if (effects.lose.how === "drop") request.socket.destroy();
@@ -55,7 +56,7 @@ export async function startProxy(moto: Moto, intercept: Intercept): Promise<Prox
   const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     const done = handle(request, response).catch((error) => {
       failures.push(error);
-      send(response, errorReply("ec2", { code: "StandInFailure", message: String(error) }));
+      send(response, errorReply("ec2", request, { code: "StandInFailure", message: String(error) }));
     }).finally(() => running.delete(done));
     running.add(done);
   });
@@ -73,7 +74,7 @@ export async function startProxy(moto: Moto, intercept: Intercept): Promise<Prox
   };
 }
 
-function send(response: ServerResponse, { status, type, body }: Reply): void {
+function send(response: ServerResponse, { status, headers = {}, body }: Reply): void {
   response.statusCode = status;
-  response.setHeader("content-type", type).end(body);
+  response.setHeaders(new Map(Object.entries(headers))).end(body, "latin1");
 }

@@ -1,13 +1,26 @@
 // The little that the proxy must know of AWS's protocols: who asks for what, and how an error looks.
+import { Buffer } from "node:buffer";
 import type { IncomingHttpHeaders } from "node:http";
 
-export type Service = "ec2" | "elbv2" | "autoscaling" | "acm" | "sts";
+/** As botocore names it: "ec2", "elbv2", "s3". */
+export type Service = string;
+
+/** Bodies hold one character for each byte, so that any content passes through JSON. */
+export interface Request {
+  readonly method: string;
+  readonly url: string;
+  readonly headers: IncomingHttpHeaders;
+  readonly body: string;
+}
 
 export interface Call {
   readonly service: Service;
   /** Such as `CreateVpc`. */
   readonly action: string;
-  /** As sent, with lists and structures flattened: `{ "VpcId.1": "vpc-…" }`. ACM's are its top-level JSON members. */
+  /**
+   * As sent, with lists and structures flattened: `{ "VpcId.1": "vpc-…" }`. For a JSON service they are the top-level
+   * members, and for a REST service those in the URL.
+   */
   readonly params: Readonly<Record<string, string>>;
   readonly region: string;
   readonly accessKey: string;
@@ -25,17 +38,9 @@ export interface AwsError {
 
 export interface Reply {
   status: number;
-  type: string;
+  headers?: Record<string, string>;
   body: string;
 }
-
-const SERVICES: Record<string, Service> = {
-  ec2: "ec2",
-  elasticloadbalancing: "elbv2",
-  autoscaling: "autoscaling",
-  acm: "acm",
-  sts: "sts",
-};
 
 const STATUSES: Record<string, number> = {
   AccessDenied: 403,
@@ -45,37 +50,51 @@ const STATUSES: Record<string, number> = {
   InternalFailure: 500,
   RequestLimitExceeded: 503,
   ServiceUnavailable: 503,
+  SlowDown: 503,
   UnauthorizedOperation: 403,
   Unavailable: 503,
 };
 
-export function parseCall(headers: IncomingHttpHeaders, body: string): Call {
-  const [, accessKey, region, signedFor] = headers.authorization?.match(/Credential=(.+?)\/\d+\/(.+?)\/(.+?)\//) ?? [];
-  const service = SERVICES[signedFor];
-  if (!service) throw new Error(`Expected a request signed for one of ${Object.keys(SERVICES).join(", ")}`);
-  const { Action, Version: _, ...params } = Object.fromEntries(
-    service === "acm" ? jsonMembers(body) : new URLSearchParams(body),
-  );
-  const action = Action ?? String(headers["x-amz-target"]).split(".")[1];
-  return { service, action, params, region, accessKey, mutating: !/^(Describe|Get|List|AssumeRole)/.test(action) };
+type Operation = Pick<Call, "action" | "params">;
+
+/** @param identify Finds the action of a REST request, which takes the service's model. */
+export async function parseCall(request: Request, identify: (service: Service) => Promise<Operation>): Promise<Call> {
+  const { authorization = "" } = request.headers;
+  const [, accessKey, region, signedFor] = authorization.match(/Credential=(.+?)\/\d+\/(.+?)\/(.+?)\//) ?? [];
+  if (!signedFor) throw new Error("Expected a signed request");
+  const service = signedFor === "elasticloadbalancing" ? "elbv2" : signedFor;
+  const { action, params } = operationIn(request) ?? await identify(service);
+  const mutating = !/^(Describe|Get|List|Head|BatchGet|AssumeRole)/.test(action);
+  return { service, action, params, region, accessKey, mutating };
+}
+
+function operationIn({ url, headers, body }: Request): Operation | undefined {
+  const target = headers["x-amz-target"];
+  if (target) {
+    const text = Buffer.from(body, "latin1").toString();
+    return { action: String(target).split(".")[1], params: Object.fromEntries(jsonMembers(text)) };
+  }
+  const { Action, Version: _, ...params } = Object.fromEntries(new URLSearchParams(url === "/" ? body : ""));
+  return Action ? { action: Action, params } : undefined;
 }
 
 function jsonMembers(body: string): [string, string][] {
   return Object.entries(JSON.parse(body)).map(([key, v]) => [key, typeof v === "string" ? v : JSON.stringify(v)]);
 }
 
-export function successReply(service: Service, body: string): Reply {
-  return { status: 200, type: service === "acm" ? "application/x-amz-json-1.1" : "text/xml;charset=UTF-8", body };
-}
-
-export function errorReply(service: Service, { code, message = code, status }: AwsError): Reply {
+export function errorReply(
+  service: Service,
+  { headers }: Pick<Request, "headers">,
+  { code, message = code, status }: AwsError,
+): Reply {
   const fields = `<Code>${escapeXml(code)}</Code><Message>${escapeXml(message)}</Message>`;
-  const body = service === "acm"
-    ? JSON.stringify({ __type: code, message })
-    : service === "ec2"
-    ? `<Response><Errors><Error>${fields}</Error></Errors><RequestID>0</RequestID></Response>`
-    : `<ErrorResponse><Error><Type>Sender</Type>${fields}</Error><RequestId>0</RequestId></ErrorResponse>`;
-  return { ...successReply(service, body), status: status ?? STATUSES[code] ?? 400 };
+  const xml: Record<Service, string> = {
+    ec2: `<Response><Errors><Error>${fields}</Error></Errors><RequestID>0</RequestID></Response>`,
+    s3: `<Error>${fields}</Error>`,
+  };
+  const text = headers["x-amz-target"] ? JSON.stringify({ __type: code, message }) : xml[service] ??
+    `<ErrorResponse><Error><Type>Sender</Type>${fields}</Error><RequestId>0</RequestId></ErrorResponse>`;
+  return { status: status ?? STATUSES[code] ?? 400, body: Buffer.from(text).toString("latin1") };
 }
 
 function escapeXml(text: string): string {

@@ -6,6 +6,7 @@
     @after("CreateSubnet")    def _(call, output): ...  follow up on a success
     @shown("RouteTable")      def _(call, item): ...    mend that structure of the API in every reply
 
+These serve EC2, ELBv2, Auto Scaling, ACM and STS. Any other service has its own, from services.py.
 Ids in the params are known to exist by the time a rule runs. Fields put in call.extra(id) appear in every reply.
 """
 
@@ -15,7 +16,8 @@ from typing import Any, Callable
 
 import wire
 from kinds import BACKENDS, KINDS, is_live, kind_of
-from moto.core.exceptions import ServiceException
+from moto.backends import get_backend
+from protocols import refusal
 
 RULES: dict[str, dict[str, list[Callable]]] = defaultdict(lambda: defaultdict(list))
 
@@ -37,9 +39,9 @@ def table(phase: str) -> Callable:
 before, around, answers, after, shown = map(table, ["before", "around", "answers", "after", "shown"])
 
 
-def refuse(condition: Any, code: str, message: str) -> None:
+def refuse(condition: Any, code: str, message: str, status: int | None = None) -> None:
     if condition:
-        raise ServiceException(code, message)
+        raise refusal(code, message, status)
 
 
 @dataclass
@@ -58,6 +60,7 @@ class Memory:
     transitions: dict[str, Transition] = field(default_factory=dict)
     lag: dict[str, dict[str, int]] = field(default_factory=dict)
     tokens: dict[tuple, tuple[dict, dict]] = field(default_factory=dict)
+    called: set[tuple[str, str, str]] = field(default_factory=set)  # Service, account and region.
     pages: list[list] = field(default_factory=list)
     unhealthy: set[str] = field(default_factory=set)
 
@@ -93,7 +96,8 @@ class Call:
         return self.params.get(name, default)
 
     def backend(self, service: str) -> Any:
-        return BACKENDS[service][self.account][self.region]
+        regions = (BACKENDS.get(service) or get_backend(service))[self.account]
+        return regions["aws" if "aws" in regions.regions and service not in BACKENDS else self.region]
 
     @property
     def ec2(self) -> Any:
@@ -129,6 +133,12 @@ class Call:
 
     def extra(self, id: str) -> dict:
         return self.memory.extra[id]
+
+    def made(self, kind: str, id: str) -> None:
+        """Lets a new object lag, if the test asked for that. `lookup.lags` then says whether a call sees it."""
+        lag = self.conditions.get("lag")
+        if lag and kind in lag.get("kinds", [kind]):
+            self.memory.lag[id] = {"calls": lag["calls"], "lists": lag["lists"]}
 
     def passing(self, id: str) -> str | None:
         """The pending state that an object is in, if any."""

@@ -5,6 +5,7 @@ import traceback
 
 import inventory
 import pipeline
+import protocols
 import wire
 from call import RULES, Call, Memory
 from moto.acm.models import acm_backends
@@ -25,7 +26,7 @@ class Cloud:
         action: str,
         region: str,
         key: str,
-        body: str,
+        request: dict,
         conditions: dict | None = None,
         decoded: bool = False,
     ) -> dict:
@@ -33,17 +34,18 @@ class Cloud:
         try:
             account = key.removeprefix("DUMMY") if key.startswith("DUMMY") else get_account_id_from(key)
             inventory.note_defaults(account, region)
-            params = wire.decode(service, action, body)
+            self.memory.called.add((service, account, region))
+            params = wire.decode(service, action, {**request, "body": request["body"].encode("latin-1")})
             call = Call(
                 self.memory, service, action, params, account, region, key, conditions or {}, conditions is None
             )
             output = pipeline.answer(call)
             polled = call.polled
-            result = {"output": output} if decoded else {"body": wire.encode(service, action, output)}
+            result = {"output": output} if decoded else self.encode(service, action, output)
         except (ServiceException, RESTError) as error:
             polled = list(self.memory.transitions)
             code = error.error_type if isinstance(error, RESTError) else error.code
-            result = {"error": {"code": code, "message": str(error.message)}}
+            result = {"error": {"code": code, "message": str(error.message), "status": getattr(error, "status", None)}}
         except Exception as error:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             where = f"{os.path.basename(frame.filename)}:{frame.lineno}"
@@ -54,8 +56,13 @@ class Cloud:
                 self.memory.tick(id)
         return result
 
-    def encode(self, service: str, action: str, output: dict) -> str:
-        return wire.encode(service, action, output)
+    def encode(self, service: str, action: str, output: dict) -> dict:
+        reply = wire.encode(service, action, output)
+        return {**reply, "body": reply["body"].decode("latin-1")}
+
+    def identify(self, service: str, request: dict) -> dict:
+        action, params = protocols.identify(service, request)
+        return {"action": action, "params": {name: str(value) for name, value in params.items()}}
 
     def inventory(self) -> list[str]:
         return inventory.take(self.memory)

@@ -5,6 +5,7 @@ from typing import Any, Iterator
 from call import Call, Memory
 from kinds import KINDS, is_live
 from rules.listeners import registered
+from services import SERVICES
 
 defaults: dict[tuple[str, str], set[str]] = {}
 
@@ -16,7 +17,16 @@ def note_defaults(account: str, region: str) -> None:
 
 
 def take(memory: Memory) -> list[str]:
-    return sorted(line for place, initial in defaults.items() for line in lines(memory, *place) if line not in initial)
+    found = [line for place, initial in defaults.items() for line in lines(memory, *place) if line not in initial]
+    return sorted(found + list(set(of_services(memory))))
+
+
+def of_services(memory: Memory) -> Iterator[str]:
+    for name, account, region in memory.called:
+        if service := SERVICES.get(name):
+            backend = Call(memory, name, "", {}, account, region, "", {}, True).backend(name)
+            place = f"{account}/{'global' if service.is_global else region}"
+            yield from (f"{line} {place}" for line in service.inventory(backend))
 
 
 def lines(memory: Memory, account: str, region: str) -> Iterator[str]:

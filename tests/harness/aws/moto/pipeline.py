@@ -1,6 +1,9 @@
 """The way of one call through the rules."""
 
 import copy
+import importlib
+import pkgutil
+from pathlib import Path
 from typing import Any
 
 import lookup
@@ -10,13 +13,15 @@ from kinds import BY_SHAPE, CREATED_BY, DESCRIBED_BY, Kind, is_live, structures
 from moto.core.model import Shape
 
 # Importing a file of rules registers them.
-from rules import addresses, balancers, compute, endpoints, listeners, network, routing, scaling, security, tags, vpn
+for module in pkgutil.iter_modules([str(Path(__file__).with_name("rules"))]):
+    importlib.import_module(f"rules.{module.name}")
 
 INSTANCE_CODES = {"pending": 0, "shutting-down": 32, "stopping": 64}
 
 
 def rules(call: Call, phase: str, name: str) -> list:
-    return RULES[phase].get(name, []) if call.memory.strict else []
+    names = [name] * (call.service in wire.HANDLERS) + [f"{call.service}:{name}"]
+    return [rule for each in names for rule in RULES[phase].get(each, [])] if call.memory.strict else []
 
 
 def answer(call: Call) -> dict:
@@ -26,7 +31,7 @@ def answer(call: Call) -> dict:
         output, filters = lookup.list_ec2(call, listed, lookup.check_ids(call, listed))
     elif listed:
         output = lookup.list_other(call, listed, lookup.check_ids(call, listed))
-    elif call.action == "ListCertificates":
+    elif (call.service, call.action) == ("acm", "ListCertificates"):
         output = lookup.list_certificates(call)
     else:
         output = once_per_token(call) if call.get("ClientToken") and call.memory.strict else perform(call)
@@ -38,7 +43,8 @@ def answer(call: Call) -> dict:
 
 
 def perform(call: Call) -> dict:
-    lookup.check_ids(call, None)
+    if call.service in wire.HANDLERS:
+        lookup.check_ids(call, None)
     for rule in rules(call, "before", "*") + rules(call, "before", call.action):
         rule(call)
     kind = CREATED_BY.get((call.service, call.action))
@@ -47,10 +53,9 @@ def perform(call: Call) -> dict:
     output = produce(call) or {}
     for rule in rules(call, "after", call.action) + rules(call, "after", "*"):
         rule(call, output)
-    lag = call.conditions.get("lag")
-    if kind and lag and kind.name in lag.get("kinds", [kind.name]):
+    if kind and "lag" in call.conditions:
         for id in call.store(kind.name).keys() - existing:
-            call.memory.lag[id] = {"calls": lag["calls"], "lists": lag["lists"]}
+            call.made(kind.name, id)
     return output
 
 

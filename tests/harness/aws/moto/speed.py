@@ -95,4 +95,4 @@ def warm_up(cloud: Any) -> None:
         ("acm", "ListCertificates"),
         ("sts", "GetCallerIdentity"),
     ]:
-        cloud.call(service, action, "us-east-1", "DUMMY123456789012", "")
+        cloud.call(service, action, "us-east-1", "DUMMY123456789012", {"body": ""})

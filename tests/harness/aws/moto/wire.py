@@ -1,4 +1,7 @@
-"""Between AWS's protocols, moto's handlers, and the SDK-shaped dicts that the rules work on."""
+"""Between AWS's protocols, moto's handlers, and the SDK-shaped dicts that the rules work on.
+
+The services in HANDLERS, which most tests call, take a short cut. The others go through protocols.py.
+"""
 
 import base64
 import json
@@ -6,14 +9,14 @@ from datetime import datetime, timezone
 from functools import cache
 from typing import Any
 from urllib.parse import parse_qsl
-from xml.sax.saxutils import escape
 
+import protocols
 from botocore import parsers, xform_name
 from moto.acm.responses import AWSCertificateManagerResponse
 from moto.autoscaling.responses import AutoScalingResponse
 from moto.core.exceptions import ServiceException
 from moto.core.model import OperationModel, Shape
-from moto.core.parsers import EC2QueryParser, QueryParser, parse_timestamp
+from moto.core.parsers import EC2QueryParser, parse_timestamp
 from moto.core.responses import ActionResult
 from moto.core.serialize import AttributePickerContext, XFormedAttributePicker
 from moto.core.utils import get_service_model, get_value
@@ -34,18 +37,20 @@ TEMPLATE_PARSER = parsers.EC2QueryParser(timestamp_parser=str, blob_parser=str)
 
 @cache
 def operation(service: str, action: str) -> OperationModel:
-    return get_service_model(service).operation_model(action)
+    return (get_service_model if service in HANDLERS else protocols.model)(service).operation_model(action)
 
 
-def decode(service: str, action: str, body: str) -> dict:
-    if service == "acm":
-        return json.loads(body or "{}")
-    parser = EC2QueryParser() if service == "ec2" else QueryParser()
-    return parser.parse({"query_params": dict(parse_qsl(body, keep_blank_values=True))}, operation(service, action))
+def decode(service: str, action: str, request: dict) -> dict:
+    if service != "ec2":
+        return protocols.decode(service, action, request)
+    query = dict(parse_qsl(request["body"].decode(), keep_blank_values=True))
+    return EC2QueryParser().parse({"query_params": query}, operation(service, action))
 
 
 def ask_moto(service: str, action: str, params: dict, account: str, region: str, key: str) -> dict:
     """Runs moto's handler without its web server and dispatcher, which cost more than most calls do."""
+    if service not in HANDLERS:
+        return protocols.ask_moto(service, action, params, account, region, key)
     handler = HANDLERS[service]()
     vars(handler).update(
         params=params,
@@ -143,28 +148,9 @@ def members(service: str, path: str, shape: Shape, value: Any) -> list[tuple]:
     return known_members[path, type(value)]
 
 
-def encode(service: str, action: str, output: dict) -> str:
-    if service == "acm":
-        return json.dumps(output)
+def encode(service: str, action: str, output: dict) -> dict:
+    if service != "ec2":
+        return protocols.encode(service, action, output)
     shape = operation(service, action).output_shape
-    content = to_xml(shape, output) if shape else ""
-    if service == "ec2":
-        return f"<{action}Response><requestId>0</requestId>{content}</{action}Response>"
-    return f"<{action}Response><{action}Result>{content}</{action}Result></{action}Response>"
-
-
-def to_xml(shape: Shape, value: Any) -> str:
-    match shape.type_name:
-        case "structure":
-            # A member that the installed botocore does not know is a mistake in a rule, and raises.
-            return "".join(element(shape.members[name], name, item) for name, item in value.items() if item is not None)
-        case "list":
-            return "".join(element(shape.member, "member", item) for item in value)
-        case "boolean":
-            return "true" if value else "false"
-    return escape(str(value))
-
-
-def element(shape: Shape, default_name: str, value: Any) -> str:
-    name = shape.serialization.get("name", default_name)
-    return f"<{name}>{to_xml(shape, value)}</{name}>"
+    content = protocols.to_xml(shape, output) if shape else ""
+    return {"body": f"<{action}Response><requestId>0</requestId>{content}</{action}Response>".encode()}
