@@ -6,6 +6,7 @@ import { hasUnknown, type Props } from "../model/values.ts";
 import { findAdoptee, isIdentified } from "../plan/adopt.ts";
 import { type Decision, restarts } from "../plan/decision.ts";
 import { diff, handlersFor } from "../plan/diff.ts";
+import { hasObject } from "../state/record.ts";
 import { type Incarnation, subjectOf, withOutcome } from "../world/incarnation.ts";
 import { type Desired, newRecord } from "../world/recording.ts";
 import { created, settle } from "../world/recovery.ts";
@@ -42,7 +43,7 @@ export async function create(run: Run, decision: Decision, voice: Voice): Promis
     if (!outcome) continue;
     run.made.add(object);
     run.world.made(outcome.id);
-    const record = withOutcome(created(node.type, object.record, outcome.id, clock.now()), outcome);
+    const record = withOutcome(created(node.type, { ...object.record, dirty: [] }, outcome.id, clock.now()), outcome);
     const usable = outcome.outputs !== undefined || !node.type.does.read;
     await run.save(object, usable ? finished(decision, record) : record);
     if (!usable) await awaitUsable(run, decision, object, voice);
@@ -136,6 +137,7 @@ async function send(
       if (type.lag > 0 && clock.now() - object.record.at > type.lag / 2) {
         await run.save(object, { ...object.record, at: clock.now() });
       }
+      if (type.does.effects?.isUndone(object.record.props)) await run.save(object, started(object, clock.now()));
       await voice.beforeChange?.();
       unrefused++;
     },
@@ -145,6 +147,7 @@ async function send(
     if (typeof outcome?.id === "string" && outcome.id !== "") return outcome;
     throw new DavitError(`The create of ${type.name} returned no id.`);
   } catch (error) {
+    if (hasObject(object.record) && unrefused > 0) throw error;
     const traceable = type.does.find ?? type.does.locate;
     if (!traceable || (asked && unrefused === 0)) await run.drop(object);
     if (!traceable || !isUncertain(error)) throw error;
@@ -157,6 +160,12 @@ async function send(
     await (record ? run.save(object, record) : run.drop(object));
     if (!mayRetry) throw error;
   }
+}
+
+/** Effects may be there from now on. With its props in doubt, the next run either does it again or undoes it. */
+function started({ type, record }: Incarnation, now: number): Incarnation["record"] {
+  const dirty = record.given.filter((key) => type.does.sets?.includes(key));
+  return { ...created(type, record, record.token, now), dirty };
 }
 
 async function awaitUsable(run: Run, decision: Decision, object: Incarnation, voice: Voice): Promise<void> {

@@ -1,6 +1,7 @@
 /** Takes an object out of state, or a reference out of an object. */
 import { isUncertain } from "../calls/call.ts";
-import { someLeaf } from "../model/values.ts";
+import type { StepContext } from "../model/definition.ts";
+import { type Props, someLeaf } from "../model/values.ts";
 import type { Work } from "../plan/step.ts";
 import { type Incarnation, observed, subjectOf } from "../world/incarnation.ts";
 import type { Voice } from "../world/world.ts";
@@ -36,10 +37,11 @@ async function destroy(run: Run, object: Incarnation, voice: Voice): Promise<voi
   const current = run.inventory.current(object.record.address);
   const successor = current !== object && current?.type === object.type ? subjectOf(current) : undefined;
   const ctx = { ...stepContext(run, object, voice), parentIsGoing, successor };
+  const lifted = run.blueprint.lifted.has(object) ? await liftProtection(ctx, object) : {};
   for (let tries = 1;; tries++) {
     try {
       // What is attached now matters more than what was applied.
-      return await object.type.does.delete?.(ctx, { ...subjectOf(object), props: observed(object) });
+      return await object.type.does.delete?.(ctx, { ...subjectOf(object), props: { ...observed(object), ...lifted } });
     } catch (error) {
       if (!isUncertain(error) || tries === MOST_TRIES || !object.type.does.read) throw error;
       const live = await ctx.read();
@@ -47,6 +49,21 @@ async function destroy(run: Run, object: Incarnation, voice: Voice): Promise<voi
       object.live = live;
     }
   }
+}
+
+/** Returns the props that it has set. Nothing is recorded: a run that ends here leaves the same plan to the next. */
+async function liftProtection(ctx: StepContext<Props, Props, unknown>, object: Incarnation): Promise<Props> {
+  const { off } = object.type.does.protection!;
+  const before = observed(object);
+  const update = {
+    ...subjectOf(object),
+    before,
+    planned: before,
+    props: { ...before, ...off },
+    changed: (key: string) => key in off,
+  };
+  for (const handler of object.type.handlers) if (handler.keys.some(update.changed)) await handler.run(ctx, update);
+  return off;
 }
 
 export async function release(run: Run, work: Work & { kind: "release" }, voice: Voice): Promise<Result> {

@@ -1,7 +1,7 @@
 /** Questions on the terminal. */
 import { DavitError } from "../model/errors.ts";
 import type { Context } from "./command.ts";
-import { unlessAborted } from "./host.ts";
+import { unlessAborted } from "../calls/abort.ts";
 import { harmless } from "./text.ts";
 
 export async function confirm(context: Context, question: string): Promise<void> {

@@ -8,7 +8,7 @@ import { didYouMean } from "../model/suggest.ts";
 import type { Context } from "./command.ts";
 import { shorten } from "./files.ts";
 import { framesOf, pathOf } from "../model/frames.ts";
-import { unlessAborted } from "./host.ts";
+import { unlessAborted } from "../calls/abort.ts";
 import { withoutColour } from "./render/error.ts";
 
 export interface Loaded {

@@ -117,11 +117,11 @@ function compile(definition: AnyDefinition): ResourceType {
     Object.entries<z.ZodType>(definition.outputs?.shape ?? {})
       .map(([key, schema]) => [key, { ...traitsOf(schema), schema }]),
   );
-  const { sets = [], needs, release, resolve, normalize, window } = definition;
+  const { sets = [], needs, release, resolve, normalize, window, protection } = definition;
   const named = [
     ...sets,
     ...handlers.flatMap(({ keys }) => keys),
-    ...Object.keys({ ...needs, ...release, ...resolve, ...normalize }),
+    ...Object.keys({ ...needs, ...release, ...resolve, ...normalize, ...protection?.off }),
     ...Object.values(resolve ?? {}).flatMap((resolver) => resolver?.from ?? []),
     ...[...props.values()].flatMap(({ borrows }) => borrows?.link ?? []),
   ];

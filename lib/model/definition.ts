@@ -17,6 +17,11 @@ export interface Context<C> extends Host {
   readonly refreshing: boolean;
   /** Loads something once for all the types in one round of reads. */
   shared<T>(key: string, load: () => Promise<T>): Promise<T>;
+  /**
+   * Asks about one item, in one `read` with all that other steps ask of it meanwhile. `read` answers in order, and gets
+   * the context of the run, so stopping one step never fails another.
+   */
+  batch<T, R>(read: (ctx: Context<C>, items: T[]) => Promise<readonly R[]>, item: T): Promise<R>;
   /** Whether this id was made so recently that "not found" means "not yet". */
   isFresh(id: string): boolean;
   /** Repeats `check` until it returns something truthy. `what` completes "waiting for …". */
@@ -168,6 +173,25 @@ export interface Footprint<P, O, C> {
   of(ctx: Context<C>, subject: Subject<P, O>): Awaitable<Readonly<Record<string, string>>>;
 }
 
+/** A guard of the cloud's own against deletes. While it is on, a plan that deletes the object is refused whole. */
+export interface Protection<P, O, C> {
+  /** The props that lift it. Where the code has them, their handlers run just before the delete, which sees them too. */
+  readonly off: Partial<P>;
+  /** Why a delete would fail now: "It has deletion protection". `subject.props` are the live ones. It only reads. */
+  reason(ctx: Context<C>, subject: Subject<P, O>): Awaitable<string | false | undefined>;
+}
+
+/** For a type that runs something, such as a command, and cannot tell afterwards what that did. */
+export interface Effects<P> {
+  /** Where they land, such as a machine. It may be unknown, as may the props. */
+  place(props: P): unknown;
+  /**
+   * Whether `delete` undoes them. It is then due from the first change that `create` sends, with the token as the id.
+   * Once the resource is removed from the code, the delete ends before any other of its type runs in that place.
+   */
+  isUndone(props: P): boolean;
+}
+
 /** Fills a `derived` prop with read-only calls or local reads. */
 export interface Resolver<P, O, C, T> {
   /** The props that it reads. While one is unknown, so is the result. */
@@ -257,6 +281,8 @@ export interface Behaviour<P, O, C, Args = Props> {
     ) => Awaitable<void>;
   };
   readonly window?: Window<P, O, C>;
+  readonly protection?: Protection<P, O, C>;
+  readonly effects?: Effects<P>;
   /** Services for the steps of other types, which need not know this one. Each must be safe to run again. */
   readonly offers?: Readonly<
     Record<string, (ctx: Context<C>, subject: Subject<P, O>, input: Json) => Awaitable<Json | void>>
@@ -275,7 +301,7 @@ export interface Behaviour<P, O, C, Args = Props> {
   readonly lag?: number;
   /** How long an object may stay pending, in milliseconds. Default: 10 minutes. */
   readonly patience?: number;
-  /** What is lost with the object, for a warning: "the disk's data". */
+  /** What is lost with the object: "the disk's data". Plans warn of it, and the library's `apply` needs `allow`. */
   readonly loses?: string;
   /** A few words on what the object is now, for the summary of a run and for `history`: "runs 3f9a1c". */
   summarize?(subject: Subject<P, O>): string;

@@ -19,9 +19,9 @@ export function listChanges(blueprint: Blueprint): Change[] {
   for (const [object, action] of [...doomed].sort(([a], [b]) => a.record.address < b.record.address ? -1 : 1)) {
     const decision = decisions.get(object.record.address);
     if (decision?.current === object) continue;
-    const needs = action === "forget" || isScrap(object) ? [] : [decision ? "replace" : "delete"] as const;
+    const needs = isScrap(object) ? [] : [decision ? "replace" : "delete"] as const;
     const reason = removalReason(object, blueprint);
-    changes.push({ ...identify(object), action, reason, needs, props: [] });
+    changes.push({ ...identify(object), action, reason, needs, ...lossOf(object, blueprint), props: [] });
   }
   for (const object of inventory) {
     const [from, { address }] = [object.stored?.address, object.record];
@@ -43,11 +43,18 @@ function identify({ record: { address, type, id } }: Incarnation): Pick<Change, 
   return { address, type, id };
 }
 
-function removalReason(object: Incarnation, { doomed, decisions, inventory }: Blueprint): string | undefined {
+function lossOf(object: Incarnation, { doomed, inventory }: Blueprint): Pick<Change, "loses"> {
+  const { loses } = object.type.does;
+  const isDeleted = doomed.get(object) === "delete" || takerOf(object, doomed, inventory);
+  return loses && isDeleted && !isScrap(object) ? { loses } : {};
+}
+
+function removalReason(object: Incarnation, { doomed, decisions, inventory, lifted }: Blueprint): string | undefined {
   if (doomed.get(object) === "forget") {
     const taker = takerOf(object, doomed, inventory);
     return taker ? `retained, but it goes with ${taker.record.address}` : "retained, so the object stays";
   }
+  if (lifted.has(object) && !isScrap(object)) return "its protection is lifted first";
   if (object.record.status === "surplus") return "an unfinished create left this extra one";
   return decisions.has(object.record.address) ? "left over from a replacement" : undefined;
 }
@@ -69,7 +76,7 @@ function changeFor(decision: Decision, clash: Clash | undefined, blueprint: Blue
     const early = blueprint.early.has(current);
     const reason = decision.reason ?? (clash && describeClash(clash.claim)) ?? cascade(decision, blueprint);
     const order = early ? "delete-first" : "create-first";
-    return { ...base, action, reason, order, needs: ["replace", ...needs], props };
+    return { ...base, action, reason, order, needs: ["replace", ...needs], ...lossOf(current, blueprint), props };
   }
   if (action === "adopt") return { ...base, action, needs, props };
   if (action === "keep" && props.length === 0) return from ? { ...base, action: "move", needs, props } : undefined;
@@ -85,25 +92,27 @@ function cascade({ node, differences }: Decision, { decisions }: Blueprint): str
   return cause && `because ${cause.node.address} is ${cause.action === "replace" ? "replaced" : "created"}`;
 }
 
-function propsOfNew({ node, desired, predicted = {} }: Decision, blueprint: Blueprint): ValueChange[] {
+function propsOfNew(decision: Decision, blueprint: Blueprint): ValueChange[] {
+  const { node, desired, predicted = {} } = decision;
   return [...node.type.props].flatMap(([key, { derived, inert }]) => {
     if (!desired.given.has(key)) {
       return key in predicted
-        ? show(blueprint, key, undefined, predicted[key] ?? unknownOutput(node.address, key), {})
+        ? show(blueprint, decision, key, [undefined, predicted[key] ?? unknownOutput(node.address, key)], {})
         : [];
     }
     const marks = desired.secret.has(key) ? { secret: true } as const : {};
-    return derived && inert ? [] : show(blueprint, key, undefined, desired.props[key], marks);
+    return derived && inert ? [] : show(blueprint, decision, key, [undefined, desired.props[key]], marks);
   });
 }
 
-function propsChanged({ node, differences, desired, current, action }: Decision, blueprint: Blueprint): ValueChange[] {
+function propsChanged(decision: Decision, blueprint: Blueprint): ValueChange[] {
+  const { node, differences, desired, current, action } = decision;
   return differences.flatMap(({ key, before, after, drifted, effect }) => {
     const { derived, inert } = node.type.props.get(key)!;
     if (derived && inert) return [];
     // A new object may resolve a selector anew.
     const value = action === "replace" && !isUnknown(after) ? desired.props[key] : after;
-    return show(blueprint, key, before, value, {
+    return show(blueprint, decision, key, [before, value], {
       ...(desired.secret.has(key) || current!.record.secret.props.includes(key)) && { secret: true },
       ...drifted && { drifted: true },
       ...effect === "replace" && { forcesReplacement: true },
@@ -113,17 +122,24 @@ function propsChanged({ node, differences, desired, current, action }: Decision,
 
 function show(
   { inventory, survey }: Blueprint,
+  { node, current }: Decision,
   key: string,
-  before: unknown,
-  after: unknown,
+  [before, after]: [unknown, unknown],
   marks: Marks,
 ): ValueChange[] {
-  // A resource in `triggers` is shown by its address.
+  // A resource in `triggers` is shown by its address. Only a link tells its `TOKEN#REVISION` from the user's text.
+  const isTrigger = ({ prop, kind }: { prop: string; kind: string }): boolean => prop === key && kind === "trigger";
+  const tokens = new Set([
+    ...current?.record.links.filter(isTrigger).map(({ token }) => token) ?? [],
+    ...node.edges.filter(isTrigger).map(({ target }) => inventory.current(target.address)?.record.token),
+  ]);
   const named = (value: unknown): unknown =>
     mapLeaves(value, (leaf) => {
-      if (!isRevision(leaf)) return leaf;
-      if (isUnknown(leaf)) return `${leaf.source.slice(0, -REVISION.length - 1)}, as this plan leaves it`;
-      const [token, revision] = String(leaf).split("#");
+      if (isUnknown(leaf)) {
+        return isRevision(leaf) ? `${leaf.source.slice(0, -REVISION.length - 1)}, as this plan leaves it` : leaf;
+      }
+      const [token, revision] = typeof leaf === "string" ? leaf.split("#", 2) : [];
+      if (!revision || !tokens.has(token)) return leaf;
       return `${inventory.get(token)?.record.address ?? "an earlier object"}, revision ${revision}`;
     });
   return valueChanges(key, named(before), named(after), marks, survey.world.surroundings.redactor);

@@ -41,6 +41,8 @@ export interface Change {
   /** For a replacement. */
   readonly order?: "create-first" | "delete-first";
   readonly needs: readonly Permission[];
+  /** What is lost for good with the object, such as "the volume's data". */
+  readonly loses?: string;
   readonly props: readonly ValueChange[];
 }
 

@@ -8,13 +8,14 @@ import { placeOf } from "../model/resource.ts";
 import { upsert } from "../model/values.ts";
 import { isBlocking } from "../state/record.ts";
 import type { Incarnation } from "../world/incarnation.ts";
-import type { Inventory } from "../world/inventory.ts";
 import { type Clash, findClashes, findCrossings, findDoubleAdoptions } from "./clashes.ts";
 import { Decider, type Decisions } from "./decide.ts";
 import { findDisturbances } from "./disturbances.ts";
-import { type Doom, findDoomed, findStuck, type Holds, holdsIn, optionOf, relies, takerOf } from "./doom.ts";
+import { type Doom, findDoomed, findStuck, type Holds, holdsIn, relies } from "./doom.ts";
+import { removedTriggers } from "./effects.ts";
 import { findMismatches } from "./mismatches.ts";
 import type { Selection } from "./options.ts";
+import { checkCloudProtection, checkProtectOption } from "./protection.ts";
 import { refresh, type Refreshed, type Survey } from "./refresh.ts";
 import { checkGlobs, type Scope, scopeOf } from "./scope.ts";
 import type { Step } from "./step.ts";
@@ -28,6 +29,8 @@ export interface Blueprint extends Findings, Refreshed {
   readonly steps: readonly Step[];
   /** Old halves that go before their successors exist. */
   readonly early: ReadonlySet<Incarnation>;
+  /** Objects whose protection is turned off for their delete. */
+  readonly lifted: ReadonlySet<Incarnation>;
   /** Outputs as they will be. */
   readonly outputs: Outputs;
 }
@@ -86,11 +89,11 @@ async function planWithin(
       ...findCrossings(decisions),
       ...findDoubleAdoptions(decisions, inventory, world.surroundings.root),
     ]);
-    const outsiders = involved(doom, holds, clashes).filter((address) =>
-      !scope.changes(address) && !scope.excludes(address)
-    );
+    const outsiders = [...involved(doom, holds, clashes), ...removedTriggers(decisions, inventory, graph)].filter((
+      address,
+    ) => !scope.changes(address) && !scope.excludes(address));
     if (outsiders.length > 0) return outsiders;
-    failOn(findProtected(doom, decisions, inventory, survey), "refused");
+    checkProtectOption({ ...doom, graph, inventory, decisions });
     failOn([
       ...findStuck(doom, decisions, holds),
       ...clashes.flatMap((clash) => findImmovable(clash, doom, decisions)),
@@ -101,7 +104,8 @@ async function planWithin(
     const { steps, early, unmovable, newTraders } = new StepGraph(findings);
     traders = traders.union(newTraders);
     if (unmovable.size === 0 && newTraders.size === 0) {
-      return { ...findings, ...refreshed, survey, selection, scope, steps, early, outputs: decider.outputs };
+      const lifted = await checkCloudProtection(findings, survey, refreshed);
+      return { ...findings, ...refreshed, survey, selection, scope, steps, early, lifted, outputs: decider.outputs };
     }
     for (const [holder, cause] of spread(unmovable, findings)) {
       const reason = cause === holder ? "another resource takes its place" : `${cause.record.address} has to go first`;
@@ -133,26 +137,6 @@ function spread(unmovable: ReadonlyMap<Incarnation, Incarnation>, findings: Find
     }
   }
   return all;
-}
-
-function findProtected(
-  { doomed, deferred }: Doom,
-  decisions: Decisions,
-  inventory: Inventory,
-  { graph }: Survey,
-): Problem[] {
-  return [...doomed.keys(), ...deferred].flatMap((object): Problem[] => {
-    const { address } = object.record;
-    const replaced = decisions.has(address);
-    const isLost = replaced || doomed.get(object) === "delete" || takerOf(object, doomed, inventory);
-    if (!isLost || !optionOf(object, graph, "protect")) return [];
-    const node = graph.nodes.get(address);
-    const fix = node
-      ? "Remove `protect` to allow that."
-      : "Declare it again without `protect`, apply, and then remove it.";
-    const message = `It is protected, and this plan would ${replaced ? "replace" : "delete"} it. ${fix}`;
-    return [{ ...node ? placeOf(node.declaration) : { address }, message }];
-  });
 }
 
 function findImmovable({ decision, holder, claim }: Clash, { doomed }: Doom, decisions: Decisions): Problem[] {

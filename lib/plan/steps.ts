@@ -10,6 +10,7 @@ import type { Decisions } from "./decide.ts";
 import { type Decision, makesObject, restarts } from "./decision.ts";
 import type { Disturbance } from "./disturbances.ts";
 import type { Doom, Hold, Holds } from "./doom.ts";
+import { orderEffects, orderTriggers } from "./effects.ts";
 import { orderFills } from "./fills.ts";
 import { orderHandovers } from "./handovers.ts";
 import { Order, Rank } from "./order.ts";
@@ -64,6 +65,8 @@ export class StepGraph {
     orderTrades(this, [...trades]);
     orderRestarts(this);
     orderHandovers(this);
+    orderEffects(this);
+    orderTriggers(this);
     this.#orderRereads();
     orderWindows(this);
     this.order.solve(this.steps);
@@ -156,7 +159,10 @@ export class StepGraph {
     const chain = this.chainOf(holder);
     const letsGo = lingering ?? this.removals.get(holder) ?? chain?.updates.get(link.prop) ?? chain?.done;
     if (!isBlocking(link)) {
-      this.order.add(letsGo, removal, chain || link.kind === "trigger" ? Rank.Empty : Rank.Orderly);
+      if (chain && link.kind === "trigger") return;
+      // An effect is undone early, and that must not make a holder's replacement delete first.
+      const yields = link.kind === "trigger" || (target.type.does.effects && this.chains.has(holder.record.address));
+      this.order.add(letsGo, removal, chain || yields ? Rank.Empty : Rank.Orderly);
     } else if (holder.type.does.release?.[link.prop]) {
       this.order.add(letsGo, removal, Rank.Release, () => this.#release(holder, link.prop, target, removal));
     } else this.#insist(letsGo, removal, holder, target);

@@ -1,4 +1,5 @@
 /** The outside world as one run sees it. It makes the contexts that types' functions receive. */
+import { unlessAborted } from "../calls/abort.ts";
 import { batched } from "../calls/batch.ts";
 import type { Caller } from "../calls/call.ts";
 import { poll } from "../calls/poll.ts";
@@ -26,6 +27,7 @@ const FRESH_FOR = 5 * 60_000;
 
 export class World {
   readonly #freshUntil = new Map<string, number>();
+  readonly #batches = new Map<Session, Map<unknown, unknown>>();
   readonly surroundings: Surroundings;
   /** Reads an object as it is now, in one call with others that are asked for at the same time. */
   readonly read: Read = this.reader();
@@ -74,11 +76,23 @@ export class World {
         return session.channel.call(voice, spec, send);
       },
       shared: <T>(key: string, load: () => Promise<T>) => upsert(loaded, key, load) as Promise<T>,
+      batch: (read, item) => {
+        const answer = this.#batch(session, read)(item);
+        return voice.signal === this.signal ? answer : unlessAborted(answer, voice.signal);
+      },
       isFresh: (id) => this.isFresh(id),
       poll: (what, check, timeout) => poll(clock, voice, what, check, timeout),
       waiting: (what) => voice.waiting?.(what),
       log: (line) => voice.log?.(line),
     };
+  }
+
+  #batch<T, R>(
+    session: Session,
+    read: (ctx: Context<unknown>, items: T[]) => Promise<readonly R[]>,
+  ): (item: T) => Promise<R> {
+    const start = (): (item: T) => Promise<R> => batched((items: T[]) => read(this.context(session), items));
+    return upsert(upsert(this.#batches, session, () => new Map()), read, start) as ReturnType<typeof start>;
   }
 
   reader(round?: Round): Read {

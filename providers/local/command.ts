@@ -42,6 +42,7 @@ export const command = defineResource({
   lag: 0,
   // The old `onDelete` must not undo the new `run`.
   claims: (_, { address }) => [slot("effect", address)],
+  effects: { place: () => "here", isUndone: ({ onDelete }) => onDelete !== undefined },
   read: (ctx, commands) =>
     Promise.all(commands.map(async (subject) => {
       const { check } = subject.props;

@@ -4,6 +4,7 @@ import {
   defineResource,
   duration,
   type Intent,
+  isUnknown,
   type Live,
   setting,
   slot,
@@ -52,6 +53,11 @@ export const command = defineResource({
   lag: 0,
   // The old `onDelete` must not undo the new `run`.
   claims: ({ host }, { address }) => [slot("effect", host, address)],
+  effects: {
+    // A machine has one key, whatever it is called.
+    place: ({ route }) => isUnknown(route) ? route : route?.pins?.host,
+    isUndone: ({ onDelete }) => onDelete !== undefined,
+  },
   read: (ctx, commands) => readEach(commands, ({ props }) => read(ctx, props)),
   create: async (ctx, intent) => ({ id: `${intent.props.host}:${intent.token}`, ...await run(ctx, intent) }),
   sets: INPUTS,

@@ -5,7 +5,7 @@ import { describeHolder } from "../../state/lease.ts";
 import type { Context } from "../command.ts";
 import { readDocument, writeDocument } from "../documents.ts";
 import { readStream } from "../files.ts";
-import { unlessAborted } from "../host.ts";
+import { unlessAborted } from "../../calls/abort.ts";
 import { lockOptionsOf } from "../options.ts";
 import { count, harmless } from "../text.ts";
 import { openForReading } from "./reading.ts";

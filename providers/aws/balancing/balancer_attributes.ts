@@ -10,7 +10,7 @@ const accessLogs = z.strictObject({ bucket: z.string().min(1), prefix: z.string(
 
 export const attributeShape = {
   deletionProtection: z.boolean().default(false)
-    .describe("AWS's own guard. It does not cover the listeners, as the option `protect` does."),
+    .describe("AWS then refuses to delete it, and Davit refuses any plan that would."),
   accessLogs: accessLogs.optional().describe("An S3 bucket whose policy lets the balancer write to it."),
   crossZone: z.boolean().optional().describe("For a network balancer, where it is off by default."),
   idleTimeout: seconds(1, 4000).default(IDLE_TIME).describe("For an application balancer."),

@@ -1,6 +1,5 @@
-import { DavitError, echo, equal, set, slot, sorted, z } from "davit/provider";
+import { echo, equal, set, slot, sorted, z } from "davit/provider";
 import { elb } from "../core/api.ts";
-import { failedWith } from "../core/errors.ts";
 import { internetFor, uses } from "../core/links.ts";
 import { withLateArrivals } from "../core/sets.ts";
 import { tags } from "../core/tags.ts";
@@ -72,6 +71,10 @@ export const loadBalancer = defineElb({
     earlierAttributes,
   }),
   loses: "its DNS name",
+  protection: {
+    off: { deletionProtection: false },
+    reason: (_, { props }) => props.deletionProtection && "It has deletion protection",
+  },
   patience: 20 * 60_000,
   expand: ({ subnets }) => declaredDestination(subnets),
   resolve: { destination: { from: ["subnets"], once: true, run: findDestination } },
@@ -159,11 +162,7 @@ export const loadBalancer = defineElb({
     attributes: attributes.handler,
   },
   async delete(ctx, { id, props }) {
-    await elb.remove(ctx, "DeleteLoadBalancer", { LoadBalancerArn: id }).catch((cause) => {
-      if (!failedWith(cause, /^OperationNotPermitted: .*protection/)) throw cause;
-      const fix = "Apply `deletionProtection: false` first, or, if it has been replaced already, turn that off in AWS.";
-      throw new DavitError(`${id} has deletion protection. ${fix}`, { cause });
-    });
+    await elb.remove(ctx, "DeleteLoadBalancer", { LoadBalancerArn: id });
     await ctx.poll("the balancer to be deleted", async () => !await balancers.get(ctx, id));
     await untilReleased(ctx, props.subnets);
   },

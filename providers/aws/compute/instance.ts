@@ -29,6 +29,10 @@ export const instance = defineTagged({
   props,
   outputs,
   loses: "its root volume",
+  protection: {
+    off: { disableApiTermination: false },
+    reason: (_, { props }) => props.disableApiTermination && "It has termination protection",
+  },
   resolve: { imageId: resolveImage },
   claims: (p) => [p.privateIp !== undefined && privateAddress(p.subnet, p.privateIp)],
   needs: { publicIp: (p, lookup) => p.publicIp ? internetFor([p.subnet], lookup) : [] },

@@ -11,7 +11,9 @@ export const props = z.strictObject({
   sourceDestCheck: z.boolean().default(true).describe("Turn it off for an instance that routes for others."),
   ebsOptimized: chosen(z.boolean()).optional(),
   tenancy: chosen(z.enum(["default", "dedicated"])).optional(),
-  disableApiTermination: z.boolean().default(false).describe("AWS then refuses to terminate it, for Davit too."),
+  disableApiTermination: z.boolean().default(false).describe(
+    "AWS then refuses to terminate it, and Davit refuses any plan that would.",
+  ),
   state: z.enum(["running", "stopped"]).default("running")
     .describe("Left out, an instance that somebody stops stays stopped."),
   tags,

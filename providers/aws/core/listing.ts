@@ -1,7 +1,7 @@
 /** Reading EC2's objects in as few calls as can be. */
 import type { Filter } from "@aws-sdk/client-ec2";
-import { allPages, batched, chunks } from "davit/provider";
-import type { Aws, Ctx } from "./api.ts";
+import { allPages, chunks } from "davit/provider";
+import type { Ctx } from "./api.ts";
 import { failedWith, NOT_FOUND } from "./errors.ts";
 import { OWNER_TAG, readTags, type Tag } from "./tags.ts";
 
@@ -99,11 +99,5 @@ export class Listing<Item> {
 export function batchedByClient<T, R>(
   run: (ctx: Ctx, items: T[]) => Promise<readonly R[]>,
 ): (ctx: Ctx, item: T) => Promise<R> {
-  const batches = new WeakMap<Aws, (entry: readonly [Ctx, T]) => Promise<R>>();
-  return (ctx, item) => {
-    if (!batches.has(ctx.client)) {
-      batches.set(ctx.client, batched((entries) => run(entries.at(-1)![0], entries.map(([, each]) => each))));
-    }
-    return batches.get(ctx.client)!([ctx, item]);
-  };
+  return (ctx, item) => ctx.batch(run, item);
 }

@@ -19,6 +19,10 @@ export const instance = defineObject({
   props,
   outputs,
   loses: "the boot disk's data",
+  protection: {
+    off: { deletionProtection: false },
+    reason: (_, { props }) => props.deletionProtection && "It has deletion protection",
+  },
   normalize: {
     image: selectedImage,
     network: networkOrDefault,

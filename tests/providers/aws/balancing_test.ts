@@ -175,10 +175,11 @@ Deno.test("rules swap their priorities in one apply", async () => {
   assert.equal((await project.show("aws.listenerRule.a")).props.priority, 3);
 });
 
-Deno.test("deletion protection stops a delete, and the error says how to lift it", async () => {
+Deno.test("deletion protection refuses a plan, and is lifted by the edit that replaces the balancer", async () => {
   await using project = await startAwsProject();
   await project.deploy(() => aws.loadBalancer("main", { subnets: zones().subnets, deletionProtection: true }));
-  await assert.rejects(project.destroy(), /Apply `deletionProtection: false` first/);
+  await assert.rejects(project.destroy(), { kind: "refused", message: /has deletion protection/ });
+  await project.deploy(() => aws.loadBalancer("main", { subnets: zones().subnets, type: "network" }));
 });
 
 Deno.test("a plan reads in batches", async () => {

@@ -1,0 +1,56 @@
+/** Order for things that are run, such as commands: they see the world as this plan's deletes leave it. */
+import { canonical, hasUnknown, type Props, upsert } from "../model/values.ts";
+import { type Incarnation, observed } from "../world/incarnation.ts";
+import type { Inventory } from "../world/inventory.ts";
+import type { Graph } from "../model/graph.ts";
+import type { Decisions } from "./decide.ts";
+import { Rank } from "./order.ts";
+import type { Step } from "./step.ts";
+import type { StepGraph } from "./steps.ts";
+
+/** Stands for a place that only apply can tell, and that may therefore be any. */
+const ANYWHERE = "";
+
+/** What was removed from the code is undone before anything of its type runs in the same place. */
+export function orderEffects(graph: StepGraph): void {
+  const gates = new Map<string, Step>();
+  const placeOf = ({ type }: Pick<Incarnation, "type">, props: Props): string => {
+    const place = type.does.effects!.place(props);
+    return hasUnknown(place) ? ANYWHERE : canonical(place);
+  };
+  for (const [object, removal] of graph.removals) {
+    const { type, record: { address } } = object;
+    const props = observed(object);
+    if (removal.work.kind !== "delete" || graph.chains.has(address) || !type.does.effects?.isUndone(props)) continue;
+    for (const place of [placeOf(object, props), ANYWHERE]) {
+      const undone = upsert(gates, type.name + place, () => graph.add(address, { kind: "gate" }));
+      graph.order.add(removal, undone, Rank.Hard);
+    }
+  }
+  for (const { decision: { node, target }, birth, updates } of gates.size > 0 ? graph.chains.values() : []) {
+    if (!node.type.does.effects) continue;
+    const [firstUpdate] = updates.values();
+    graph.order.add(gates.get(node.type.name + placeOf(node, target)), birth ?? firstUpdate, Rank.Orderly);
+  }
+}
+
+/** The delete of a trigger is a change to it, so what it triggers runs after that. */
+export function orderTriggers(graph: StepGraph): void {
+  const { chains, order, removals, findings: { inventory } } = graph;
+  for (const { decision: { current }, birth, waiters } of chains.values()) {
+    for (const { prop, token } of current?.record.links.filter(({ kind }) => kind === "trigger") ?? []) {
+      const trigger = inventory.get(token);
+      // The old half of a replacement may have to last until its users, of which this can be one, have moved.
+      const rank = trigger && chains.has(trigger.record.address) ? Rank.Courtesy : Rank.Fill;
+      order.add(trigger && removals.get(trigger), birth ?? waiters.get(prop), rank);
+    }
+  }
+}
+
+/** The addresses of triggers that are gone from the code. A narrowed plan cannot leave their deletes for later. */
+export function removedTriggers(decisions: Decisions, inventory: Inventory, { nodes }: Graph): string[] {
+  return [...decisions.values()]
+    .flatMap(({ current }) => current?.record.links.filter(({ kind }) => kind === "trigger") ?? [])
+    .flatMap(({ token }) => inventory.get(token)?.record.address ?? [])
+    .filter((address) => !nodes.has(address));
+}

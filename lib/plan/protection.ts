@@ -1,0 +1,95 @@
+/** Refuses a plan, whole, that would lose an object which the code or its cloud protects. */
+import { attemptAll, failOn, type Problem } from "../model/errors.ts";
+import type { Graph } from "../model/graph.ts";
+import { ignores } from "../model/node.ts";
+import { parseProps } from "../model/parse.ts";
+import { placeOf } from "../model/resource.ts";
+import { canonical, equal, pick, type Props } from "../model/values.ts";
+import { type Incarnation, observed, subjectOf } from "../world/incarnation.ts";
+import type { Inventory } from "../world/inventory.ts";
+import type { Decisions } from "./decide.ts";
+import { type Doom, isScrap, optionOf, takerOf } from "./doom.ts";
+import type { Refreshed, Survey } from "./refresh.ts";
+
+interface Removals extends Doom {
+  readonly graph: Graph;
+  readonly inventory: Inventory;
+  readonly decisions: Decisions;
+}
+
+/** The option `protect`. */
+export function checkProtectOption(removals: Removals): void {
+  const { doomed, deferred, graph } = removals;
+  const problems = [...doomed.keys(), ...deferred]
+    .filter((object) => doomed.has(object) || removals.decisions.has(object.record.address))
+    .filter((object) => optionOf(object, graph, "protect"))
+    .map((object) => {
+      const fix = graph.nodes.has(object.record.address)
+        ? "Remove `protect` to allow that."
+        : "Declare it again without `protect`, apply, and then remove it.";
+      return refusal(object, removals, "It is protected", fix);
+    });
+  failOn(problems, "refused");
+}
+
+/** A type's `protection`. Returns the objects whose protection the code lifts. */
+export async function checkCloudProtection(
+  removals: Removals,
+  { world }: Survey,
+  { round }: Refreshed,
+): Promise<Set<Incarnation>> {
+  const candidates = [...removals.doomed.keys()].filter((object) =>
+    object.type.does.protection && object.live && removals.doomed.get(object) === "delete"
+  );
+  const read = world.reader(round);
+  const reasons = new Map<Incarnation, string>();
+  await attemptAll(candidates, async (object) => {
+    const { off, reason } = object.type.does.protection!;
+    // A refresh leaves out props that the code does not set, but somebody may have set these by hand.
+    const wanted = Object.keys(off).filter((key) =>
+      object.type.props.get(key)!.handler && !(key in object.live!.props)
+    );
+    const live = wanted.length > 0 ? await read({ ...object, wanted }) : object.live;
+    const props = { ...observed(object), ...live?.props, ...object.settings };
+    const why = live && await reason(world.context(object.session!, undefined, round), { ...subjectOf(object), props });
+    if (why) reasons.set(object, why);
+  }, ({ record: { address } }) => ({ address }));
+
+  const held = candidates.filter((object) => reasons.has(object) && !isLifted(object, removals));
+  const problems = held.map((object) => {
+    const edit = Object.entries(object.type.does.protection!.off).map(([key, off]) => `${key}: ${canonical(off)}`);
+    const fix = removals.graph.nodes.has(object.record.address)
+      ? `Set \`${edit.join(", ")}\` to allow that.`
+      : `Declare it again with \`${edit.join(", ")}\`, apply, and then remove it.`;
+    return refusal(object, removals, reasons.get(object)!, fix);
+  });
+  failOn(problems, "refused");
+  return new Set(reasons.keys());
+}
+
+/** Protection that the code never mentioned is somebody's decision, so a default does not lift it. */
+function isLifted(object: Incarnation, { graph, inventory }: Removals): boolean {
+  const { type, record } = object;
+  const off: Props = type.does.protection!.off;
+  const keys = Object.keys(off);
+  if (isScrap(object) && keys.every((key) => type.props.get(key)!.handler && record.given.includes(key))) return true;
+  const node = graph.nodes.get(record.address);
+  // With the code gone, a setting that was applied still holds.
+  if (!node) return keys.every((key) => type.props.get(key)!.setting && equal(record.props[key], off[key]));
+  const { props, given } = parseProps(type, pick(node.props, (key) => keys.includes(key)), inventory.outputs);
+  return keys.every((key) =>
+    equal(props[key], off[key]) && !ignores(node, key) && (given.has(key) || record.given.includes(key))
+  );
+}
+
+function refusal(object: Incarnation, removals: Removals, reason: string, fix: string): Problem {
+  const { graph, decisions, doomed, inventory } = removals;
+  const { address } = object.record;
+  const isDeleted = doomed.get(object) === "delete" || takerOf(object, doomed, inventory);
+  const verb = decisions.has(address) ? "replace" : isDeleted ? "delete" : "forget";
+  const node = graph.nodes.get(address);
+  return {
+    ...node ? placeOf(node.declaration) : { address },
+    message: `${reason}, and this plan would ${verb} it. ${fix}`,
+  };
+}
