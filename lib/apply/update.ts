@@ -5,7 +5,7 @@ import { DavitError } from "../model/errors.ts";
 import { equal, hasUnknown, mapValues, type Props, sorted } from "../model/values.ts";
 import { diff, owedAfterCreate } from "../plan/diff.ts";
 import type { Update } from "../plan/step.ts";
-import { type Incarnation, observed, subjectOf, withOutcome, withSecrets } from "../world/incarnation.ts";
+import { type Incarnation, nameIn, observed, subjectOf, withOutcome, withSecrets } from "../world/incarnation.ts";
 import { type Desired, linksOf } from "../world/recording.ts";
 import type { Voice } from "../world/world.ts";
 import { stepContext } from "./context.ts";
@@ -77,7 +77,7 @@ function taskFor(run: Run, { decision, handler, lingering }: Update, object: Inc
   for (const { prop, target } of lingering) {
     // One that had to go first has been released already.
     const isHeld = object.record.links.some((link) => link.prop === prop && link.token === target.record.token);
-    if (isHeld) after[prop] = sorted([...after[prop] as unknown[], target.record.id]);
+    if (isHeld) after[prop] = sorted([...after[prop] as unknown[], nameIn(object, prop, target)]);
   }
   const shown = Object.fromEntries(justMade ? [] : decision.differences.map(({ key, before }) => [key, before]));
   const { before } = result;

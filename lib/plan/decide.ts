@@ -83,7 +83,7 @@ export class Decider {
   async #decide(node: Node, outputs: Outputs): Promise<Decision> {
     const { world, refreshed: { inventory, round } } = this;
     const { address, type } = node;
-    const session = await world.sessions.declared(type.provider, this.graph.configs.get(address), world.signal);
+    const session = await world.sessions.declared(type, this.graph.configs.get(address), world.signal);
     const existing = inventory.current(address);
     let current = existing?.type.name === type.name ? existing : undefined;
     const request = this.#requests.find(([, matches]) => matches(address))?.[0];

@@ -3,7 +3,7 @@
  * first, and the old one is emptied last.
  */
 import { upsert } from "../model/values.ts";
-import type { Incarnation } from "../world/incarnation.ts";
+import { type Incarnation, nameIn } from "../world/incarnation.ts";
 import type { Hold } from "./doom.ts";
 import { Rank } from "./order.ts";
 import type { Chain, Step } from "./step.ts";
@@ -56,7 +56,7 @@ function linger(graph: StepGraph, { holder: object, link: { prop } }: Hold, targ
   const update = chain?.updates.get(prop);
   const list = chain?.decision.target[prop];
   if (update?.work.kind !== "update" || !object.type.does.release?.[prop]) return undefined;
-  if (!Array.isArray(list) || list.includes(target.record.id)) return undefined;
+  if (!Array.isArray(list) || list.includes(nameIn(object, prop, target))) return undefined;
   update.work.lingering.push({ prop, target });
   const release = graph.add(object.record.address, { kind: "release", object, prop, target });
   graph.order.add(update, release, Rank.Hard);

@@ -72,7 +72,7 @@ export async function refresh(
       const { type, record } = object;
       const node = nodeOf(object);
       object.session = await world.sessions.recorded(
-        type.provider,
+        type,
         record,
         graph.configs.get(record.address),
         world.signal,

@@ -58,7 +58,7 @@ async function asDeployed(graph: Graph, world: World): Promise<Inventory> {
   const blank: Desired = { props: {}, given: new Set(), secret: new Set(), masks: new Set() };
   // All exist before any is filled in, since a `lazy` reference looks ahead.
   for (const node of graph.nodes.values()) {
-    const session = await world.sessions.declared(node.type.provider, graph.configs.get(node.address), world.signal);
+    const session = await world.sessions.declared(node.type, graph.configs.get(node.address), world.signal);
     const record = { ...newRecord(node, blank, session, inventory, 0), ...chosenFor(node, blank) };
     objects.set(node, { type: node.type, session, record: { ...record, status: "ready" } });
     inventory.add(objects.get(node)!);

@@ -81,10 +81,18 @@ export function withSecrets(
   return { ...record, secret: { ...record.secret, props, outputs }, masks: [...new Set([...record.masks, ...masks])] };
 }
 
+/** What a prop of `holder` calls the target: its id, or the output that the link goes by. */
+export function nameIn(holder: Incarnation, prop: string, target: Incarnation): string {
+  const by = holder.record.links.find((link) => link.prop === prop && link.token === target.record.token && link.by)
+    ?.by;
+  return outputOf(target, by ?? "id").value as string;
+}
+
 /** Whether the object still points at the target. A link can outlive the fact, through drift or an interrupted step. */
 export function stillHolds({ record, live }: Incarnation, link: Link, target: Incarnation): boolean {
   if (!live || !(link.prop in live.props) || (link.kind !== "use" && link.kind !== "parent")) return true;
-  const names = (value: unknown): boolean => someLeaf(value, (leaf) => leaf === target.record.id);
+  const name = outputOf(target, link.by ?? "id").value;
+  const names = (value: unknown): boolean => someLeaf(value, (leaf) => leaf === name);
   // If not even the record spells the id that way, the live value proves nothing.
   return names(live.props[link.prop]) || !(link.pending || names(record.props[link.prop]));
 }

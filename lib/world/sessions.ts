@@ -1,6 +1,7 @@
 /** Connections to providers: one for each configuration, kept from a plan to its apply. */
 import type { z } from "zod";
 import { Channel } from "../calls/call.ts";
+import type { ResourceType } from "../model/define.ts";
 import { DavitError, failOn, isInterruption } from "../model/errors.ts";
 import { evaluate } from "../model/evaluate.ts";
 import { nothingKnown } from "../model/node.ts";
@@ -34,7 +35,7 @@ export interface Session {
 }
 
 /** What all the runs of one site have in common. */
-export interface Surroundings extends Pick<Host, "env" | "root" | "clock"> {
+export interface Surroundings extends Pick<Host, "env" | "root" | "clock" | "prompt"> {
   readonly owner: string;
   readonly redactor: Redactor;
   /** For resources that have no configuration of their own. */
@@ -44,23 +45,26 @@ export interface Surroundings extends Pick<Host, "env" | "root" | "clock"> {
 export class Sessions implements AsyncDisposable {
   readonly #declared = new Map<AnyProvider, Map<ProviderConfig | undefined, Settings>>();
   readonly #sessions = new Map<AnyProvider, Map<string, Promise<Session>>>();
+  readonly #global = new Map<Session, Map<string, Session>>();
   readonly #channels = new Map<string, Channel>();
   readonly #closing = new AsyncDisposableStack();
 
   constructor(readonly surroundings: Surroundings) {}
 
   /** Where a configuration leads today. */
-  async declared(provider: AnyProvider, config: ProviderConfig | undefined, signal: AbortSignal): Promise<Session> {
-    return await this.#connect(provider, this.#settingsOf(provider, config), undefined, signal);
+  async declared(type: ResourceType, config: ProviderConfig | undefined, signal: AbortSignal): Promise<Session> {
+    const { provider } = type;
+    return this.#sessionFor(type, await this.#connect(provider, this.#settingsOf(provider, config), undefined, signal));
   }
 
   /** A way to the place where an object lives, preferring today's credentials to those that made it. */
   async recorded(
-    provider: AnyProvider,
+    type: ResourceType,
     record: StateRecord,
     config: ProviderConfig | undefined,
     signal: AbortSignal,
   ): Promise<Session> {
+    const { provider } = type;
     const candidates = [
       () => this.#settingsOf(provider, config),
       () => this.#settingsOf(provider, undefined),
@@ -71,7 +75,7 @@ export class Sessions implements AsyncDisposable {
     for (const settings of candidates) {
       for (const hint of [undefined, record.location]) {
         try {
-          const session = await this.#connect(provider, settings(), hint, signal);
+          const session = this.#sessionFor(type, await this.#connect(provider, settings(), hint, signal));
           if (equal(session.location, record.location)) return session;
           elsewhere ??= session;
         } catch (error) {
@@ -119,6 +123,19 @@ export class Sessions implements AsyncDisposable {
     });
   }
 
+  /** A global type shares the connection, and sees a location without the parts that it spans. */
+  #sessionFor({ does: { spans } }: ResourceType, session: Session): Session {
+    if (!spans) return session;
+    return upsert(upsert(this.#global, session, () => new Map()), spans.join(), () => {
+      const location = Object.fromEntries(Object.entries(session.location).filter(([part]) => !spans.includes(part)));
+      return { ...session, location, channel: this.#channelTo(session.provider, location) };
+    });
+  }
+
+  #channelTo(provider: string, location: Location): Channel {
+    return upsert(this.#channels, canonical([provider, location]), () => new Channel(this.surroundings.clock));
+  }
+
   #connect(
     provider: AnyProvider,
     settings: Settings,
@@ -127,14 +144,20 @@ export class Sessions implements AsyncDisposable {
   ): Promise<Session> {
     const sessions = upsert(this.#sessions, provider, () => new Map());
     return upsert(sessions, canonical([settings.value, settings.secret, hint]), async () => {
-      const { env, root, clock } = this.surroundings;
+      const { env, root, clock, prompt } = this.surroundings;
       const greeting = new Channel(clock);
-      const host: Host = { env, root, clock, signal, call: (spec, send) => greeting.call({ signal }, spec, send) };
+      const host: Host = {
+        env,
+        root,
+        clock,
+        prompt,
+        signal,
+        call: (spec, send) => greeting.call({ signal }, spec, send),
+      };
       const connection = await provider.connect(parseSettings(provider, settings), host, hint);
       this.#closing.defer(async () => await connection.close?.());
       const { location, client } = connection;
-      const channel = upsert(this.#channels, canonical([provider.name, location]), () => new Channel(clock));
-      return { provider: provider.name, settings, location, client, channel };
+      return { provider: provider.name, settings, location, client, channel: this.#channelTo(provider.name, location) };
     });
   }
 }
