@@ -2,8 +2,9 @@
 import type { Listener, LoadBalancer, Rule, TargetGroup } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { allPages } from "davit/provider";
 import { type Ctx, elb } from "../core/api.ts";
-import { failedWith, NOT_FOUND } from "../core/errors.ts";
+import { isGone } from "../core/errors.ts";
 import { batchedByClient } from "../core/listing.ts";
+import { impatient } from "../core/service.ts";
 
 interface CatalogSpec<Item> {
   /** One page of the objects in a parent, or in the region for a kind that has no parent. */
@@ -37,15 +38,13 @@ export function perParent<Item>(
   list: (ctx: Ctx, parent: string) => Promise<Item[]>,
 ): (ctx: Ctx, parent: string) => Promise<Item[]> {
   const ask = batchedByClient((ctx, parents: string[]) => {
-    // The engine knows whether absence can be believed yet. A call would wait minutes for a parent that was deleted young.
-    const impatient = { ...ctx, isFresh: () => false };
-    const lists = new Map(Array.from(new Set(parents), (parent) => [parent, list(impatient, parent)]));
+    const lists = new Map(Array.from(new Set(parents), (parent) => [parent, list(impatient(ctx), parent)]));
     return Promise.allSettled(parents.map((parent) => lists.get(parent)!));
   });
   return async (ctx, parent) => {
     const answer = await ask(ctx, parent);
     if (answer.status === "fulfilled") return answer.value;
-    if (failedWith(answer.reason, NOT_FOUND)) return [];
+    if (isGone(answer.reason)) return [];
     throw answer.reason;
   };
 }

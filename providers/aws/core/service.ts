@@ -30,6 +30,8 @@ export interface ServiceDefinition<Sdk> extends SdkSpec<Sdk> {
   readonly absent: RegExp;
   /** Those which say so of the object that this call is about, or of its parent. Default: all of `absent`. */
   gone?(action: string): RegExp;
+  /** Of those, the ones about the parent. While the parent is new they mean lag, and that nothing was removed. */
+  parentGone?(action: string): RegExp | undefined;
   /** Its own failures for calls that come too fast. The common ones are known. */
   readonly throttled?: RegExp;
   /** The calls that share a rate limit. Default: all reads share one, and all changes another. */
@@ -123,7 +125,9 @@ export function defineService<Sdk extends object>(service: ServiceDefinition<Sdk
     const isAboutAnother = (text: string): boolean =>
       absent.test(text) && !gone(action).test(text) && !options.gone?.test(text);
     const another = { on: { test: isAboutAnother }, minutes: 5, why: "AWS to forget an object that used it" };
-    return get(ctx, action, input, { ...options, retry: [options.retry ?? IN_USE, another].flat() });
+    const [on, newId] = [service.parentGone?.(action), Object.values(input).find(ctx.isFresh)];
+    const lag = on && newId ? { on, minutes: 2, why: `${newId} to become visible` } : [];
+    return get(ctx, action, input, { ...options, retry: [options.retry ?? IN_USE, another, lag].flat() });
   }
 
   return Object.assign(call, { get, remove }) as Service<Sdk>;

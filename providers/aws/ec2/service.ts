@@ -1,31 +1,45 @@
 import type * as Sdk from "../core/ec2_sdk.ts";
 import { defineService, type Service } from "../core/service.ts";
 
-/** Whose absence means that a call's object is gone, besides what the call is named after. */
-const ALSO_GONE: Readonly<Record<string, string>> = {
-  AssociateDhcpOptions: "Vpc",
+/** What not-found codes call the object of an action, where the action has another name for it. */
+const OTHER_NAMES: Readonly<Record<string, string>> = {
   DeleteEgressOnlyInternetGateway: "Gateway",
+  DeleteSecurityGroup: "Group",
+  DeleteVpnConnectionRoute: "Route",
+  DescribeAddresses: "Allocation",
+  DescribeSecurityGroups: "Group",
+  DetachNetworkInterface: "Attachment",
+  DetachVolume: "Attachment",
+  DetachVpnGateway: "VpnGatewayAttachment",
+  DisassociateAddress: "Association",
+  DisassociateIamInstanceProfile: "Association",
+  DisassociateRouteTable: "Association",
+  DisassociateSubnetCidrBlock: "SubnetCidrBlockAssociation",
+  DisassociateVpcCidrBlock: "VpcCidrBlockAssociation",
+  ReleaseAddress: "Allocation",
+  RevokeSecurityGroupEgress: "Permission|SecurityGroupRule",
+  RevokeSecurityGroupIngress: "Permission|SecurityGroupRule",
+};
+
+/** What an action takes something out of. When that is gone, so is what it held. */
+const PARENTS: Readonly<Record<string, string>> = {
+  AssociateDhcpOptions: "Vpc",
   DeleteNetworkAclEntry: "NetworkAcl",
   DeleteRoute: "RouteTable",
-  DeleteSecurityGroup: "Group",
-  DeleteVpnConnectionRoute: "VpnConnection|Route",
-  DescribeAddresses: "Allocation",
+  DeleteVpnConnectionRoute: "VpnConnection",
   DescribeSecurityGroupRules: "Group",
-  DescribeSecurityGroups: "Group",
   DetachInternetGateway: "Vpc",
-  DetachNetworkInterface: "Attachment",
-  DetachVolume: "Attachment|Instance",
-  DetachVpnGateway: "VpnGatewayAttachment|Vpc",
+  DetachVolume: "Instance",
+  DetachVpnGateway: "Vpc",
   DisableVgwRoutePropagation: "RouteTable|Gateway|VpnGateway",
-  DisassociateAddress: "Association",
-  DisassociateIamInstanceProfile: "Association|Instance",
-  DisassociateRouteTable: "Association",
-  DisassociateSubnetCidrBlock: "SubnetCidrBlockAssociation|Subnet",
-  DisassociateVpcCidrBlock: "VpcCidrBlockAssociation|Vpc",
-  ReleaseAddress: "Allocation",
-  RevokeSecurityGroupEgress: "Group|Permission|SecurityGroupRule",
-  RevokeSecurityGroupIngress: "Group|Permission|SecurityGroupRule",
+  RevokeSecurityGroupEgress: "Group",
+  RevokeSecurityGroupIngress: "Group",
 };
+
+/** EC2 spells them in many ways: InvalidVpcID.NotFound, InvalidVolume.NotFound, NatGatewayNotFound. */
+function notFound(...nouns: (string | undefined)[]): RegExp {
+  return new RegExp(`^(Invalid)?(${nouns.filter(Boolean).join("|")})s?(Id)?\\.?NotFound`, "i");
+}
 
 /** The listings whose pages hold fewer than 1,000. */
 const PAGE_SIZES: Readonly<Record<string, number>> = {
@@ -45,8 +59,9 @@ export const ec2: Service<typeof Sdk> = defineService({
   absent: /^[\w.]*NotFound/i,
   gone(action): RegExp {
     const noun = action.replace(/^[A-Z][a-z]+/, "").replace(/(?<=ss)es$|(?<!s)s$/, "");
-    return new RegExp(`^(Invalid)?(${noun}|${ALSO_GONE[action] ?? noun})s?(Id)?\\.?NotFound`, "i");
+    return notFound(noun, OTHER_NAMES[action], PARENTS[action]);
   },
+  parentGone: (action) => action in PARENTS ? notFound(PARENTS[action]) : undefined,
   rateLimit: "action",
   // Large accounts refuse a listing that asks for no page size. A call that follows pages has the key `NextToken`.
   complete: (action, input) => "NextToken" in input ? { MaxResults: PAGE_SIZES[action] ?? 1000, ...input } : input,

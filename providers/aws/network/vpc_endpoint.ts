@@ -12,7 +12,6 @@ import {
   z,
 } from "davit/provider";
 import { arnOf, type Aws, ec2 } from "../core/api.ts";
-import { NOT_FOUND } from "../core/errors.ts";
 import { inside, uses } from "../core/links.ts";
 import { batchedByClient, Listing } from "../core/listing.ts";
 import { defineTagged, tagged } from "../core/tagged.ts";
@@ -198,7 +197,7 @@ export const vpcEndpoint = defineTagged({
   async delete(ctx, { id }) {
     // A refusal comes inside a reply that succeeds.
     const refusal = (await ec2.remove(ctx, "DeleteVpcEndpoints", { VpcEndpointIds: [id] }))?.Unsuccessful?.at(0)?.Error;
-    if (refusal && !NOT_FOUND.test(refusal.Code!)) {
+    if (refusal && !/^InvalidVpcEndpoint(Id)?\.NotFound/.test(refusal.Code!)) {
       throw new DavitError(`AWS did not delete ${id}. ${refusal.Code}: ${refusal.Message}`);
     }
     await ctx.untilGone();
