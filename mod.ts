@@ -27,7 +27,7 @@ export type { Clock } from "./lib/calls/clock.ts";
 export type { BuildContext, Deployment, DeploymentOptions, StageOptions } from "./lib/model/deployment.ts";
 export type { ErrorKind, Problem } from "./lib/model/errors.ts";
 export type { Location, ProviderConfig } from "./lib/model/provider.ts";
-export type { Ref } from "./lib/model/ref.ts";
+export type { HiddenSecret, Ref } from "./lib/model/ref.ts";
 export type { Id, Input, Resource, ResourceOptions } from "./lib/model/resource.ts";
 export type { Json } from "./lib/model/values.ts";
 export type { CheckReport, Drift, Unfinished } from "./lib/plan/drift.ts";

@@ -1,5 +1,6 @@
 /** Ties the command to the real process: its streams, its signals and its exit. */
 import process from "node:process";
+import { withholdCredentials } from "../model/credentials.ts";
 import { DavitError, interrupted, messageOf } from "../model/errors.ts";
 import { main } from "./cli.ts";
 import { EXIT, type Program } from "./command.ts";
@@ -8,6 +9,8 @@ import { Output } from "./output.ts";
 import { renderError } from "./render/error.ts";
 
 export async function runAsProcess(program: Program): Promise<never> {
+  // From the start, since a deployment may run programs while it loads.
+  withholdCredentials();
   const host: Host = {
     args: Deno.args,
     // It asks for one variable at a time, so a narrow --allow-env is enough.

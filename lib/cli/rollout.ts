@@ -6,6 +6,7 @@ import type { Site } from "../site/site.ts";
 import type { Context, Rollout } from "./command.ts";
 import { allowanceOf, lockOptionsOf, selectionOf } from "./options.ts";
 import { Progress } from "./progress.ts";
+import { maskOutputs } from "./render/outputs.ts";
 import { renderPlan, viewOf } from "./render/plan.ts";
 import { renderSummary } from "./render/summary.ts";
 import { renderValues } from "./render/values.ts";
@@ -57,6 +58,6 @@ async function apply(context: Context, site: Site, plan: Plan): Promise<void> {
     throw error;
   });
   if (plan.changes.length + plan.outputs.length > 0) out.print(renderSummary(summary, flags.has("verbose")));
-  const outputs = renderValues(await site.outputs(), viewOf(context), "    ");
+  const outputs = renderValues(maskOutputs(await site.outputs()), viewOf(context), "    ");
   if (outputs.length > 0) out.print(["", styled("bold", "Outputs:"), ...outputs]);
 }

@@ -1,6 +1,7 @@
 /** Turns a tree that holds references into values. */
 import { DavitError, isDavitError, messageOf } from "./errors.ts";
 import { type Expression, expressionOf } from "./ref.ts";
+import { linesOf } from "./redactor.ts";
 import { declarationOf } from "./resource.ts";
 import { canonical, hasUnknown, Imagined, isUnknown, mapLeaves, someLeaf, Unknown } from "./values.ts";
 
@@ -35,7 +36,6 @@ export function evaluate(tree: unknown, outputs: Outputs, masks: Set<string>): E
   const value = mapLeaves(tree, (leaf) => {
     const result = evaluateLeaf(leaf, outputs, masks);
     secret ||= result.secret;
-    if (result.secret && typeof result.value === "string") masks.add(result.value);
     return result.value;
   });
   return { value, secret };
@@ -46,23 +46,39 @@ function evaluateLeaf(leaf: unknown, outputs: Outputs, masks: Set<string>): Eval
   switch (expression?.kind) {
     case undefined:
       return { value: leaf, secret: false };
-    case "output":
-      return outputs(expression.of.address, expression.key);
+    case "output": {
+      const output = outputs(expression.of.address, expression.key);
+      if (output.secret && typeof output.value === "string") masks.add(output.value);
+      return output;
+    }
     case "lazy":
       return evaluate(expression.get(), outputs, masks);
     case "secret": {
       const { value } = evaluate(expression.input, outputs, masks);
-      mapLeaves(value, (part) => ["string", "number"].includes(typeof part) && masks.add(String(part)));
+      for (const mask of masksOf(value)) masks.add(mask);
       return { value, secret: true };
     }
     case "derived": {
       const { value, secret } = evaluate(expression.input, outputs, masks);
       if (hasUnknown(value)) return { value: unknownResult(expression, value), secret };
       const result = derive(expression.fn, value, secret);
-      if (secret) { for (const text of textsOf(result).difference(textsOf(value))) masks.add(text); }
+      if (secret) { for (const line of secretLines(expression, value, result, masks)) masks.add(line); }
       return { value: result, secret };
     }
   }
+}
+
+/** The lines of a derived value that may hold its secret. Those that stand in the template or the code do not. */
+function secretLines(
+  { fn, joins }: Expression & { kind: "derived" },
+  input: unknown,
+  result: unknown,
+  masks: ReadonlySet<string>,
+): string[] {
+  const linesIn = (tree: unknown): Set<string> => new Set([...textsOf(tree)].flatMap(linesOf));
+  const code = String(fn);
+  return [...linesIn(result).difference(linesIn(input))]
+    .filter((line) => joins ? masks.values().some((mask) => line.includes(mask)) : !code.includes(line));
 }
 
 function unknownResult({ fn, serial }: Expression & { kind: "derived" }, input: unknown): Unknown {
@@ -76,6 +92,13 @@ export function textsOf(tree: unknown): Set<string> {
   const texts = new Set<string>();
   mapLeaves(tree, (leaf) => typeof leaf === "string" && texts.add(leaf));
   return texts;
+}
+
+/** The texts to mask for a value that is secret as a whole. */
+export function masksOf(tree: unknown): string[] {
+  const masks: string[] = [];
+  mapLeaves(tree, (leaf) => (typeof leaf === "string" || typeof leaf === "number") && masks.push(String(leaf)));
+  return masks;
 }
 
 function derive(fn: (value: never) => unknown, input: unknown, secret: boolean): unknown {

@@ -6,25 +6,35 @@ export const MASK = "(secret)";
 /** Shorter texts occur by chance in ids and numbers; masking them there would garble messages and give them away. */
 const SHORTEST = 4;
 
+/** A message can quote all that a command printed. Past this length it keeps its first line and its end. */
+const LONGEST_MESSAGE = 8000;
+const KEPT = 2000;
+
 /** Cleans text of every secret that this run has seen. */
 export class Redactor {
   readonly #secrets = new Set<string>();
+  readonly #forms = new Set<string>();
   /** By how they start, so that the cost of cleaning does not grow with their number. */
   readonly #lengths = new Map<string, Set<number>>();
+  /** Whether it knows a secret that was handed to a type, whose errors may then hold it in any field. */
+  #inUse = false;
 
   learn(secrets: Iterable<string>): void {
     for (const secret of secrets) {
-      if (secret.length < SHORTEST || this.#secrets.has(secret)) continue;
-      // Output is shown line by line. The lines of a template around a known secret are no secret themselves.
-      const lines = this.holdsSecret(secret) ? [] : secret.split("\n").map((line) => line.trim());
-      // APIs quote what they were sent in their own encodings.
-      const encoded = [
-        JSON.stringify(secret).slice(1, -1),
-        encodeURIComponent(secret.toWellFormed()),
-        new TextEncoder().encode(secret).toBase64(),
-      ];
-      for (const form of [secret, ...lines, ...encoded].filter(({ length }) => length >= SHORTEST)) {
-        this.#secrets.add(form);
+      this.#inUse = true;
+      this.learnCredential(secret);
+    }
+  }
+
+  /** For Davit's own key and token, which no type is given. */
+  learnCredential(secret: string | undefined): void {
+    if (!secret || this.#secrets.has(secret)) return;
+    this.#secrets.add(secret);
+    // Output is shown line by line.
+    for (const piece of new Set([secret, secret.trim(), ...linesOf(secret)])) {
+      if (piece.length < SHORTEST) continue;
+      for (const form of formsOf(piece).filter(({ length }) => length >= SHORTEST)) {
+        this.#forms.add(form);
         upsert(this.#lengths, form.slice(0, SHORTEST), () => new Set()).add(form.length);
       }
     }
@@ -35,11 +45,11 @@ export class Redactor {
   }
 
   clean(text: string): string {
-    if (this.#secrets.size === 0) return text;
+    if (this.#forms.size === 0) return text;
     let [result, copied] = ["", 0];
     for (let at = 0; at + SHORTEST <= text.length; at++) {
       for (const length of this.#lengths.get(text.slice(at, at + SHORTEST)) ?? []) {
-        if (at + length <= copied || at + length > text.length || !this.#secrets.has(text.slice(at, at + length))) {
+        if (at + length <= copied || at + length > text.length || !this.#forms.has(text.slice(at, at + length))) {
           continue;
         }
         // Secrets that overlap become one mask.
@@ -50,14 +60,44 @@ export class Redactor {
     return result + text.slice(copied);
   }
 
+  /** Masks a failure's message and only then shortens it, because no mask matches half a secret. */
+  cleanMessage(message: string): string {
+    const text = this.clean(message);
+    if (text.length <= LONGEST_MESSAGE) return text;
+    return `${text.slice(0, KEPT).split("\n")[0]}\n…${text.slice(-KEPT)}`.toWellFormed();
+  }
+
   /** The same failure without secrets. A cause may hold them in any field, so only its stack is kept. */
   cleanError(error: unknown): unknown {
-    if (this.#secrets.size === 0) return error;
     const known = isDavitError(error);
-    const problems = (known ? error.problems : [{ message: messageOf(error) }])
-      .map((problem) => ({ ...problem, message: this.clean(problem.message) }));
+    const problems = known ? error.problems : [{ message: messageOf(error) }];
     const origin = known ? error.cause : error;
-    const cause = origin instanceof Error ? this.clean(origin.stack ?? origin.message) : undefined;
-    return new DavitError(problems, { kind: known ? error.kind : "failed", ...cause && { cause } });
+    const stack = origin instanceof Error ? origin.stack ?? origin.message : "";
+    const texts = [stack, ...problems.map(({ message }) => message)];
+    const cleaned = texts.map((text) => this.cleanMessage(text));
+    if (!this.#inUse && cleaned.every((text, i) => text === texts[i])) return error;
+    const [cause, ...messages] = cleaned;
+    return new DavitError(problems.map((problem, i) => ({ ...problem, message: messages[i] })), {
+      kind: known ? error.kind : "failed",
+      ...cause && { cause },
+    });
   }
+}
+
+export function linesOf(text: string): string[] {
+  return text.split(/[\r\n]+/).map((line) => line.trim()).filter(Boolean);
+}
+
+/** APIs quote what they were sent in their own encodings, and scripts pipe it through `base64`. */
+function formsOf(text: string): string[] {
+  const base64 = (plain: string): string => new TextEncoder().encode(plain).toBase64();
+  const whole = [base64(text), base64(`${text}\n`)];
+  // As OpenSSL and coreutils wrap it.
+  const wrapped = whole.flatMap((each) => [...each.match(/.{1,64}/g)!, ...each.match(/.{1,76}/g)!]);
+  // Inside a longer text it starts at one of three offsets. The digits at its edges depend on its neighbours.
+  const inner = [0, 1, 2].map((offset) =>
+    base64(" ".repeat(offset) + text).replace(/.=+$/, "").slice(offset && offset + 1)
+  );
+  return [text, JSON.stringify(text).slice(1, -1), encodeURIComponent(text.toWellFormed()), whole, wrapped, inner]
+    .flat();
 }

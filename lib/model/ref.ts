@@ -1,4 +1,6 @@
+import { readVariable } from "./credentials.ts";
 import { DavitError } from "./errors.ts";
+import { MASK } from "./redactor.ts";
 import type { Declaration } from "./resource.ts";
 
 declare const REF: unique symbol;
@@ -24,6 +26,8 @@ export type Expression =
     readonly input: unknown;
     readonly fn: (value: never) => unknown;
     readonly serial: number;
+    /** `fn` only joins its inputs, and so disguises no secret. */
+    readonly joins?: boolean;
   }
   | { readonly kind: "secret"; readonly input: unknown }
   | { readonly kind: "lazy"; readonly get: () => unknown };
@@ -64,8 +68,34 @@ class Reference<T> implements Ref<T> {
 
 let serial = 0;
 
-function derivedRef<T>(input: unknown, fn: (value: never) => unknown): Ref<T> {
-  return new Reference({ kind: "derived", input, fn, serial: serial++ });
+function derivedRef<T>(input: unknown, fn: (value: never) => unknown, joins?: boolean): Ref<T> {
+  return new Reference({ kind: "derived", input, fn, serial: serial++, joins });
+}
+
+/** A secret output that was read without `showSecrets`. It logs as masked, and throws if used as text or as a prop. */
+export class HiddenSecret {
+  readonly #name: string;
+
+  constructor(name: string) {
+    this.#name = name;
+    Object.defineProperty(this, EXPRESSION, { value: expressionOf(derivedRef([], () => this.toString())) });
+  }
+
+  toString(): never {
+    throw new DavitError(`The output ${this.#name} is secret. To use it, call outputs({ showSecrets: true }).`);
+  }
+
+  toJSON(): never {
+    return this.toString();
+  }
+
+  [Symbol.for("Deno.customInspect")](): string {
+    return MASK;
+  }
+
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return MASK;
+  }
 }
 
 function describe(expression: Expression): string {
@@ -95,7 +125,7 @@ export function text(
   strings: TemplateStringsArray,
   ...values: (Printable | Ref<Printable | undefined>)[]
 ): Ref<string> {
-  return derivedRef([[...strings], values], interleave);
+  return derivedRef([[...strings], values], interleave, true);
 }
 
 function interleave([strings, values]: [string[], unknown[]]): string {
@@ -125,7 +155,7 @@ export function secretEnv(name: string): Ref<string> {
   // Read on use, so that commands which only read state work without the variable.
   return secret(
     all([name]).map(([variable]) => {
-      const value = Deno.env.get(variable);
+      const value = readVariable(variable);
       if (!value) {
         throw new DavitError(`The environment variable ${variable} is empty or not set. Set it to the secret.`);
       }

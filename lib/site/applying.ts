@@ -50,6 +50,10 @@ export async function applyDraft(
 
   return await locker.recorded(lease, lease.holder.command, () => ({ counts, changes: changes() }), async () => {
     const summary = await apply.run();
+    // Not only when this run made a value secret: the run that did may have been killed. A failed step matters more.
+    if (vault.isUsed) {
+      await store.database.scrub?.().catch((error) => summary.result === "done" && Promise.reject(error));
+    }
     states = new Map(summary.states.map(({ address, state }) => [address, state]));
     if (apply.listenerFailure) throw apply.listenerFailure.error;
     if (summary.result === "done") return summary;

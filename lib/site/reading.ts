@@ -3,6 +3,7 @@ import { isWithin } from "../model/address.ts";
 import { DavitError } from "../model/errors.ts";
 import type { Location } from "../model/provider.ts";
 import { MASK } from "../model/redactor.ts";
+import { HiddenSecret } from "../model/ref.ts";
 import { didYouMean } from "../model/suggest.ts";
 import { type Json, mapValues, sorted } from "../model/values.ts";
 import type { StoredRecord } from "../state/record.ts";
@@ -10,7 +11,7 @@ import { openOutputs, openRecords } from "../state/sealing.ts";
 import type { Setup } from "./setup.ts";
 
 export interface RevealOptions {
-  /** Otherwise each secret reads "(secret)". */
+  /** Otherwise a secret is a `HiddenSecret` in `outputs()`, and reads "(secret)" in `show()`. */
   readonly showSecrets?: boolean;
 }
 
@@ -35,21 +36,13 @@ export interface ResourceDetails extends ResourceSummary {
   readonly retain: boolean;
 }
 
-export interface Output {
-  readonly value: Json;
-  readonly secret: boolean;
-}
-
 export async function readOutputs(
   { store, vault }: Setup,
   { showSecrets }: RevealOptions,
-): Promise<Record<string, Output>> {
+): Promise<Record<string, Json | HiddenSecret>> {
   const { outputs } = await store.load();
-  if (showSecrets) return await openOutputs(outputs, vault) as Record<string, Output>;
-  return mapValues(
-    outputs,
-    (output) => "sealed" in output ? { value: MASK, secret: true } : { value: output.value as Json, secret: false },
-  );
+  if (showSecrets) return mapValues(await openOutputs(outputs, vault), ({ value }) => value as Json);
+  return mapValues(outputs, (output, name) => "sealed" in output ? new HiddenSecret(name) : output.value as Json);
 }
 
 /** In the order of their addresses, the current one at an address first. */

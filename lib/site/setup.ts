@@ -1,7 +1,9 @@
 /** Puts a module and the caller's options together: which deployment, which state, which graph. */
 import { join, resolve } from "node:path";
+import process from "node:process";
 import { NAME, NAME_RULE } from "../model/address.ts";
 import { type Clock, systemClock } from "../calls/clock.ts";
+import { CREDENTIALS, readCredentials, readVariable } from "../model/credentials.ts";
 import { type Deployment, readModule, stageOptions } from "../model/deployment.ts";
 import { DavitError, isDavitError, messageOf } from "../model/errors.ts";
 import { siteOf } from "../model/frames.ts";
@@ -74,7 +76,10 @@ export class Setup {
     const { stage = "default", clock = systemClock } = options;
     const [own, ofStage] = [deployment.options, stageOptions(deployment, stage)];
     const root = resolve(options.root ?? ".");
-    const env = this.env = options.env ? (name: string) => options.env![name] : (name: string) => Deno.env.get(name);
+    const standIn = options.env === process.env ? undefined : options.env;
+    const env = this.env = standIn ? (name: string) => standIn[name] : readVariable;
+    for (const name of CREDENTIALS) this.redactor.learnCredential(standIn?.[name]);
+    for (const value of Object.values(readCredentials())) this.redactor.learnCredential(value);
 
     const [given, declared] = [options.state ?? env("DAVIT_STATE"), ofStage.state ?? own.state];
     if (given?.trim() === "") {
@@ -96,7 +101,7 @@ export class Setup {
     const name = explicit ?? wiring.stem ?? "deploy";
 
     this.store = new Store(wiring.database ?? database(place), name, stage);
-    this.vault = new Vault(env, this.store.database.remote, options.secretKey);
+    this.vault = new Vault(env, this.store.database.remote, this.redactor, options.secretKey);
     const defaults = [...options.providers ?? [], ...ofStage.providers ?? [], ...own.providers ?? []];
     this.sessions = new Sessions({ env, root, clock, owner: `${name}:${stage}`, redactor: this.redactor, defaults });
     this.timing = wiring.timing ?? LEASE_TIMING;

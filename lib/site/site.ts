@@ -1,8 +1,10 @@
 /** One stage of one deployment, opened. The library hands it out, and the command is a client of it. */
 import { ApplyError, type Summary } from "../apply/events.ts";
+import { withholdCredentials } from "../model/credentials.ts";
 import type { Constructor } from "../model/define.ts";
 import { DavitError } from "../model/errors.ts";
-import { type Json, mapValues } from "../model/values.ts";
+import type { HiddenSecret } from "../model/ref.ts";
+import type { Json } from "../model/values.ts";
 import type { CheckReport } from "../plan/drift.ts";
 import type { Plan } from "../plan/plan.ts";
 import { type HistoryEntry, readHistory } from "../state/history.ts";
@@ -32,6 +34,7 @@ export class Site implements AsyncDisposable {
   readonly #setup: Setup;
   readonly #locker: Locker;
   readonly #drafts = new WeakMap<Plan, Draft>();
+  readonly #untilClosed = new AsyncDisposableStack();
   #closed = false;
 
   /** Use `open()`. */
@@ -83,8 +86,10 @@ export class Site implements AsyncDisposable {
   }
 
   /** The exports that are not resources, as of the last apply. */
-  outputs(options: RevealOptions = {}): Promise<Record<string, Json>> {
-    return this.#do(async () => mapValues(await readOutputs(this.#setup, options), ({ value }) => value));
+  outputs(options: { readonly showSecrets: true }): Promise<Record<string, Json>>;
+  outputs(options?: RevealOptions): Promise<Record<string, Json | HiddenSecret>>;
+  outputs(options: RevealOptions = {}): Promise<Record<string, Json | HiddenSecret>> {
+    return this.#do(() => readOutputs(this.#setup, options));
   }
 
   list(): Promise<ResourceSummary[]> {
@@ -105,7 +110,11 @@ export class Site implements AsyncDisposable {
     type: Constructor<string, Written, Outputs>,
     options: CheckOptions = {},
   ): Promise<Reached<Outputs>[]> {
-    return this.#do(() => reach(this.#setup, type, options));
+    return this.#do(() => {
+      // The connections that it lends may start programs at any time.
+      this.#untilClosed.use(withholdCredentials());
+      return reach(this.#setup, type, options);
+    });
   }
 
   /** Takes the lock until the result is disposed, so that nobody writes between a plan and its apply. */
@@ -125,13 +134,16 @@ export class Site implements AsyncDisposable {
 
   /** Replaces the state with an export, whole or not at all. Returns the addresses. */
   importState(text: string, options: LockOptions & { readonly force?: boolean } = {}): Promise<readonly string[]> {
-    return this.#do(() => {
+    return this.#do(async () => {
       const document = parseExport(text);
-      return this.#repair(
+      const addresses = await this.#repair(
         "state import",
         options,
         (lease) => importRecords(this.#setup.store, lease, document, !!options.force),
       );
+      // What it replaced may have held in the clear what is secret now.
+      await this.#setup.store.database.scrub?.();
+      return addresses;
     });
   }
 
@@ -152,6 +164,7 @@ export class Site implements AsyncDisposable {
   async close(): Promise<void> {
     this.#closed = true;
     await using stack = new AsyncDisposableStack();
+    stack.use(this.#untilClosed);
     stack.defer(() => this.#setup.store.database.close());
     stack.use(this.#setup.sessions);
     await this.#locker.release();
@@ -191,9 +204,10 @@ export class Site implements AsyncDisposable {
     );
   }
 
-  /** No error leaves with a secret in it. */
+  /** No error leaves with a secret in it, and no child process with the key. */
   async #do<T>(work: () => Promise<T>): Promise<T> {
     if (this.#closed) throw new DavitError("This site is closed. Open it again.");
+    using _ = withholdCredentials();
     try {
       return await work();
     } catch (error) {

@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import { basename, dirname, join } from "node:path";
 import { withDeadline } from "../calls/call.ts";
 import { systemClock } from "../calls/clock.ts";
+import { withCredential } from "../model/credentials.ts";
 import { DavitError, isDavitError, messageOf } from "../model/errors.ts";
 
 export type Key = readonly (string | number)[];
@@ -36,6 +37,8 @@ export interface Database {
   commit(checks: readonly Check[], writes: readonly Write[]): Promise<string | undefined>;
   /** Takes a lock that ends with this process, or returns undefined if it is held. Only a local database has it. */
   lockFile?(name: string): Promise<Disposable | undefined>;
+  /** Erases the values that were overwritten or deleted from its files. Only a local database has it. */
+  scrub?(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -59,7 +62,7 @@ export function database(place: string, timeout: number = 30_000): Database {
       throw new DavitError('Davit keeps state in Deno KV. Pass --unstable-kv, or put "unstable": ["kv"] in deno.json.');
     }
     if (onDisk) await createPrivately(place);
-    return await Deno.openKv(place);
+    return await withCredential("DENO_KV_ACCESS_TOKEN", () => Deno.openKv(place));
   }
 
   /** SQLite does not wait for another writer, such as a run on another stage. It refuses, having done nothing. */
@@ -125,6 +128,9 @@ export function database(place: string, timeout: number = 30_000): Database {
         return result.ok ? result.versionstamp : undefined;
       }),
     lockFile: onDisk ? (name) => use("lock", () => lockFile(place, name)) : undefined,
+    scrub: onDisk
+      ? () => use("erase old values from", async () => (await import("./scrub.ts")).scrub(place))
+      : undefined,
     async close(): Promise<void> {
       const closing = opened;
       opened = undefined;

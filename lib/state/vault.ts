@@ -3,6 +3,7 @@ import { createHash, createHmac, hkdfSync } from "node:crypto";
 import { dirname, join } from "node:path";
 import { DavitError, messageOf } from "../model/errors.ts";
 import type { Env } from "../model/provider.ts";
+import type { Redactor } from "../model/redactor.ts";
 import type { Sealed } from "./record.ts";
 
 interface SecretKey {
@@ -18,7 +19,19 @@ export class Vault {
   #key: Promise<SecretKey> | undefined;
 
   /** @param shared The state is remote, so a key that only this user has would lock the others out. */
-  constructor(private readonly env: Env, private readonly shared: boolean, private readonly given?: string) {}
+  constructor(
+    private readonly env: Env,
+    private readonly shared: boolean,
+    private readonly redactor: Redactor,
+    private readonly given?: string,
+  ) {
+    redactor.learnCredential(given);
+  }
+
+  /** Whether anything was encrypted or decrypted. */
+  get isUsed(): boolean {
+    return this.#key !== undefined;
+  }
 
   /** Fails now if a secret could not be stored later. */
   async prepare(): Promise<void> {
@@ -71,6 +84,7 @@ export class Vault {
 
     const path = this.shared ? undefined : keyPath(this.env);
     const text = path && (await readKeyFile(path) ?? (needed ? undefined : await createKeyFile(path)));
+    this.redactor.learnCredential(text);
     if (path && text !== undefined) return await importKey(text, path);
     throw new DavitError(
       needed

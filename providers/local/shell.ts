@@ -14,7 +14,8 @@ export interface Shell {
 }
 
 const LARGEST_OUTPUT = 8 * 1024 * 1024;
-const TAIL = 2000;
+/** A longer line is left out of the log. Cut short, it could show part of a secret. */
+const LONGEST_LINE = 1024 * 1024;
 const WINDOWS = Deno.build.os === "windows";
 /** How long output may trail the exit. A process that it left in the background can hold the pipes for ever. */
 const GRACE = 500;
@@ -68,9 +69,7 @@ async function spawn(
   }
   if (shell.isCheck && !status.signal) return { ok: status.success, stdout: "" };
   if (!status.success) {
-    const said = quiet
-      ? "Its output is withheld, as it has a secret input."
-      : (stderr.trim() || stdout.trim()).slice(-TAIL);
+    const said = quiet ? "Its output is withheld, as it has a secret input." : stderr.trim() || stdout.trim();
     const end = status.signal ? `was ended by ${status.signal}` : `exited with code ${status.code}`;
     throw new DavitError(`${end}.${said && `\n${said}`}`);
   }
@@ -98,15 +97,16 @@ async function collect(
   const decoder = new TextDecoder();
   const reader = stream.getReader();
   signal.addEventListener("abort", () => reader.cancel());
+  const report = (line: string): void => log(line.length > LONGEST_LINE ? "(a line too long to show)" : line);
   let [text, rest] = ["", ""];
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
     const piece = decoder.decode(chunk.value, { stream: true });
     text += piece;
     if (text.length > 2 * LARGEST_OUTPUT) text = text.slice(-LARGEST_OUTPUT - 1);
     const lines = (rest + piece).split(/\r?\n/);
-    rest = lines.pop()!.slice(0, TAIL);
-    for (const line of lines) log(line);
+    rest = lines.pop()!.slice(0, LONGEST_LINE + 1);
+    lines.forEach(report);
   }
-  if (rest) log(rest);
+  if (rest) report(rest);
   return text;
 }

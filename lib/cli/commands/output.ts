@@ -1,30 +1,31 @@
 import { DavitError } from "../../model/errors.ts";
+import { HiddenSecret } from "../../model/ref.ts";
 import { didYouMean } from "../../model/suggest.ts";
-import { readOutputs } from "../../site/reading.ts";
 import type { Context } from "../command.ts";
+import { maskOutputs } from "../render/outputs.ts";
 import { renderValues } from "../render/values.ts";
 import { openForReading } from "./reading.ts";
 
 export async function output(context: Context): Promise<void> {
   const { flags, host, operands: [name], out } = context;
-  const { site, setup } = await openForReading(context);
+  const { site } = await openForReading(context);
   const showSecrets = flags.has("show-secrets");
   if (name === undefined) {
-    const outputs = await site.outputs({ showSecrets });
+    const outputs = maskOutputs(await site.outputs({ showSecrets }));
     if (flags.has("json")) return out.json({ outputs });
     if (Object.keys(outputs).length === 0) return out.note(["There are no outputs."]);
     return out.print(renderValues(outputs, { whole: true }, ""));
   }
 
-  const masked = await readOutputs(setup, {});
+  const masked = await site.outputs();
   if (!Object.hasOwn(masked, name)) {
     const names = Object.keys(masked);
     const known = names.length > 0 ? ` There are: ${names.join(", ")}.` : " Export a value, and apply.";
     throw new DavitError(`There is no output "${name}".${didYouMean(name, names) || known}`);
   }
-  const { secret } = masked[name];
+  const secret = masked[name] instanceof HiddenSecret;
   if (secret && !showSecrets) throw new DavitError(`The output ${name} is secret. Pass --show-secrets to print it.`);
-  const value = secret ? (await site.outputs({ showSecrets }))[name] : masked[name].value;
+  const value = secret ? (await site.outputs({ showSecrets }))[name] : masked[name];
   if (flags.has("json")) return out.json({ name, value });
   const text = typeof value === "string" ? value : JSON.stringify(value);
   // A program gets the value to the byte. Only a terminal has to be kept from acting on it.

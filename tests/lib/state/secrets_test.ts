@@ -32,7 +32,7 @@ Deno.test("no plan, event, error, export, history or state file holds a secret, 
       await site.check(),
       await site.exportState(),
       await site.history(),
-      await site.outputs(),
+      Deno.inspect(await site.outputs()),
       await site.show("local.file.conf"),
     );
     await keeper.list();
