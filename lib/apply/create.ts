@@ -34,11 +34,12 @@ export async function create(run: Run, decision: Decision, voice: Voice): Promis
       session: decision.session,
       record: newRecord(node, desired, decision.session, run.inventory, clock.now()),
     };
-    const takesOver = (await run.footprints.overlap(object, "leaving")).isWhole;
+    const takesOver = (await run.footprints.overlap(object, "leaving")).twin !== undefined;
     const occupant = takesOver ? undefined : await occupantOf(run, decision, desired, voice);
     run.checkClaims(decision, desired.props);
     if (occupant) return await adoptOccupant(run, decision, desired, occupant, voice);
     await run.save(object, { ...object.record, at: clock.now() });
+    await refuseRival(run, object);
     const outcome = await send(run, object, voice, { takesOver, mayRetry: tries < MOST_TRIES });
     if (!outcome) continue;
     run.made.add(object);
@@ -116,6 +117,19 @@ async function adoptOccupant(
     ? "Run apply again to adopt it."
     : "Take it over with the option `adopt: true`, or remove it.";
   throw new DavitError(`${id} exists already, and this resource did not make it. ${fix}`);
+}
+
+/** The intent is on record by now, so that two creates at the same moment see each other. */
+async function refuseRival(run: Run, object: Incarnation): Promise<void> {
+  try {
+    const rival = await run.roughFootprints.rivalOf(object);
+    if (rival) {
+      throw new DavitError(`It turns out to be the same thing as ${rival.record.address}. Keep one of the two.`);
+    }
+  } catch (error) {
+    await run.drop(object);
+    throw error;
+  }
 }
 
 /** Sends the create. Returns undefined if it is known to have made nothing and may be tried again under a new token. */

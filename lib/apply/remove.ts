@@ -33,7 +33,7 @@ async function destroy(run: Run, object: Incarnation, voice: Voice): Promise<voi
       run.blueprint.doomed.get(parent) === "delete" && !isSpared(run, parent)
     );
   // Another record may stand for the very same things, under another spelling.
-  if (!parentIsGoing && (await run.footprints.overlap(object, "staying")).isWhole) return;
+  if (!parentIsGoing && (await run.footprints.overlap(object, "staying")).twin) return;
   const current = run.inventory.current(object.record.address);
   const successor = current !== object && current?.type === object.type ? subjectOf(current) : undefined;
   const ctx = { ...stepContext(run, object, voice), parentIsGoing, successor };

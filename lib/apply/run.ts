@@ -27,7 +27,10 @@ export class Run {
   readonly made: Set<Incarnation> = new Set();
   /** The objects whose window this run has opened. */
   readonly opened: Set<Incarnation> = new Set();
+  /** As they are now. */
   readonly footprints: Footprints;
+  /** As they were when first asked for in this run, which keeps many creates cheap. */
+  readonly roughFootprints: Footprints;
   readonly #claims = new ClaimBook<Incarnation>();
   readonly #byIdentity = new Map<string, Set<Incarnation>>();
   readonly #resolved = new Map<string, Promise<unknown>>();
@@ -35,7 +38,8 @@ export class Run {
 
   constructor(readonly blueprint: Blueprint, readonly world: World, readonly journal: Journal) {
     this.inventory = blueprint.inventory;
-    this.footprints = new Footprints(world, this.inventory, blueprint.doomed);
+    this.footprints = new Footprints(world, blueprint);
+    this.roughFootprints = new Footprints(world, blueprint);
     for (const object of this.inventory) this.#index(object);
   }
 

@@ -2,6 +2,7 @@
 import type { SshContext } from "./provider.ts";
 import { usableRoute } from "./remote/connect.ts";
 import { BOOT_ID } from "./remote/identity.ts";
+import { runScript } from "./remote/run.ts";
 import type { Sudo } from "./remote/shell.ts";
 import type { Link, Route } from "./transport/mod.ts";
 import { rebootAndWait, waitForLogin, type WaitOptions } from "./transport/wait.ts";
@@ -24,8 +25,15 @@ export function firstContact(ctx: SshContext, route: Route, boot: Boot): Promise
 }
 
 /** Resolves to the new boot id once the host is ready again. */
-export function rebootHost(ctx: SshContext, route: Route | undefined, boot: Boot, sudo: Sudo = false): Promise<string> {
-  return rebootAndWait(ctx.client, usableRoute(ctx, route), {
+export async function rebootHost(
+  ctx: SshContext,
+  route: Route | undefined,
+  boot: Boot,
+  sudo: Sudo = false,
+): Promise<string> {
+  // A script checks the machine's id, which the transport knows nothing of.
+  await runScript(ctx, { route }, { name: "The reboot", kind: "read", script: ":" });
+  return await rebootAndWait(ctx.client, usableRoute(ctx, route), {
     ...waiting(ctx, "the new boot", boot, 10 * MINUTE),
     rebootCommand: boot.rebootCommand ?? REBOOT,
     sudo,

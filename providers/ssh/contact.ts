@@ -43,7 +43,7 @@ export async function recognise(
 
   let link: Link;
   try {
-    link = await connect(ctx, route);
+    link = await connect(ctx, { ...route, acceptsNewHops: true });
   } catch (error) {
     if (isOtherKey(error, route)) return await elsewhere(messageOf(error));
     if (edited && route.address && await stillAnswers()) return { route: recorded, mismatch: messageOf(error) };

@@ -3,6 +3,7 @@ import {
   defineResource,
   derived,
   echo,
+  equal,
   type Live,
   setting,
   slot,
@@ -15,8 +16,9 @@ import { isBehindLink, present, removeAll, synchronize, withOriginals } from "./
 import { placement } from "./props.ts";
 import { provider, type SshContext } from "./provider.ts";
 import { localPath } from "./remote/connect.ts";
-import { onMachine } from "./remote/footprint.ts";
+import { onMachine, resolvePaths } from "./remote/footprint.ts";
 import { inspect, type Remote, servesAsFolder, spelledLike } from "./remote/inspect.ts";
+import { locationOf, readInPlace, whereabouts } from "./remote/moved.ts";
 import { keepOriginals } from "./remote/original.ts";
 import { readEach } from "./remote/probe.ts";
 import { runScript } from "./remote/run.ts";
@@ -35,6 +37,7 @@ const props = z.strictObject({
 const outputs = z.object({
   path: echo(z.string()),
   kept: z.array(z.string()).describe("The folders that were there already, and that Davit never removes."),
+  ...whereabouts,
   originals: z.array(z.string()).optional().describe("The files that were there already, and that come back."),
 });
 
@@ -52,7 +55,7 @@ export const directory = defineResource({
   claims: ({ host, path }) => [slot("path", host, path)],
   footprint: onMachine<Props, Outputs>((subject) => ({
     paths: Object.fromEntries(
-      namesOf(subject).map((name) => [name, `${subject.props.path}/${name === "." ? "" : name}`]),
+      namesOf(subject).map((name) => [name, `${locationOf(subject)}/${name === "." ? "" : name}`]),
     ),
   })),
   resolve: {
@@ -61,13 +64,19 @@ export const directory = defineResource({
       run: (ctx, props) => ctx.shared(JSON.stringify(["scan", props.source, props.exclude]), () => filesOf(ctx, props)),
     },
   },
-  read: (ctx, directories) => readEach(directories, (subject) => read(ctx, subject)),
+  read: (ctx, directories) =>
+    readEach(directories, (subject) =>
+      readInPlace(ctx, subject, {
+        ending: "/",
+        read: (path) => read(ctx, subject, path),
+        isIntact: (live) => equal(live.props.files, subject.props.files),
+      })),
   async create(ctx, { props }) {
     const { host, path } = props;
-    const kept = await present(ctx, props, ["."]);
+    const [kept, [realPath]] = await Promise.all([present(ctx, props, ["."]), resolvePaths(ctx, props, [`${path}/`])]);
     const script = `umask 022 && mkdir -p ${pathWord(path)}`;
     await runScript(ctx, props, { name: `Making ${path}`, kind: "idempotent", script });
-    return { id: `${host}:${path}`, outputs: { path, kept } };
+    return { id: `${host}:${path}`, outputs: { path, realPath, kept } };
   },
   handlers: {
     files: {
@@ -128,7 +137,7 @@ export const directory = defineResource({
     const { props, outputs: { originals = [] } } = subject;
     const claimed = await ctx.overlap("staying", subject);
     const names = new Set([...namesOf(subject), ...originals]);
-    await removeAll(ctx, props, [...names.difference(claimed)], originals);
+    await removeAll(ctx, { ...props, path: locationOf(subject) }, [...names.difference(claimed)], originals);
   },
 });
 
@@ -150,8 +159,12 @@ function handedOverTo(ctx: StepContext<Props, Outputs, Pool>, subject: Subject<P
 }
 
 /** Looks only at what Davit put there. A link passes for a folder only if it was there before Davit. */
-async function read(ctx: SshContext, subject: Subject<Props, Outputs>): Promise<Live<Props, Outputs> | undefined> {
-  const { props, props: { path } } = subject;
+async function read(
+  ctx: SshContext,
+  subject: Subject<Props, Outputs>,
+  path: string,
+): Promise<Live<Props, Outputs> | undefined> {
+  const { props } = subject;
   const names = Object.keys(props.files ?? {});
   const [root, ...found] = await inspect(ctx, props, [path, ...names.map((name) => `${path}/${name}`)]);
   if (!root) return undefined;
@@ -172,7 +185,7 @@ async function read(ctx: SshContext, subject: Subject<Props, Outputs>): Promise<
     const all = found.flatMap((remote) => remote?.kind === "file" ? spelledLike(remote[key], props[key]) : []);
     return subject.wants(key) ? all.find((each) => each !== props[key]) ?? props[key] : undefined;
   };
-  return { props: { files, owner: account("owner"), group: account("group") }, outputs: { path, kept } };
+  return { props: { files, owner: account("owner"), group: account("group") }, outputs: { path: props.path, kept } };
 }
 
 function entryOf(remote: Remote): string {

@@ -10,15 +10,15 @@ import {
   isUnknown,
   type Live,
   slot,
-  type Subject,
   z,
 } from "davit/provider";
 import { chunksOf, sha256Of, sha256OfFile } from "./folder/scan.ts";
 import { placement, remoteFilePath } from "./props.ts";
 import { provider, type SshContext } from "./provider.ts";
 import { localPath } from "./remote/connect.ts";
-import { onMachine } from "./remote/footprint.ts";
+import { onMachine, resolvePaths } from "./remote/footprint.ts";
 import { exist, inspect, type Remote, spelledLike } from "./remote/inspect.ts";
+import { locationOf, readInPlace, whereabouts } from "./remote/moved.ts";
 import { asideOf, inherited, keepOriginals, restoring } from "./remote/original.ts";
 import { readEach } from "./remote/probe.ts";
 import { runScript } from "./remote/run.ts";
@@ -41,6 +41,7 @@ const props = z.strictObject({
 const outputs = z.object({
   path: echo(z.string()),
   sha256: echo(z.string()).describe("Of the content, in hex."),
+  ...whereabouts,
   hasOriginal: z.boolean().optional().describe("Whether it took the place of a file, which comes back when it goes."),
 });
 
@@ -57,7 +58,7 @@ export const file = defineResource({
   outputs,
   lag: 0,
   claims: ({ host, path }) => [slot("path", host, path)],
-  footprint: onMachine<Props, Outputs>(({ props }) => ({ paths: { file: props.path } })),
+  footprint: onMachine<Props, Outputs>((subject) => ({ paths: { file: locationOf(subject) } })),
   normalize: {
     mode: (mode, { props, isSecret }) => mode ?? (isSecret("content") && !props.overwrite ? 0o600 : undefined),
   },
@@ -74,18 +75,33 @@ export const file = defineResource({
       run: (ctx, { content, source }) => source ? sha256OfFile(localPath(ctx, source)) : sha256Of(content!),
     },
   },
-  read: (ctx, files) => readEach(files, (subject) => read(ctx, subject)),
+  read: (ctx, files) =>
+    readEach(files, (subject) =>
+      readInPlace(ctx, subject, {
+        ending: "",
+        read: (path) => read(ctx, subject.props, path),
+        isIntact: (live) => live.props.sha256 === subject.props.sha256,
+      })),
+  async find(ctx, { props }): Promise<string[]> {
+    const [found, aside] = await inspect(ctx, props, [props.path, asideOf(props.path)]);
+    // The same content may be an original that had yet to be kept.
+    const isOurs = props.overwrite ? aside : found?.kind === "file" && found.sha256 === props.sha256;
+    return isOurs ? [idOf(props)] : [];
+  },
   async locate(ctx, props): Promise<string | undefined> {
     const [taken] = props.overwrite ? [] : await exist(ctx, props, [props.path]);
     return taken ? idOf(props) : undefined;
   },
   async create(ctx, intent) {
     const { props } = intent;
-    const [existing, aside] = await inspect(ctx, props, [props.path, asideOf(props.path)]);
+    const [[existing, aside], [realPath]] = await Promise.all([
+      inspect(ctx, props, [props.path, asideOf(props.path)]),
+      resolvePaths(ctx, props, [props.path]),
+    ]);
     if (existing) checkKind(props, existing);
     const keepOriginal = existing !== undefined && !ctx.takesOver;
     const outputs = await write(ctx, props, { ...await attributesOf(ctx, intent, existing), keepOriginal });
-    return { id: idOf(props), outputs: { ...outputs, hasOriginal: keepOriginal || aside !== undefined } };
+    return { id: idOf(props), outputs: { ...outputs, realPath, hasOriginal: keepOriginal || aside !== undefined } };
   },
   mark: (ctx, { props, isAdopted }) => keepOriginals(ctx, props, isAdopted ? [props.path] : []),
   sets: WRITTEN,
@@ -102,11 +118,12 @@ export const file = defineResource({
       },
     },
   },
-  async delete(ctx, { props, outputs, isAdopted }): Promise<void> {
+  async delete(ctx, subject): Promise<void> {
     if (ctx.parentIsGoing) return;
+    const [{ props, outputs, isAdopted }, path] = [subject, locationOf(subject)];
     // If an earlier attempt has put the original back, what lies there now is not ours.
-    const script = outputs.hasOriginal || isAdopted ? restoring([props.path]) : `rm -f ${pathWord(props.path)}`;
-    await runScript(ctx, props, { name: `Deleting ${props.path}`, kind: "idempotent", script: `set -e\n${script}` });
+    const script = outputs.hasOriginal || isAdopted ? restoring([path]) : `rm -f ${pathWord(path)}`;
+    await runScript(ctx, props, { name: `Deleting ${path}`, kind: "idempotent", script: `set -e\n${script}` });
   },
 });
 
@@ -114,13 +131,12 @@ function idOf({ host, path }: Props): string {
   return `${host}:${path}`;
 }
 
-async function read(ctx: SshContext, { props }: Subject<Props, Outputs>): Promise<Live<Props, Outputs> | undefined> {
-  const { path } = props;
+async function read(ctx: SshContext, props: Props, path: string): Promise<Live<Props, Outputs> | undefined> {
   const [found, aside] = await inspect(ctx, props, [path, asideOf(path)]);
   // While an original waits to be put back, the resource is not gone.
   if (!found && !aside) return undefined;
   if (found) checkKind(props, found);
-  const outputs = { path, ...aside && { hasOriginal: true } };
+  const outputs = { path: props.path, ...aside && { hasOriginal: true } };
   // A link in its place is replaced, never written through.
   if (found?.kind !== "file") return { props: { sha256: undefined }, outputs };
   const { sha256, mode } = found;

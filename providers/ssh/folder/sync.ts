@@ -65,7 +65,8 @@ export async function synchronize(
   const kept = new Set([...standing.kept, ...found].filter((name) => !standing.handedOver.has(name)));
   const originals = new Set([...standing.originals, ...aside]);
 
-  const dropped = [...before.keys()].filter((name) =>
+  // A file that was deleted on the host is not in `before`, and its original still has to come back.
+  const dropped = [...originals.union(before)].filter((name) =>
     !after.has(name) && !kept.has(name) && !standing.claimed.has(name)
   );
   const turned = [...before.keys()].filter((name) =>

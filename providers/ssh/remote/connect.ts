@@ -41,7 +41,7 @@ export function connect(ctx: SshContext, route: Route | undefined): Promise<Link
   const spec = { name: "ssh", kind: "read", timeout: Infinity, classify } as const;
   const open = (): Promise<Link> => ctx.call(spec, (signal) => ctx.client.link(usable, signal));
   // A plan waits only once for a host that does not answer.
-  return ctx.refreshing ? ctx.shared(`link ${canonical(route)}`, open) : open();
+  return ctx.refreshing ? ctx.shared(`link ${canonical({ ...route, acceptsNewHops: undefined })}`, open) : open();
 }
 
 /** Whether a machine has no address any more, or another machine answers at it. */

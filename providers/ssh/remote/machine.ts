@@ -13,10 +13,12 @@ import { probe } from "./probe.ts";
 export function mayBeOneMachine(a: Route | undefined, b: Route | undefined): boolean {
   if (!a?.address || !b?.address) return false;
   const differ = (name: string): boolean => Boolean(a.pins?.[name] && b.pins?.[name] && a.pins[name] !== b.pins[name]);
+  if (differ("machineId") || differ("certified")) return false;
+  if (!differ("host")) return true;
   const [ours, theirs] = [a, b].map(({ pins }) => parseKeys(pins?.host ?? ""));
   // A machine has one key of each type, and may have shown another type to each route.
   const comparable = ours.some((key) => theirs.some((other) => other.split(" ")[0] === key.split(" ")[0]));
-  return !differ("machineId") && !differ("certified") && (!comparable || ours.some((key) => theirs.includes(key)));
+  return !comparable || ours.some((key) => theirs.includes(key));
 }
 
 /** Whether two routes lead to the same machine now. */

@@ -9,7 +9,7 @@ import { Refusals } from "./refusals.ts";
 import { endpoint, type Env, identityOf, nameOf, type Pins, type Route } from "./route.ts";
 import { connectSsh2 } from "./ssh2_connection.ts";
 import { ignore } from "./streams.ts";
-import { checkPin } from "./trust.ts";
+import { checkPin, hasPin } from "./trust.ts";
 import { onAbort, race, Scope, Slots } from "./signals.ts";
 
 /** By default sshd starts to drop connections when ten are logging in. */
@@ -144,8 +144,7 @@ export class Pool implements AsyncDisposable {
       const problem = `its settings were not ready after ${seconds(ms)}. Check the agent and any "Match exec".`;
       return new SshError("timeout", nameOf(route), problem);
     });
-    const isPinned = route.pins?.host ?? route.pins?.certified;
-    const pins = { ...!isPinned && seen, ...route.pins };
+    const pins = { ...!hasPin(route) && seen, ...route.pins };
     return await prepareHop({ ...route, pins }, this.#env, this.#keyring, scope.signal);
   }
 
@@ -206,5 +205,6 @@ function bastionOf(route: Route, jumps: string | undefined): Route | undefined {
   if (!jumps) return route.via;
   const own = Object.entries(route.pins ?? {}).filter(([name]) => name.startsWith(JUMP));
   const pins = Object.fromEntries(own.map(([name, key]) => [name.slice(JUMP.length), key]));
-  return { ...jumpRoute(route, jumps), pins, isJump: true };
+  const acceptsNewHops = route.acceptsNewHops ?? !hasPin(route);
+  return { ...jumpRoute(route, jumps), pins, acceptsNewHops, isJump: true };
 }

@@ -52,6 +52,11 @@ export interface Route {
   readonly via?: Route;
   /** Set for a ProxyJump hop. It has no `hostKey`, so an entry in known_hosts wins over its pin. */
   readonly isJump?: true;
+  /**
+   * Whether a ProxyJump hop that is neither pinned nor in known_hosts may be met for the first time. Default: only with
+   * the host itself. Set it only if `link.pins` will be stored.
+   */
+  readonly acceptsNewHops?: boolean;
   /** Set when another machine answers at a host's address: the way that the hosts behind it take. */
   readonly successor?: Route;
 }
@@ -67,7 +72,15 @@ export function endpoint(host: string, port: number): string {
 
 /** Equal for routes that may share a connection. */
 export function identityOf(route: Route): string {
-  const { pins: _pins, connectTimeout: _connect, livenessTimeout: _liveness, via, options = {}, ...rest } = route;
+  const {
+    pins: _pins,
+    acceptsNewHops: _accepts,
+    connectTimeout: _connect,
+    livenessTimeout: _liveness,
+    via,
+    options = {},
+    ...rest
+  } = route;
   const sorted = (object: object): unknown[] =>
     Object.entries(object).filter(([, value]) => value !== undefined).sort(([a], [b]) => a < b ? -1 : 1);
   return `${via ? identityOf(via) : ""}${JSON.stringify([sorted(rest), sorted(options)])}`;

@@ -40,7 +40,7 @@ export async function loadTrust(route: Route, name: string, defaults: string[], 
     return { ...base, source: "pin", keys: keysIn(hop, "the pinned key", route.pins.host) };
   }
   if (isListed) return { ...base, source: "knownHosts", keys, authorities };
-  return { ...base, source: "none", keys: [], open: !strict };
+  return { ...base, source: "none", keys: [], open: !strict && route.acceptsNewHops !== false };
 }
 
 function keysIn(hop: string, what: string, text: string): PublicKey[] {
@@ -52,6 +52,10 @@ function keysIn(hop: string, what: string, text: string): PublicKey[] {
 
 function pinned({ host = "", certified }: Pins = {}): string[] {
   return [...parseKeys(host).map(fingerprint), ...certified ? [certified] : []];
+}
+
+export function hasPin({ pins }: Route): boolean {
+  return Boolean(pins?.host ?? pins?.certified);
 }
 
 /** Whether the key with this fingerprint is the pinned one. With no pin, any is. */
@@ -91,8 +95,8 @@ export function distrust(hop: string, trust: Trust, actual: string, pins?: Pins)
       knownHosts: changed(`${files} lists`, "replace that entry or set hostKey"),
       pin: changed("the key pinned at first contact is", "set hostKey to the new one") +
         " If this is another machine, pass --replace with its ssh.host to set it up from the start.",
-      none: `the host key ${actual} is unknown, and the configuration accepts no new keys. Nothing was sent. ` +
-        "Add the key to known_hosts or set hostKey.",
+      none: `the host key ${actual} is unknown, and no new key is accepted here. Nothing was sent. ` +
+        "Add the key to known_hosts or set hostKey. A new ProxyJump hop is pinned by the next apply.",
     }[trust.source];
   return new HostKeyError(hop, problem, trust.source, expected, actual);
 }

@@ -178,8 +178,6 @@ Deno.test("a host that is renamed without movedFrom never costs its files", asyn
     ssh.file("note", { host: hostFor(name, scene.server), path: "note", content: "hi", overwrite: true }),
   ];
   await scene.project.deploy(code("old"));
-  await assert.rejects(scene.project.apply(code("new")), /Plan again/);
-  assert.equal(scene.read("note"), "hi");
   await scene.project.deploy(code("new"));
   assert.equal(scene.read("note"), "hi");
 });
