@@ -1,8 +1,12 @@
 /** Hands each kind of step to the code that does it. */
+import { equal, type Props, sorted } from "../model/values.ts";
+import type { Decision } from "../plan/decision.ts";
 import { diff } from "../plan/diff.ts";
+import { stagedTypes } from "../plan/staging.ts";
 import type { Step } from "../plan/step.ts";
-import { type Incarnation, observed } from "../world/incarnation.ts";
+import { type Incarnation, observed, subjectOf } from "../world/incarnation.ts";
 import type { Voice } from "../world/world.ts";
+import { stepContext } from "./context.ts";
 import { adopt, create, resume } from "./create.ts";
 import { record } from "./record.ts";
 import { release, remove } from "./remove.ts";
@@ -45,15 +49,43 @@ export async function perform(run: Run, step: Step, voice: Voice): Promise<Resul
         return "done";
       case "resume":
         return await resume(run, work.decision, voice);
+      case "open": {
+        const props = await windowProps(run, work.decision, object, voice);
+        await openWindow(run, object, props, voice);
+        await object.type.does.window!.staging!.checkpoint(stepContext(run, object, voice), {
+          ...subjectOf(object),
+          props,
+        });
+        return "done";
+      }
       case "close": {
-        // The window is closed even if what the object should be can no longer be worked out.
-        const desired = await run.desired(work.decision, voice).catch(() => work.decision.desired);
-        await run.renewAccess(object, desired);
-        const { after, before } = diff(work.decision.node, desired, object, run.inventory.outputs, true);
-        return await closeWindow(run, object, knownOr(after, before), voice);
+        const props = await windowProps(run, work.decision, object, voice);
+        const { changed } = work.staged;
+        if (!hasTakenUp(object, props)) await Promise.all(changed.map((each) => doubt(run, each)));
+        return await closeWindow(run, object, props, voice);
       }
       default:
         return await record(run, work.decision, object, voice);
     }
   });
+}
+
+/** What the object should be. A window is closed even if that can no longer be worked out. */
+async function windowProps(run: Run, decision: Decision, object: Incarnation, voice: Voice): Promise<Props> {
+  const desired = await run.desired(decision, voice).catch(() => decision.desired);
+  await run.renewAccess(object, desired);
+  const { after, before } = diff(decision.node, desired, object, run.inventory.outputs, true);
+  return knownOr(after, before);
+}
+
+/** Whether the object's handlers have run for its staged triggers as they are now. */
+function hasTakenUp({ type, record }: Incarnation, props: Props): boolean {
+  return type.props.keys().every((key) => stagedTypes(type, key).length === 0 || equal(record.props[key], props[key]));
+}
+
+/** A staged change may have been taken back, so the next plan finds it unfinished and not changed outside Davit. */
+async function doubt(run: Run, { current, differences }: Decision): Promise<void> {
+  if (!current || !run.inventory.has(current) || current.record.revision === current.stored?.revision) return;
+  const keys = differences.filter(({ effect }) => effect === "update").map(({ key }) => key);
+  await run.save(current, { ...current.record, dirty: sorted([...current.record.dirty, ...keys]) });
 }

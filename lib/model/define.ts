@@ -120,6 +120,7 @@ function compile(definition: AnyDefinition): ResourceType {
   const { sets = [], needs, release, resolve, normalize, window, protection } = definition;
   const named = [
     ...sets,
+    ...Object.values(definition.confines ?? {}).flat(),
     ...handlers.flatMap(({ keys }) => keys),
     ...Object.keys({ ...needs, ...release, ...resolve, ...normalize, ...protection?.off }),
     ...Object.values(resolve ?? {}).flatMap((resolver) => resolver?.from ?? []),

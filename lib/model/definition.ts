@@ -147,6 +147,14 @@ export interface Window<P, O, C> {
    */
   duty(ctx: StepContext<P, O, C>, subject: Subject<P, O>, restarting?: string): Awaitable<Json>;
   open(ctx: StepContext<P, O, C>, subject: Subject<P, O>, duty: Json): Awaitable<void>;
+  /**
+   * For a type with `staged` triggers. The window is opened in a step of its own, shown as `opening`, and `checkpoint`
+   * runs last in it, so that the type can take their changes back if they do not work.
+   */
+  readonly staging?: {
+    readonly opening: string;
+    checkpoint(ctx: StepContext<P, O, C>, subject: Subject<P, O>): Awaitable<void>;
+  };
   /** `subject.props` is what the object should be. */
   close(ctx: StepContext<P, O, C>, subject: Subject<P, O>, duty: Json): Awaitable<void>;
 }
@@ -231,7 +239,10 @@ export interface Claimant {
   readonly lookup: Lookup;
 }
 
-/** Declares the part `address[key]`. It inherits the provider, `dependsOn`, `protect`, `retain` and `movedFrom`. */
+/**
+ * Declares the part `address[key]`. It inherits the provider, `dependsOn`, `protect`, `retain` and `movedFrom`.
+ * Its own `movedFrom` takes its earlier keys.
+ */
 export type DeclarePart = <Args, R extends Resource>(
   key: string,
   type: (name: string, props: Args) => R,
@@ -288,6 +299,8 @@ export interface Behaviour<P, O, C, Args = Props> {
     Record<string, (ctx: Context<C>, subject: Subject<P, O>, input: Json) => Awaitable<Json | void>>
   >;
   readonly resolve?: { readonly [K in Key<P>]?: Resolver<P, O, C, P[K]> };
+  /** For a request, such as "rollback": the only props that it changes. It then changes no other resource. */
+  readonly confines?: Readonly<Record<string, readonly Key<P>[]>>;
   /** Completes a known prop from the connection. A value that it changes counts as set by the user. */
   readonly normalize?: { readonly [K in Key<P>]?: (value: P[K], ctx: NormalizeContext<P, C>) => P[K] };
   /** Purely, from valid props as the user wrote them: declares parts, and returns props that name them. */

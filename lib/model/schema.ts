@@ -34,8 +34,8 @@ export const through: Linker = linker("access");
  * A list of resources and values. It changes when a value does, and whenever one of the resources was changed.
  * The order of the resources means nothing.
  */
-export function triggers(): z.ZodType<unknown[], unknown[]> {
-  return z.array(withTraits(z.unknown(), { link: { kind: "trigger", types: [] } })).overwrite((items) => [
+export function triggers(options: Pick<LinkOptions, "staged"> = {}): z.ZodType<unknown[], unknown[]> {
+  return z.array(withTraits(z.unknown(), { link: { ...options, kind: "trigger", types: [] } })).overwrite((items) => [
     ...items.filter((item) => !isRevision(item)),
     ...sorted(items.filter(isRevision)),
   ]);

@@ -18,6 +18,8 @@ export interface LinkOptions {
    * inside this type's window if it has one.
    */
   readonly serves?: boolean;
+  /** For triggers: a target of one of these types that has this object's parent changes inside this object's window. */
+  readonly staged?: readonly string[];
   /** Outputs of the target that change when this object does. */
   readonly affects?: readonly string[];
   /** The target may be in another location. */

@@ -29,8 +29,9 @@ export function describe(blueprint: Blueprint, stored: OutputValues): Descriptio
   };
 }
 
-function outputsAfter({ survey: { graph, world }, selection, outputs }: Blueprint, stored: OutputValues): OutputValues {
-  const partial = Boolean(selection.target?.length || selection.exclude?.length);
+function outputsAfter(blueprint: Blueprint, stored: OutputValues): OutputValues {
+  const { survey: { graph, world }, selection, confinement, outputs } = blueprint;
+  const partial = Boolean(confinement || selection.target?.length || selection.exclude?.length);
   if (selection.destroy) return partial ? stored : {};
   const foreseen = Object.entries(evaluateOutputs(graph, outputs, world.surroundings.redactor));
   // What a narrowed plan leaves unknown may be outside it.
@@ -75,7 +76,7 @@ function locationsOf({ decisions, inventory }: Blueprint): Plan["locations"] {
   );
 }
 
-function warningsOf({ doomed, deferred, early, steps, selection, survey }: Blueprint): string[] {
+function warningsOf({ doomed, deferred, early, steps, selection, survey, confinement }: Blueprint): string[] {
   const lost = [...doomed].filter(([object, fate]) => fate === "delete" && object.type.does.loses && !isScrap(object));
   const outages = [...early].filter((object) => !isScrap(object)).map(({ record }) => record.address);
   const releases = steps.flatMap(({ work }) => work.kind === "release" && early.has(work.target) ? [work] : []);
@@ -84,6 +85,7 @@ function warningsOf({ doomed, deferred, early, steps, selection, survey }: Bluep
     ...(selection.destroy ? [] : survey.graph.strays).map((stray) =>
       formatProblem({ ...placeOf(stray), message: "It is declared, but no export reaches it, so it is not deployed." })
     ),
+    ...confinement?.warnings ?? [],
     ...lost.map(([{ record, type }]) => `${record.address}: ${type.does.loses} will be lost.`),
     ...outages.length > 0 ? [`Expect an outage: ${some(outages)} will be deleted before being made again.`] : [],
     ...releases.map(({ object, target }) => `${object.record.address} is without ${target.record.address} meanwhile.`),

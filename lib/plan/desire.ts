@@ -11,6 +11,7 @@ import { canonical, equal, hasUnknown, isUnknown, type Props, Unknown, upsert } 
 import { type Incarnation, subjectOf } from "../world/incarnation.ts";
 import type { Inventory } from "../world/inventory.ts";
 import type { Desired } from "../world/recording.ts";
+import { heldProps } from "./confinement.ts";
 
 export interface Circumstances {
   readonly outputs: Outputs;
@@ -35,7 +36,14 @@ export async function desire(node: Node, circumstances: Circumstances): Promise<
   redactor.learn(masks);
   failOn(problems.map(({ prop, message }) => ({ ...placeOf(node.declaration), prop, message })));
 
-  const isFixed = (key: string): boolean => planned !== undefined && !hasUnknown(planned.props[key]);
+  const held = heldProps(type, circumstances.request);
+  for (const key of held) {
+    const { record } = current!;
+    props[key] = record.props[key];
+    given[record.given.includes(key) ? "add" : "delete"](key);
+    secret[record.secret.props.includes(key) ? "add" : "delete"](key);
+  }
+  const isFixed = (key: string): boolean => held.has(key) || (planned !== undefined && !hasUnknown(planned.props[key]));
   for (const key of planned ? [...type.props.keys()].filter(isFixed) : []) {
     props[key] = planned!.props[key];
     if (planned!.given.has(key)) given.add(key);
@@ -71,7 +79,7 @@ export async function desire(node: Node, circumstances: Circumstances): Promise<
     given.add(key);
     if (type.props.get(key)!.sensitive || resolver!.from.some((source) => secret.has(source))) secret.add(key);
   }
-  return { props, given, secret, masks };
+  return { props, given, secret, masks, held };
 }
 
 async function resolve(

@@ -41,7 +41,7 @@ export function diff(node: Node, desired: Desired, object: Incarnation, outputs:
   for (const [key, { inert, chosen, handler, link }] of node.type.props) {
     const retargeted = !inert && isRetargeted(node, object, key, outputs);
     const isParent = link?.kind === "parent";
-    const ignored = ignores(node, key) && !stillBeingMade && !(retargeted && isParent);
+    const ignored = desired.held?.has(key) || (ignores(node, key) && !stillBeingMade && !(retargeted && isParent));
     if (ignored || !(desired.given.has(key) || (record.given.includes(key) && !chosen))) {
       if (inert && !ignored) continue;
       unmanaged.add(key);

@@ -38,7 +38,10 @@ export function orderEffects(graph: StepGraph): void {
 export function orderTriggers(graph: StepGraph): void {
   const { chains, order, removals, findings: { inventory } } = graph;
   for (const { decision: { current }, birth, waiters } of chains.values()) {
-    for (const { prop, token } of current?.record.links.filter(({ kind }) => kind === "trigger") ?? []) {
+    const links = current?.record.links ?? [];
+    // A trigger that it also uses has to last until it has let go.
+    const used = new Set(links.filter(({ kind }) => kind === "use").map(({ token }) => token));
+    for (const { prop, token } of links.filter(({ kind, token }) => kind === "trigger" && !used.has(token))) {
       const trigger = inventory.get(token);
       // The old half of a replacement may have to last until its users, of which this can be one, have moved.
       const rank = trigger && chains.has(trigger.record.address) ? Rank.Courtesy : Rank.Fill;

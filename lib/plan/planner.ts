@@ -9,6 +9,7 @@ import { upsert } from "../model/values.ts";
 import { isBlocking } from "../state/record.ts";
 import type { Incarnation } from "../world/incarnation.ts";
 import { type Clash, findClashes, findCrossings, findDoubleAdoptions } from "./clashes.ts";
+import { Confinement } from "./confinement.ts";
 import { Decider, type Decisions } from "./decide.ts";
 import { findDisturbances } from "./disturbances.ts";
 import { type Doom, findDoomed, findStuck, type Holds, holdsIn, relies } from "./doom.ts";
@@ -26,6 +27,7 @@ export interface Blueprint extends Findings, Refreshed {
   readonly survey: Survey;
   readonly selection: Selection;
   readonly scope: Scope;
+  readonly confinement?: Confinement;
   readonly steps: readonly Step[];
   /** Old halves that go before their successors exist. */
   readonly early: ReadonlySet<Incarnation>;
@@ -43,16 +45,14 @@ export async function makeBlueprint(survey: Survey, selection: Selection): Promi
   const requested = Object.entries(requests ?? {}).map(([request, globs]) => [`The ${request} of`, globs]);
   checkGlobs({ "--replace": replace, ...Object.fromEntries(requested) }, [...graph.nodes.keys()]);
 
+  const confinement = Confinement.of(survey, records, selection);
   // A target's change may turn out to involve others. They are then drawn in, read and planned too.
   const drawnIn = new Set<string>();
   while (true) {
-    const scope = scopeOf(selection, graph, records, drawnIn, survey.types);
-    const outcome = await planWithin(
-      survey,
-      selection,
-      scope,
-      await refresh(survey, scope.reads, matcher(replace ?? [])),
-    );
+    const scope = confinement?.scope ?? scopeOf(selection, graph, records, drawnIn, survey.types);
+    const refreshed = await refresh(survey, scope.reads, matcher(replace ?? []));
+    const narrowed = confinement?.narrow(refreshed.inventory) ?? scope;
+    const outcome = await planWithin(survey, selection, narrowed, refreshed, confinement);
     if (!Array.isArray(outcome)) return outcome;
     for (const address of outcome) drawnIn.add(address);
   }
@@ -64,6 +64,7 @@ async function planWithin(
   selection: Selection,
   scope: Scope,
   refreshed: Refreshed,
+  confinement: Confinement | undefined,
 ): Promise<Blueprint | string[]> {
   const { world, graph } = survey;
   const { inventory } = refreshed;
@@ -72,7 +73,9 @@ async function planWithin(
   let traders = new Set<Incarnation>();
   while (true) {
     const decisions: Decisions = selection.destroy ? new Map() : await decider.decide();
-    const doom = findDoomed(inventory, decisions, holds, graph, scope);
+    const doom: Doom = confinement
+      ? { doomed: new Map(), deferred: [] }
+      : findDoomed(inventory, decisions, holds, graph, scope);
     const disturbances = findDisturbances(decisions, doom, inventory);
     const news = disturbances.filter(({ address, outputs }) =>
       outputs.some((o) => !decider.disturbed.get(address)?.has(o))
@@ -92,7 +95,7 @@ async function planWithin(
     const outsiders = [...involved(doom, holds, clashes), ...removedTriggers(decisions, inventory, graph)].filter((
       address,
     ) => !scope.changes(address) && !scope.excludes(address));
-    if (outsiders.length > 0) return outsiders;
+    if (outsiders.length > 0 && !confinement) return outsiders;
     checkProtectOption({ ...doom, graph, inventory, decisions });
     failOn([
       ...findStuck(doom, decisions, holds),
@@ -105,7 +108,18 @@ async function planWithin(
     traders = traders.union(newTraders);
     if (unmovable.size === 0 && newTraders.size === 0) {
       const lifted = await checkCloudProtection(findings, survey, refreshed);
-      return { ...findings, ...refreshed, survey, selection, scope, steps, early, lifted, outputs: decider.outputs };
+      return {
+        ...findings,
+        ...refreshed,
+        survey,
+        selection,
+        scope,
+        confinement,
+        steps,
+        early,
+        lifted,
+        outputs: decider.outputs,
+      };
     }
     for (const [holder, cause] of spread(unmovable, findings)) {
       const reason = cause === holder ? "another resource takes its place" : `${cause.record.address} has to go first`;

@@ -4,7 +4,9 @@ import type { Decision } from "./decision.ts";
 
 export type Work =
   /** `resume` finishes a create or an adoption that was interrupted. `record` brings the record in line with the code. */
-  | { readonly kind: "create" | "adopt" | "resume" | "close" | "record"; readonly decision: Decision }
+  | { readonly kind: "create" | "adopt" | "resume" | "record"; readonly decision: Decision }
+  /** A window is opened in a step of its own only for staged triggers. Otherwise the first handler's step opens it. */
+  | { readonly kind: "open" | "close"; readonly decision: Decision; readonly staged: Staged }
   | Update
   | { readonly kind: "delete" | "forget"; readonly object: Incarnation }
   | { readonly kind: "release"; readonly object: Incarnation; readonly prop: string; readonly target: Incarnation }
@@ -24,6 +26,12 @@ export interface Update {
   readonly handler: NamedHandler;
   /** Targets that stay in a list for now, and are released once their users have moved on. */
   readonly lingering: { readonly prop: string; readonly target: Incarnation }[];
+}
+
+/** The triggers that change inside an object's window. */
+export interface Staged {
+  readonly changed: readonly Decision[];
+  readonly deleted: readonly Incarnation[];
 }
 
 export interface Step {
@@ -57,6 +65,7 @@ export function isVisible({ work: { kind } }: Step): boolean {
 /** What the step does, in a few words. */
 export function describeStep({ work }: Step): string {
   if (work.kind === "update") return `${work.decision.action === "create" ? "set" : "update"} ${work.handler.name}`;
+  if (work.kind === "open") return work.decision.node.type.does.window!.staging!.opening;
   if (work.kind === "close") return work.decision.node.type.does.window!.closing;
   if (work.kind === "release") return `release ${work.target.record.address}`;
   if (work.kind === "trade") return `release ${work.prop}`;

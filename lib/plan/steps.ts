@@ -15,6 +15,7 @@ import { orderFills } from "./fills.ts";
 import { orderHandovers } from "./handovers.ts";
 import { Order, Rank } from "./order.ts";
 import { orderRestarts } from "./restarts.ts";
+import { findStaged, orderStaged } from "./staging.ts";
 import type { Chain, Step, Work } from "./step.ts";
 import { orderTrades, tradedProps } from "./trades.ts";
 import { isTurn, orderWindows, partyOf } from "./windows.ts";
@@ -68,6 +69,7 @@ export class StepGraph {
     orderEffects(this);
     orderTriggers(this);
     this.#orderRereads();
+    orderStaged(this);
     orderWindows(this);
     this.order.solve(this.steps);
   }
@@ -100,9 +102,13 @@ export class StepGraph {
     if (!birth && current?.record.status === "created") append({ kind: "resume", decision });
 
     const [waiters, updates] = [new Map<string, Step>(), new Map<string, Step>()];
+    const staged = findStaged(decision, this.findings);
+    const stages = staged.changed.length + staged.deleted.length > 0;
+    let open: Step | undefined;
     let opener: Step | undefined;
     for (const handler of handlers) {
       if (inUse && restarts(node, [handler])) ready ??= append({ kind: "gate" });
+      if (handler.inWindow && stages) open ??= append({ kind: "open", decision, staged });
       const step = append({ kind: "update", decision, handler, lingering: [] });
       // Nothing is waited for while the window is open.
       if (handler.inWindow) opener ??= step;
@@ -112,10 +118,10 @@ export class StepGraph {
       }
     }
     const windowed = node.type.does.window && (opener || (!birth && current?.record.window));
-    const close = windowed ? append({ kind: "close", decision }) : undefined;
+    const close = windowed ? append({ kind: "close", decision, staged }) : undefined;
     const done = append({ kind: "record", decision });
     const restart = ready && { ready, first: steps[steps.indexOf(ready) + 1] };
-    return { decision, first: steps[0], birth, waiters, updates, opener, close, restart, done };
+    return { decision, first: steps[0], birth, waiters, updates, opener: open ?? opener, close, restart, done };
   }
 
   #orderReferences(chain: Chain): void {

@@ -14,6 +14,8 @@ export interface Desired {
   readonly given: ReadonlySet<string>;
   readonly secret: ReadonlySet<string>;
   readonly masks: ReadonlySet<string>;
+  /** The props that stay as they were last applied, whatever the code says. */
+  readonly held?: ReadonlySet<string>;
 }
 
 /** The links for the edges of some props, to the objects that are current now. */

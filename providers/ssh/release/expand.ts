@@ -39,9 +39,10 @@ export function expand(props: Written, part: DeclarePart): Record<string, unknow
         movedFrom: movedFrom.map((each) => `${each}:upload`),
       });
       uploads.push(upload);
+      const triggers = triggersFor(host, hosts, props);
       return part(name, releaseHost, {
         ...shared,
-        ...{ activate, deactivate, healthCheck, environment, timeout, triggers: triggersFor(host, hosts, props) },
+        ...{ activate, deactivate, healthCheck, environment, timeout, triggers, files: filesOn(host, triggers) },
         ...{ hostName: name, upload, drain, balancer: drain && [drain] },
       }, { dependsOn, movedFrom });
     }));
@@ -86,6 +87,14 @@ function triggersFor(host: Host, hosts: ReadonlyMap<unknown, string>, { triggers
   return triggers.flat(Infinity).filter((trigger) => {
     const home = declared(trigger)?.props.host;
     return home === host || !hosts.has(home);
+  });
+}
+
+/** Where the host's own files among the triggers lie. */
+function filesOn(host: Host, triggers: Written["triggers"]): unknown[] {
+  return (Array.isArray(triggers) ? triggers : []).flatMap((trigger) => {
+    const { type, props } = declared(trigger) ?? {};
+    return type === "ssh.file" && props?.host === host ? [{ path: props.path, sudo: props.sudo }] : [];
   });
 }
 

@@ -26,6 +26,7 @@ import { onMachine } from "../remote/footprint.ts";
 import { readEach } from "../remote/probe.ts";
 import { mayStillRun } from "../transport/errors.ts";
 import type { Pool } from "../transport/mod.ts";
+import { discardCopies, restoreFiles, saveFiles, triggerFile } from "./checkpoint.ts";
 import { beginSwitch, endSwitch, pointAt, positionOf, prune, releaseAt, targetOf } from "./layout.ts";
 import { commands, hidden, written } from "./props.ts";
 import { awaitHealth, runCommand, type Service } from "./service.ts";
@@ -40,7 +41,9 @@ const props = z.strictObject({
   deactivate: setting(commands.deactivate),
   healthCheck: setting(commands.healthCheck),
   timeout: setting(commands.timeout),
-  triggers: triggers().default([]),
+  triggers: triggers({ staged: ["ssh.file", "ssh.directory"] }).default([]),
+  /** Those of the triggers that go back with the release. */
+  files: hidden(z.array(triggerFile).optional()),
   sudo: access(written.sudo),
   hostName: hidden(z.string()),
   privateIp: borrowed<string | undefined>("host", "privateIp"),
@@ -78,6 +81,8 @@ export const releaseHost = defineResource({
     }),
   create: (_ctx, { props }) => ({ id: idOf(props), outputs: { switching: false } }),
   sets: ["path", "balancer"],
+  // The check is the code's, since the one that was last applied may suit only the release that is being left.
+  confines: { rollback: ["release", "healthCheck", "timeout"] },
   handlers: {
     // Another path is no replacement: deleting the old half would take the host out of its balancer.
     release: {
@@ -86,7 +91,8 @@ export const releaseHost = defineResource({
       async run(ctx, update) {
         await switchOver(ctx, update);
         const { props } = update;
-        await prune(ctx, props, (await describeSource(ctx, props.source)).releases);
+        const { releases, unmarked } = await describeSource(ctx, props.source);
+        await prune(ctx, props, releases, unmarked);
         return { id: idOf(props), outputs: { running: props.release, switching: false } };
       },
     },
@@ -101,6 +107,12 @@ export const releaseHost = defineResource({
     closing: "restore",
     affects: ["running", "switching"],
     endsWithObject: true,
+    staging: {
+      opening: "drain",
+      async checkpoint(ctx, { props }): Promise<void> {
+        if ((await positionOf(ctx, props)).running) await saveFiles(ctx, props);
+      },
+    },
     duty: (_ctx, { props: { drain = null } }, restarting): Duty => restarting ? { drain } : drain,
     open: (ctx, { props }) => takeOut(ctx, props),
     close: (ctx, subject, duty) => restore(ctx, subject, duty as Duty),
@@ -114,6 +126,7 @@ export const releaseHost = defineResource({
     if (ctx.parentIsGoing) return await takeOut(ctx, props);
     // The machine has just been put in service under another name, in this folder or in another.
     if ((await ctx.overlap("staying", subject)).size > 0) return;
+    await discardCopies(ctx, props);
     // Should the delete break off and the host be declared again, the mark has it activated and restored.
     await beginSwitch(ctx, props);
     await takeOut(ctx, props);
@@ -137,6 +150,8 @@ function serviceOf({ props, isSecret }: Intent<Props>): Service {
 async function switchOver(ctx: SshContext, update: Update<Props, Outputs>): Promise<void> {
   const service = serviceOf(update);
   await beginSwitch(ctx, service);
+  // A rollback must not start on files that an interrupted apply wrote.
+  if (!update.changed("triggers")) await restoreFiles(ctx, service);
   let activating = true;
   try {
     await activate(ctx, service, targetOf(service.release!));
@@ -159,6 +174,7 @@ async function activate(ctx: SshContext, service: Service, target: string): Prom
 
 async function confirm(ctx: SshContext, service: Service): Promise<void> {
   await awaitHealth(ctx, service);
+  await discardCopies(ctx, service);
   await endSwitch(ctx, service);
 }
 
@@ -170,10 +186,14 @@ async function goBack(ctx: SshContext, update: Update<Props, Outputs>): Promise<
   const last = update.before.activate ? update.before : failed;
   const { environment = {}, healthCheck } = last;
   const former = { ...failed, activate: last.activate, environment, healthCheck, release: releaseAt(target) };
-  if (equal(former, failed)) return "The release is not what changed, so there is nothing to go back to.";
+  const restored = await restoreFiles(ctx, failed);
+  if (equal(former, failed) && restored.length === 0) {
+    return "The release is not what changed, so there is nothing to go back to.";
+  }
   await activate(ctx, former, target);
   await confirm(ctx, former);
-  return `The host is back on ${former.release}.`;
+  const files = restored.length > 0 ? `, with ${restored.join(", ")} as before` : "";
+  return `The host is back on ${former.release}${files}.`;
 }
 
 async function takeOut(ctx: Step, props: Props): Promise<void> {
@@ -197,6 +217,8 @@ async function admit(ctx: Step, subject: Subject<Props, Outputs>, drain: string 
     const stays = drain ? ", so it stays out of the load balancer" : "";
     throw new DavitError(`The host is not healthy${stays}. Mend the cause and apply again: it will go first.`);
   }
+  // If a file was written and the switch never came, nothing has checked that file.
+  await restoreFiles(ctx, props);
   if (!drain) return;
   await (running === props.release ? awaitHealth(ctx, serviceOf(subject)) : ctx.ask(id, "check", running));
   await ctx.ask(drain, "restore", memberOf(props));

@@ -2,9 +2,10 @@
  * A release's folder on a host, and the scripts that change it. Each is safe to run again.
  *
  * ```text
- * releases/NAME/   whole, or not there at all
- * current          a link to one of them
- * .davit-switch    there from just before a switch until the host is healthy; it holds what `current` was
+ * releases/NAME/        whole, or not there at all
+ * current               a link to one of them
+ * .davit-releases/NAME  an empty file for each release that Davit made; no other is ever removed
+ * .davit-switch         there from just before a switch until the host is healthy; it holds what `current` was
  * ```
  */
 import { DavitError } from "davit/provider";
@@ -25,8 +26,7 @@ export interface Position {
 }
 
 const MARK = ".davit-switch";
-/** Only what matches this is ever removed from `releases`. */
-const ANY_RELEASE = "[0-9a-f]".repeat(12);
+const OURS = ".davit-releases";
 
 export function targetOf(release: string): string {
   return `releases/${release}`;
@@ -76,27 +76,39 @@ export async function checkRoom(ctx: SshContext, folder: Folder): Promise<void> 
   throw new DavitError(`${folder.path}/current exists and is not a link. Move it away, or choose another path.`);
 }
 
-export function prune(ctx: SshContext, folder: Folder, keep: readonly string[]): Promise<void> {
-  return change(ctx, folder, "Removing old releases", removal(keep));
+/** Script text that notes a release as Davit's, before it takes its place. */
+export function claiming({ path }: Folder, release: string): string {
+  return `mkdir -p ${pathWord(`${path}/${OURS}`)}\n: >${pathWord(`${path}/${OURS}/${release}`)}`;
+}
+
+/** @param unmarked Releases that Davit made before it noted them on the host. */
+export function prune(
+  ctx: SshContext,
+  folder: Folder,
+  keep: readonly string[],
+  unmarked: readonly string[],
+): Promise<void> {
+  return change(ctx, folder, "Removing old releases", removal(keep, unmarked));
 }
 
 /** Whatever else is in the folder stays. */
-export function removeFolder(ctx: SshContext, folder: Folder): Promise<void> {
-  const script = `case $(readlink current) in releases/${ANY_RELEASE}) rm -f current ;; esac
-${removal([])}
+export function removeFolder(ctx: SshContext, folder: Folder, unmarked: readonly string[]): Promise<void> {
+  const script = `${removal([], unmarked)}
 rm -f ${MARK} ${MARK}.new .davit-link
-rmdir releases 2>/dev/null || :`;
+rmdir ${OURS} releases 2>/dev/null || :`;
   return change(ctx, folder, `Deleting from ${folder.path}`, script);
 }
 
-/** A release loses its name first, so that half of one never passes for the whole. */
-function removal(keep: readonly string[]): string {
-  return `rm -rf releases/.davit-old-*
-for release in releases/${ANY_RELEASE}; do
-  case ${quote(` ${keep.map(targetOf).join(" ")} `)} in *" $release "*) continue ;; esac
-  [ ! -d "$release" ] || mv "$release" "releases/.davit-old-\${release#*/}"
-done
-rm -rf releases/.davit-old-*`;
+/** A release loses its name first, so that half of one never passes for the whole, and its note last. */
+function removal(keep: readonly string[], unmarked: readonly string[]): string {
+  return `for note in ${OURS}/* ${unmarked.map(quote).join(" ")}; do
+  name=\${note##*/}
+  case ${quote(` * ${keep.join(" ")} `)} in *" $name "*) continue ;; esac
+  [ "$(readlink current)" != "releases/$name" ] || rm -f current
+  rm -rf "releases/.davit-old-$name"
+  [ ! -d "releases/$name" ] || mv "releases/$name" "releases/.davit-old-$name"
+  rm -rf "releases/.davit-old-$name" "${OURS}/$name"
+done`;
 }
 
 /** A folder that is not there is passed over. */

@@ -36,6 +36,7 @@ export const release = defineResource({
   outputs: z.object({ release: echo(z.string()).describe("The name of the release that every host runs.") }),
   lag: 0,
   expand,
+  confines: { rollback: ["release", "releases", "digest"] },
   parts: [releaseSource, releaseUpload, releaseHost],
   create: (_ctx, { token, props: { release } }) => ({ id: token, outputs: { release } }),
   sets: ["release"],

@@ -3,10 +3,11 @@ import { DavitError, formatDuration, type z } from "davit/provider";
 import type { SshContext } from "../provider.ts";
 import { failure, runScript, tryScript } from "../remote/run.ts";
 import { type UserCommand, userScript } from "../remote/shell.ts";
+import type { TriggerFiles } from "./checkpoint.ts";
 import type { Folder } from "./layout.ts";
 import type { commands } from "./props.ts";
 
-export type Service = Folder & z.output<z.ZodObject<typeof commands>> & {
+export type Service = Folder & TriggerFiles & z.output<z.ZodObject<typeof commands>> & {
   readonly release?: string;
   /** It has a secret input. */
   readonly quiet: boolean;

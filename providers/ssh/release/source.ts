@@ -7,6 +7,7 @@ import {
   echo,
   type Occasion,
   setting,
+  sorted,
   type StepContext,
   z,
 } from "davit/provider";
@@ -27,6 +28,8 @@ const props = z.strictObject({
   releases: derived(z.array(z.string())),
   /** The ids of the uploads that have all of the complete releases. */
   holders: hidden(z.array(z.string())),
+  /** Releases from 0.1.0, which did not note on the hosts which ones it had made. */
+  unmarked: hidden(z.array(z.string()).optional()),
 });
 
 const outputs = z.object({ digest: echo(z.string()), releases: echo(z.array(z.string())) });
@@ -35,7 +38,7 @@ type Props = z.output<typeof props>;
 type Circumstances = Occasion<Props, z.output<typeof outputs>>;
 
 /** What the other parts may ask for. It is too large to be copied into a record for each host. */
-export type Source = Pick<Props, "source" | "files" | "releases" | "holders">;
+export type Source = Pick<Props, "source" | "files" | "releases" | "holders"> & { unmarked: string[] };
 
 export const releaseSource = defineResource({
   type: "ssh.releaseSource",
@@ -45,17 +48,20 @@ export const releaseSource = defineResource({
   lag: 0,
   resolve: {
     files: { from: ["source", "exclude"], run: filesOf },
-    digest: {
-      from: ["files"],
-      run: (_ctx, { files }, { request, current }) =>
-        request === "rollback" && current ? current.props.digest : nameOf(files),
-    },
+    digest: { from: ["files"], run: (_ctx, { files }) => nameOf(files) },
     releases: {
       from: ["digest", "keep"],
       run: (_ctx, { digest, keep }, occasion) => releasesOf(digest, occasion).slice(0, keep),
     },
     holders: { from: [], run: (_ctx, _props, { whole }) => whole?.props.uploads as string[] ?? [] },
+    unmarked: {
+      from: [],
+      run: (_ctx, _props, { current, whole }) =>
+        current ? current.props.unmarked ?? sorted([...current.props.releases, ...completeOf(whole)]) : [],
+    },
   },
+  // A rollback holds against the build that was released, whatever lies on the machine from which it is asked for.
+  confines: { rollback: ["releases", "holders", "unmarked"] },
   create: (_ctx, { token, props: { digest, releases } }) => ({ id: token, outputs: { digest, releases } }),
   sets: ["digest", "releases"],
   handlers: {
@@ -66,7 +72,9 @@ export const releaseSource = defineResource({
   },
   summarize: ({ props: { digest, releases: [first] } }) => first === digest ? "" : `holds ${first} until it changes`,
   offers: {
-    describe: (_ctx, { props: { source, files, releases, holders } }): Source => ({ source, files, releases, holders }),
+    describe(_ctx, { props: { source, files, releases, holders, unmarked = releases } }): Source {
+      return { source, files, releases, holders, unmarked };
+    },
   },
 });
 
@@ -79,17 +87,19 @@ export function nameOf(files: Manifest): string {
   return sha256Of(canonical(files)).slice(0, 12);
 }
 
-async function filesOf(ctx: SshContext, { source, exclude }: Props, occasion: Circumstances): Promise<Manifest> {
-  // A rollback holds against the build that was released, whatever lies on the machine from which it is asked for.
-  if (occasion.request === "rollback") return occasion.current?.props.files ?? {};
+async function filesOf(ctx: SshContext, { source, exclude }: Props): Promise<Manifest> {
   const files = await scanFolder(localPath(ctx, source), exclude);
   if (Object.keys(files).length > 0) return files;
   throw new DavitError(`${localPath(ctx, source)} has nothing to release. Build it first, or check \`exclude\`.`);
 }
 
+/** The whole is recorded after its last host, so a release that failed on the way is not among these. */
+function completeOf(whole: Circumstances["whole"]): string[] {
+  return whole?.props.releases as string[] | undefined ?? [];
+}
+
 function releasesOf(digest: string, { current, whole, request }: Circumstances): string[] {
-  // The whole is recorded after its last host, so a release that failed on the way is not among these.
-  const complete = whole?.props.releases as string[] | undefined ?? [];
+  const complete = completeOf(whole);
   const chosen = current?.props.releases ?? [];
   const held = current?.props.digest === digest && chosen[0] !== digest;
   if (request !== "rollback") return held ? chosen : [digest, ...complete.filter((each) => each !== digest)];

@@ -2,16 +2,16 @@
 import { access, DavitError, defineResource, slot, type StepContext, use, z } from "davit/provider";
 import { downloadFolder } from "../folder/download.ts";
 import { type Manifest, scanFolder } from "../folder/scan.ts";
-import { uploadFolder } from "../folder/upload.ts";
+import { mergeInto, uploadFolder } from "../folder/upload.ts";
 import { onHost } from "../props.ts";
-import { provider, type SshContext } from "../provider.ts";
+import { provider } from "../provider.ts";
 import { localPath } from "../remote/connect.ts";
 import { onMachine } from "../remote/footprint.ts";
 import { readEach } from "../remote/probe.ts";
 import { runScript } from "../remote/run.ts";
 import { chown, pathWord } from "../remote/shell.ts";
 import type { Pool } from "../transport/mod.ts";
-import { checkRoom, hasRelease, removeFolder, targetOf } from "./layout.ts";
+import { checkRoom, claiming, hasRelease, removeFolder, targetOf } from "./layout.ts";
 import { hidden, written } from "./props.ts";
 import { describeSource, nameOf } from "./source.ts";
 
@@ -41,13 +41,16 @@ export const releaseUpload = defineResource({
       props: { release: release && await hasRelease(ctx, props, release) ? release : undefined },
     })),
   create: (_ctx, { props: { host, path } }) => ({ id: `${host}:${path}/releases`, outputs: {} }),
+  confines: { rollback: ["release"] },
   handlers: {
     files: {
       keys: ["release", "owner", "group"],
-      async run(ctx, { props }): Promise<void> {
+      async run(ctx, { props, before }): Promise<void> {
         const release = props.release!;
         const [present] = await Promise.all([hasRelease(ctx, props, release), checkRoom(ctx, props)]);
-        if (!present) return await supply(ctx, props, release);
+        if (!present) return await supply(ctx, props, release, false);
+        // A part that is new, as under --replace, cannot know that what it finds is whole.
+        if (before.release === undefined) await supply(ctx, props, release, true);
         const script = chown(props, folderOf(props, release), "-hR");
         if (script) await runScript(ctx, props, { name: "Changing the owner", kind: "idempotent", script });
       },
@@ -63,38 +66,48 @@ export const releaseUpload = defineResource({
     },
   },
   async delete(ctx, { props }): Promise<void> {
-    if (!ctx.parentIsGoing) await removeFolder(ctx, props);
+    if (ctx.parentIsGoing) return;
+    // The source's record may have been forgotten.
+    const { unmarked } = await describeSource(ctx, props.source).catch(() => ({ unmarked: [] }));
+    await removeFolder(ctx, props, unmarked);
   },
 });
 
-/** Under a rollback the release is no longer in the local folder, so a host that lacks it gets another host's. */
-async function supply(ctx: Step, props: Props, release: string): Promise<void> {
+/**
+ * Under a rollback the release is no longer in the local folder, so the host gets another host's. To repair its own, it
+ * takes only a copy that still has the content for which it is named.
+ */
+async function supply(ctx: Step, props: Props, release: string, repair: boolean): Promise<void> {
   const { source, files, holders } = await describeSource(ctx, props.source);
-  if (nameOf(files) === release) return await send(ctx, props, release, localPath(ctx, source), files);
+  const send = (source: string, files: Manifest): Promise<void> => {
+    const { owner, group, path } = props;
+    const upload = { source, files, owner, group, path: `${path}/releases` };
+    const folder = folderOf(props, release);
+    // The application may be running in the folder, so that stays, and each file is replaced in one step.
+    const place = repair
+      ? mergeInto({ ...upload, path: `${path}/${targetOf(release)}` })
+      : `[ -d ${folder} ] || mv "$files" ${folder}`;
+    return uploadFolder(ctx, props, upload, `${claiming(props, release)}\n${place}`);
+  };
+  if (nameOf(files) === release) return await send(localPath(ctx, source), files);
 
   let cause: unknown;
   for (const holder of holders) {
     const into = await Deno.makeTempDir({ prefix: "davit-release-" });
     try {
       const fetched = await ctx.ask(holder, "fetch", { release, into }).catch((error) => void (cause = error));
-      if (fetched) return await send(ctx, props, release, into, await scanFolder(into));
+      const copy = fetched ? await scanFolder(into) : undefined;
+      if (copy && (!repair || nameOf(copy) === release)) return await send(into, copy);
     } finally {
       await Deno.remove(into, { recursive: true });
     }
     ctx.signal.throwIfAborted();
   }
+  const lack = repair ? "of which no host has an unchanged copy" : "which this host lacks and no other could supply";
   throw new DavitError(
-    `The rollback holds ${release}, which this host lacks and no other could supply. ` +
-      "Put the source back as it was for that release, and apply.",
+    `The rollback holds ${release}, ${lack}. Put the source back as it was for that release, and apply.`,
     { cause },
   );
-}
-
-function send(ctx: SshContext, props: Props, release: string, source: string, files: Manifest): Promise<void> {
-  const { owner, group } = props;
-  const folder = folderOf(props, release);
-  const upload = { source, files, owner, group, path: `${props.path}/releases` };
-  return uploadFolder(ctx, props, upload, `[ -d ${folder} ] || mv "$files" ${folder}`);
 }
 
 function folderOf({ path }: Props, release: string): string {

@@ -1,3 +1,5 @@
+import { secret } from "davit";
+import * as ssh from "davit/ssh";
 import { assert } from "../../../harness/assert.ts";
 import { failed, ROLLBACK, startReleases } from "./support.ts";
 
@@ -72,4 +74,39 @@ Deno.test("a rollback can go round a host that is down, which catches up later",
   assert.equal(site.servers.b.connections, connections);
   await site.project.deploy(site.code());
   assert.deepEqual([site.running(), site.moved()], ["111", "-lb/b +lb/b"]);
+});
+
+Deno.test("a rollback ships no edit, and says or refuses when it would pass over a host", async () => {
+  await using site = await startReleases(["a", "b", "c"]);
+  const { project } = site;
+  const code = (word: string, names = ["a", "b"]) =>
+    site.code(() => {
+      const hosts = site.hosts(names);
+      const conf = ssh.file("conf", { host: hosts[0], path: "conf", content: word });
+      const migrate = ssh.command(`migrate-${word}`, { host: hosts[0], run: `echo ${word} >>log` });
+      const activate = `cp version ~/running; echo ${word} "$WORD" >>~/log`;
+      return {
+        hosts,
+        triggers: [conf, migrate],
+        activate,
+        environment: { WORD: secret(word) },
+        drain: site.drain(word),
+      };
+    });
+  for (const version of "123") {
+    await site.build(version);
+    await project.apply(code("reviewed"));
+  }
+  const edited = code("unfinished", ["a", "b", "c"]);
+  const { warnings } = await project.plan(edited, ROLLBACK);
+  assert.match(warnings.join(), /app\[c\] is not deployed/);
+  await project.apply(edited, { ...ROLLBACK, exclude: ["ssh.file.conf"] });
+  assert.deepEqual([site.running(), [...site.members].sort()], ["22-", ["reviewed/a", "reviewed/b"]]);
+  assert.doesNotMatch(["conf", "log"].map((name) => Deno.readTextFileSync(site.at("a", name))).join(), /unfinished/);
+  assert.deepEqual((await project.plan(code("reviewed"))).changes, []);
+
+  const plan = (names: string[], exclude: string[]) => project.plan(code("reviewed", names), { ...ROLLBACK, exclude });
+  await assert.rejects(plan(["a"], []), /app\[b\].*no longer in the code/);
+  await assert.rejects(plan(["a", "b"], ["ssh.host.*"]), /would do nothing/);
+  assert.match((await plan(["a", "b"], ["ssh.host.b"])).warnings.join(), /app\[b\] is excluded from the rollback/);
 });
