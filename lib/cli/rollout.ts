@@ -47,11 +47,19 @@ export async function whileReading<T>({ out }: Context, work: Promise<T>): Promi
 
 async function apply(context: Context, site: Site, plan: Plan): Promise<void> {
   const { flags, out, signal } = context;
-  if (flags.has("json")) return void await site.apply(plan, { signal, onEvent: (event) => out.json(event, "event") });
+  // The user has agreed by now, or the flags have.
+  const allow = { replace: true, delete: true };
+  if (flags.has("json")) {
+    return void await site.apply(plan, {
+      signal,
+      allow,
+      onEvent: (event) => out.json(event, "event"),
+    });
+  }
 
   const run = async (): ReturnType<Site["apply"]> => {
     using progress = new Progress(context, plan);
-    return await site.apply(plan, { signal, onEvent: (event) => progress.hear(event) });
+    return await site.apply(plan, { signal, allow, onEvent: (event) => progress.hear(event) });
   };
   const summary = await run().catch((error) => {
     if (error instanceof ApplyError) out.print(renderSummary(error.summary, flags.has("verbose")));

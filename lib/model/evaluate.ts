@@ -1,5 +1,6 @@
 /** Turns a tree that holds references into values. */
 import { DavitError, isDavitError, messageOf } from "./errors.ts";
+import { checkDepth } from "./limits.ts";
 import { type Expression, expressionOf } from "./ref.ts";
 import { linesOf } from "./redactor.ts";
 import { declarationOf } from "./resource.ts";
@@ -8,15 +9,26 @@ import { canonical, hasUnknown, Imagined, isUnknown, mapLeaves, someLeaf, Unknow
 /** The pseudo-output that changes whenever its object was changed. It is what `triggers` compares. */
 export const REVISION = "@revision";
 
-/** Whether a value is `TOKEN#REVISION`, or will be. */
-export function isRevision(value: unknown): boolean {
-  return isUnknown(value)
-    ? value.source.endsWith(`.${REVISION}`)
-    : typeof value === "string" && /^[\da-f-]{36}#\d+$/.test(value);
+const IS_REVISION = Symbol.for("davit.revision");
+
+/** `TOKEN#REVISION` until `triggers()` parses it. As text, it could not be told from a value of the user's. */
+export class Revision {
+  readonly [IS_REVISION] = true;
+
+  constructor(readonly text: string) {}
+
+  toString(): string {
+    return this.text;
+  }
+}
+
+/** Whether a value is a revision, or will be. */
+export function isRevision(value: unknown): value is Revision | Unknown {
+  return isUnknown(value) ? value.source.endsWith(`.${REVISION}`) : IS_REVISION in Object(value);
 }
 
 /** Matches the part of a derived unknown's source that differs from one process to the next. */
-export const SERIALS: RegExp = /№\d+(?=›)/g;
+export const SERIALS: RegExp = /№\d+(?=›|$)/g;
 
 export interface Evaluated {
   readonly value: unknown;
@@ -32,6 +44,7 @@ export function unknownOutput(address: string, key: string): Unknown {
 
 /** @param masks Receives every secret text that is met, so that messages can be cleaned of them. */
 export function evaluate(tree: unknown, outputs: Outputs, masks: Set<string>): Evaluated {
+  checkDepth(tree);
   let secret = false;
   const value = mapLeaves(tree, (leaf) => {
     const result = evaluateLeaf(leaf, outputs, masks);
@@ -48,8 +61,9 @@ function evaluateLeaf(leaf: unknown, outputs: Outputs, masks: Set<string>): Eval
       return { value: leaf, secret: false };
     case "output": {
       const output = outputs(expression.of.address, expression.key);
-      if (output.secret && typeof output.value === "string") masks.add(output.value);
-      return output;
+      if (typeof output.value !== "string") return output;
+      if (output.secret) masks.add(output.value);
+      return expression.key === REVISION ? { ...output, value: new Revision(output.value) } : output;
     }
     case "lazy":
       return evaluate(expression.get(), outputs, masks);
@@ -83,9 +97,11 @@ function secretLines(
 
 function unknownResult({ fn, serial }: Expression & { kind: "derived" }, input: unknown): Unknown {
   const call = `(${fn})(${canonical(input)})`;
+  const roots = new Set<string>();
+  mapLeaves(input, (leaf) => isUnknown(leaf) && leaf.roots.forEach((root) => roots.add(root)));
   // Two functions with one text may close over different values. But two runs of the code share no serial.
   const isAhead = someLeaf(input, (leaf) => isUnknown(leaf) && !(leaf instanceof Imagined));
-  return isAhead ? new Unknown(`${call}№${serial}`) : new Imagined(call);
+  return isAhead ? new Unknown(`${call}№${serial}`, undefined, roots) : new Imagined(call, undefined, roots);
 }
 
 export function textsOf(tree: unknown): Set<string> {
@@ -111,6 +127,7 @@ function derive(fn: (value: never) => unknown, input: unknown, secret: boolean):
     if (secret) throw new DavitError("A function given to .map() threw on a secret, so its message is withheld.");
     throw new DavitError(`A function given to .map() threw: ${messageOf(cause)}`, { cause });
   }
+  checkDepth(result);
   if (result instanceof Promise || someLeaf(result, (part) => Boolean(expressionOf(part) ?? declarationOf(part)))) {
     throw new DavitError("A function given to .map() must return plain data. Combine references with all([a, b]).");
   }

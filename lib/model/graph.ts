@@ -28,8 +28,8 @@ export interface Graph {
 
 export const emptyGraph: Graph = { nodes: new Map(), layers: [], outputs: {}, configs: new Map(), strays: [] };
 
-/** @param declared All that was declared for this deployment, reached or not. */
-export function collect(exports: Props, declared: readonly Declaration[] = []): Graph {
+/** `findStrays` fills in the strays. */
+export function collect(exports: Props): Graph {
   const problems: Problem[] = [];
   const reached = new Set<Declaration>();
   const outputs = mapValues(exports, (value, name) => {
@@ -69,7 +69,7 @@ export function collect(exports: Props, declared: readonly Declaration[] = []): 
     layers: order.layers,
     outputs: Object.fromEntries(Object.entries(outputs).filter(([, value]) => value !== undefined)),
     configs: inheritConfigs(ordered),
-    strays: declared.filter((declaration) => !reached.has(declaration)),
+    strays: [],
   };
 }
 

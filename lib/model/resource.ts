@@ -80,11 +80,13 @@ export function resourceFor(declaration: Declaration): Resource {
 interface Ledger {
   loose: Declaration[];
   readonly scoped: AsyncLocalStorage<Declaration[]>;
+  readonly companions: WeakMap<Declaration, Set<Declaration>>;
 }
 
 const ledger = (globalThis as unknown as Record<symbol, Ledger | undefined>)[Symbol.for("davit.ledger")] ??= {
   loose: [],
   scoped: new AsyncLocalStorage(),
+  companions: new WeakMap(),
 };
 
 export function declare(declaration: Declaration): Resource {
@@ -99,7 +101,15 @@ export function watchDeclarations<T>(declarations: Declaration[], build: () => T
 
 /** Hands over what was declared outside any `watchDeclarations` since the last call. */
 export function takeLooseDeclarations(): Declaration[] {
-  return ledger.loose.splice(0);
+  const taken = ledger.loose.splice(0);
+  const group = new Set(taken);
+  for (const declaration of taken) ledger.companions.set(declaration, group);
+  return taken;
+}
+
+/** The loose declarations that were taken together with this one. */
+export function companionsOf(declaration: Declaration): Set<Declaration> | undefined {
+  return ledger.companions.get(declaration);
 }
 
 /** Where a problem with this declaration is. The stack is only formatted here, because that is slow. */

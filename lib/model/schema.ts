@@ -37,7 +37,7 @@ export const through: Linker = linker("access");
 export function triggers(options: Pick<LinkOptions, "staged"> = {}): z.ZodType<unknown[], unknown[]> {
   return z.array(withTraits(z.unknown(), { link: { ...options, kind: "trigger", types: [] } })).overwrite((items) => [
     ...items.filter((item) => !isRevision(item)),
-    ...sorted(items.filter(isRevision)),
+    ...sorted(items.filter(isRevision).map((item) => isUnknown(item) ? item : item.text)),
   ]);
 }
 

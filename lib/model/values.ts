@@ -10,8 +10,15 @@ const UNKNOWN = Symbol.for("davit.unknown");
 export class Unknown {
   readonly [UNKNOWN] = true;
 
-  /** @param outline The known parts around the unknown ones, for display. */
-  constructor(readonly source: string, readonly outline?: unknown) {}
+  /**
+   * @param outline The known parts around the unknown ones, for display.
+   * @param origins For a derived value: the outputs that it starts from.
+   */
+  constructor(readonly source: string, readonly outline?: unknown, private readonly origins?: ReadonlySet<string>) {}
+
+  get roots(): string[] {
+    return [...this.origins ?? [this.source]];
+  }
 
   toString(): string {
     return `‹${this.source}›`;

@@ -46,7 +46,10 @@ export interface Change {
   readonly props: readonly ValueChange[];
 }
 
-/** Where a value is not known until apply, `{ "$unknown": "aws.vpc.main.id" }` stands for it and names its source. */
+/**
+ * Where a value is not known until apply, `{ "$unknown": "aws.vpc.main.id" }` stands for it and names its source. A key
+ * of the user's that looks like this gets one more `$`.
+ */
 export interface ValueChange {
   /** Such as `tags.Team`, or the name of an output. */
   readonly path: string;

@@ -1,4 +1,5 @@
 /** Makes values fit to be shown: secrets left out, unknowns named, objects compared key by key. */
+import { isRevision } from "../model/evaluate.ts";
 import type { Redactor } from "../model/redactor.ts";
 import { equal, isPlainObject, isUnknown, type Json, mapLeaves, type Props } from "../model/values.ts";
 import type { ValueChange } from "./plan.ts";
@@ -6,14 +7,22 @@ import type { ValueChange } from "./plan.ts";
 export type Marks = Omit<ValueChange, "path" | "before" | "after">;
 
 export function toJson(value: unknown, redactor: Redactor): Json | undefined {
-  return mapLeaves(value, (leaf) => {
+  return mapLeaves(escapeKeys(value), (leaf) => {
     if (typeof leaf === "string") return redactor.clean(leaf);
-    if (!isUnknown(leaf)) return leaf;
+    if (!isUnknown(leaf)) return isRevision(leaf) ? leaf.toString() : leaf;
     if (leaf.outline !== undefined) return toJson(leaf.outline, redactor);
     // The source of a derived value holds code. The outputs that it starts from are what a reader wants.
-    const roots = new Set(Array.from(leaf.source.matchAll(/‹([^‹›\n()]+)›/g), ([, root]) => root));
-    return { $unknown: roots.size > 0 ? [...roots].join(", ") : leaf.source };
+    return { $unknown: leaf.roots.join(", ") };
   }) as Json | undefined;
+}
+
+/** Gives a key of the user's that reads `$unknown`, with any number of `$`, one more. */
+export function escapeKeys(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(escapeKeys);
+  if (!isPlainObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [/^\$+unknown$/.test(key) ? `$${key}` : key, escapeKeys(item)]),
+  );
 }
 
 /** One entry for the value, or one for each key that differs where it is an object. */

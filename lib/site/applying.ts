@@ -5,6 +5,7 @@ import { Journal } from "../apply/journal.ts";
 import { DavitError, interrupted, isDavitError } from "../model/errors.ts";
 import { mapValues } from "../model/values.ts";
 import { type CheckReport, findDrift, findUnfinished } from "../plan/drift.ts";
+import type { Allowance } from "../plan/guard.ts";
 import { JSON_VERSION } from "../plan/plan.ts";
 import { refresh, type Refreshed } from "../plan/refresh.ts";
 import { checkGlobs, scopeOf } from "../plan/scope.ts";
@@ -21,6 +22,8 @@ import { type Draft, graphIfAny, type PlanOptions, survey } from "./planning.ts"
 import type { Setup } from "./setup.ts";
 
 export interface ApplyOptions extends LockOptions {
+  /** What may be replaced or deleted although that loses data: `true`, or globs of addresses. */
+  readonly allow?: Allowance;
   readonly onEvent?: (event: ApplyEvent) => void;
 }
 

@@ -7,7 +7,7 @@ import { emptyGraph } from "../model/graph.ts";
 import { parseDocument } from "../model/limits.ts";
 import { nothingKnown } from "../model/node.ts";
 import { parseProps } from "../model/parse.ts";
-import { canonical, equal, type Props, upsert } from "../model/values.ts";
+import { canonical, equal, isUnknown, mapLeaves, type Props, Unknown, upsert } from "../model/values.ts";
 import { some } from "../plan/describe.ts";
 import { checkFormat, FORMAT, outputsSchema } from "../state/record.ts";
 import { hasSecrets, openOutputs, sealOutputs } from "../state/sealing.ts";
@@ -88,7 +88,10 @@ export async function restorePlan(
   if (saved.code !== code) refuse("The code has changed since the plan was made.");
   if (reviewed.serial !== (await store.meta()).serial) refuse("The state has changed since the plan was made.");
 
-  setup.supplyVars((await openOutputs(saved.vars, vault)).vars?.value as Props);
+  const vars = { ...(await openOutputs(saved.vars, vault)).vars?.value as Props };
+  const changed = setup.varsUnlike(vars);
+  if (changed.length > 0) refuse(`The plan was made with another value of ${some(changed)}. It brings its variables.`);
+  setup.replaceVars(vars);
   const made = await draft(setup, { ...reviewed.selection, signal });
   const digests = await digestsOf(setup, made);
   const differing = Object.keys({ ...saved.digests, ...digests }).filter((key) => saved.digests[key] !== digests[key]);
@@ -113,10 +116,11 @@ async function digestsOf(
     upsert(digests, address, async () => {
       const decision = decisions.get(address);
       const objects = [...new Set([...inventory.at(address), ...decision?.current ? [decision.current] : []])];
-      const text = canonical([decision?.desired.props, decision?.session.location, objects.map(facts)]).replace(
-        SERIALS,
-        "",
+      const props = mapLeaves(
+        decision?.desired.props,
+        (leaf) => isUnknown(leaf) ? new Unknown(leaf.source.replace(SERIALS, "")) : leaf,
       );
+      const text = canonical([props, decision?.session.location, objects.map(facts)]);
       const secret = Boolean(decision?.desired.secret.size) || objects.some(({ record }) => hasSecrets(record));
       return secret ? await vault.digest(text) : createHash("sha256").update(text).digest("hex");
     });

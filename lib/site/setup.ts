@@ -10,9 +10,9 @@ import { siteOf } from "../model/frames.ts";
 import { collect, type Graph } from "../model/graph.ts";
 import type { Env, ProviderConfig } from "../model/provider.ts";
 import { Redactor } from "../model/redactor.ts";
-import { wire } from "../model/references.ts";
 import { type Declaration, takeLooseDeclarations, watchDeclarations } from "../model/resource.ts";
-import { isPlainObject, type Props } from "../model/values.ts";
+import { findStrays } from "../model/strays.ts";
+import { equal, isPlainObject, type Props } from "../model/values.ts";
 import { parseVars } from "../model/vars.ts";
 import { type Database, database, IN_MEMORY, isUrl } from "../state/database.ts";
 import { LEASE_TIMING, type LeaseTiming } from "../state/lease.ts";
@@ -119,16 +119,28 @@ export class Setup {
     return this.#graph ??= this.#build();
   }
 
-  /** Fills in variables that the caller did not give. */
-  supplyVars(vars: Props): void {
-    this.vars = { ...vars, ...this.vars };
+  /** The variables that the caller gave, and that mean something else than they do in `others`. */
+  varsUnlike(others: Props): string[] {
+    const respelt = Object.keys(this.vars).filter((name) => !equal(this.vars[name], others[name]));
+    if (respelt.length === 0) return [];
+    const [ours, theirs] = [{ ...others, ...this.vars }, others].map((vars) => this.#parseVars(vars));
+    return respelt.filter((name) => !equal(ours[name], theirs[name]));
+  }
+
+  replaceVars(vars: Props): void {
+    this.vars = vars;
     this.#graph = undefined;
   }
 
+  #parseVars(given: Props): Props {
+    const { vars } = stageOptions(this.#deployment, this.store.stage);
+    return parseVars(this.#deployment.options.vars ?? {}, { ...vars, ...given });
+  }
+
   async #build(): Promise<Graph> {
-    const { options, build } = this.#deployment;
+    const { build } = this.#deployment;
     const { stage } = this.store;
-    const vars = parseVars(options.vars ?? {}, { ...stageOptions(this.#deployment, stage).vars, ...this.vars });
+    const vars = this.#parseVars(this.vars);
     const inBuild: Declaration[] = [];
     let built: unknown;
     try {
@@ -145,17 +157,11 @@ export class Setup {
     const graph = collect({
       ...this.#exports,
       ...isPlainObject(built) ? built : built === undefined ? {} : { default: built },
-    }, [
-      ...inBuild,
-      ...all,
-    ]);
-    if (areOurs) return graph;
-    // In a larger program a loose declaration may belong to another deployment, unless it refers to this one.
-    const local = new Set(inBuild);
-    const refersToUs = (stray: Declaration): boolean =>
-      isPlainObject(stray.props) &&
-      wire(stray, stray.props).edges.some(({ target }) => graph.nodes.get(target.address)?.declaration === target);
-    return { ...graph, strays: graph.strays.filter((stray) => local.has(stray) || refersToUs(stray)) };
+    });
+    return {
+      ...graph,
+      strays: areOurs ? findStrays(graph, [...inBuild, ...all], []) : findStrays(graph, inBuild, all),
+    };
   }
 }
 

@@ -49,7 +49,10 @@ export class Site implements AsyncDisposable {
     return this.#do(async () => this.#keep(await draft(this.#setup, options)));
   }
 
-  /** Runs a plan of this site, once. Rejects with an `ApplyError` unless every step was done. */
+  /**
+   * Runs a plan of this site, once. It is refused if it loses data that `allow` does not cover. Rejects with an
+   * `ApplyError` unless every step was done.
+   */
   apply(plan: Plan, options: ApplyOptions = {}): Promise<Summary> {
     return this.#do(() => {
       const made = this.#draftOf(plan);

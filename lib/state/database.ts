@@ -39,6 +39,8 @@ export interface Database {
   lockFile?(name: string): Promise<Disposable | undefined>;
   /** Erases the values that were overwritten or deleted from its files. Only a local database has it. */
   scrub?(): Promise<void>;
+  /** Throws if its file was removed or replaced while it was open. */
+  checkFile(): void;
   close(): Promise<void>;
 }
 
@@ -56,13 +58,26 @@ export function database(place: string, timeout: number = 30_000): Database {
   if (remote && !URL.canParse(place)) throw new DavitError("The state's URL is not valid. Check it for typing errors.");
   const label = remote ? new URL(place).origin + new URL(place).pathname.replace(/\/$/, "") : place;
   let opened: Promise<Deno.Kv> | undefined;
+  let openedFile: string | undefined;
 
   async function open(): Promise<Deno.Kv> {
     if (typeof Deno.openKv !== "function") {
       throw new DavitError('Davit keeps state in Deno KV. Pass --unstable-kv, or put "unstable": ["kv"] in deno.json.');
     }
-    if (onDisk) await createPrivately(place);
+    if (onDisk) {
+      await createPrivately(place);
+      openedFile = identityOfFile(place);
+    }
     return await withCredential("DENO_KV_ACCESS_TOKEN", () => Deno.openKv(place));
+  }
+
+  /** SQLite goes on writing to a file that has lost its name, and reports success. */
+  function checkFile(): void {
+    if (!opened || openedFile === undefined || identityOfFile(place) === openedFile) return;
+    throw new DavitError(
+      `The state file ${label} was removed or replaced during this run, so the run stops. ` +
+        "Put it back, import your last export, or run `davit state recover`, and then run the command again.",
+    );
   }
 
   /** SQLite does not wait for another writer, such as a run on another stage. It refuses, having done nothing. */
@@ -81,9 +96,12 @@ export function database(place: string, timeout: number = 30_000): Database {
   async function use<T>(verb: string, action: (kv: Deno.Kv) => Promise<T>): Promise<T> {
     try {
       // Deno's client retries an unreachable server for ever.
-      return await (remote ? withDeadline(timeout, () => patiently(action)) : patiently(action));
+      const result = await (remote ? withDeadline(timeout, () => patiently(action)) : patiently(action));
+      checkFile();
+      return result;
     } catch (cause) {
       if (isDavitError(cause)) throw cause;
+      checkFile();
       const reason = messageOf(cause).replaceAll(place, label).replace(/\.?\s*$/, ".");
       throw new DavitError(`Cannot ${verb} the state at ${label}: ${reason} ${advice(remote, reason)}`, { cause });
     }
@@ -95,6 +113,7 @@ export function database(place: string, timeout: number = 30_000): Database {
   return {
     label,
     remote,
+    checkFile,
     async get<T>(key: Key): Promise<Entry<T> | undefined> {
       if (await isAbsent()) return undefined;
       const { value, versionstamp } = await use("read", (kv) => kv.get<T>(key));
@@ -137,6 +156,15 @@ export function database(place: string, timeout: number = 30_000): Database {
       await closing?.then((kv) => kv.close(), () => {});
     },
   };
+}
+
+function identityOfFile(path: string): string | undefined {
+  try {
+    const { dev, ino } = Deno.statSync(path);
+    return `${dev}:${ino}`;
+  } catch {
+    return undefined;
+  }
 }
 
 function advice(remote: boolean, reason: string): string {

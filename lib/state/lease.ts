@@ -132,6 +132,7 @@ export class Lease implements AsyncDisposable {
   /** Returns only if nobody can take the lock over for some seconds to come. */
   async ensureHeld(): Promise<void> {
     if (this.#lost) throw lost();
+    this.store.database.checkFile();
     // The wall clock, because it goes on while a laptop sleeps.
     while (Math.abs(Date.now() - this.#renewedAt) > this.timing.lapse / 2) await this.#renew();
   }

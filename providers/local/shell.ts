@@ -20,17 +20,26 @@ const WINDOWS = Deno.build.os === "windows";
 /** How long output may trail the exit. A process that it left in the background can hold the pipes for ever. */
 const GRACE = 500;
 
-export function runShell(ctx: Context<undefined>, shell: Shell): Promise<{ ok: boolean; stdout: string }> {
-  // The process has a deadline of its own, with a better message and no second attempt.
-  const spec = { name: shell.isCheck ? "The check" : "The command", timeout: Infinity };
-  return ctx.call({ ...spec, kind: shell.isCheck ? "read" : "once" }, (signal) => spawn(ctx, shell, signal));
+interface Result {
+  readonly ok: boolean;
+  readonly stdout: string;
 }
 
+export async function runShell(ctx: Context<undefined>, shell: Shell): Promise<Result> {
+  const [name, kind] = shell.isCheck ? ["The check", "read"] as const : ["The command", "once"] as const;
+  // The process has a deadline of its own, with a better message and no second attempt.
+  const spec = { name, kind, timeout: Infinity, classify: () => "fatal" as const };
+  const result = await ctx.call(spec, (signal) => spawn(ctx, shell, signal));
+  if ("failure" in result) throw new DavitError(`${name}: ${result.failure}`);
+  return result;
+}
+
+/** It throws only if the process did not start, since a call that fails counts as having had no effect. */
 async function spawn(
   ctx: Context<undefined>,
   shell: Shell,
   signal: AbortSignal,
-): Promise<{ ok: boolean; stdout: string }> {
+): Promise<Result | { failure: string }> {
   const { script, timeout, quiet } = shell;
   const line = WINDOWS ? ["cmd", "/d", "/s", "/c"] : ["sh", "-c", "--"];
   const [program, ...args] = typeof script === "string" ? [...line, script] : script;
@@ -65,16 +74,16 @@ async function spawn(
   clearTimeout(grace);
 
   if (timedOut) {
-    throw new DavitError(`did not end within ${formatDuration(timeout)}. Raise its \`timeout\` if it needs longer.`);
+    return { failure: `did not end within ${formatDuration(timeout)}. Raise its \`timeout\` if it needs longer.` };
   }
   if (shell.isCheck && !status.signal) return { ok: status.success, stdout: "" };
   if (!status.success) {
     const said = quiet ? "Its output is withheld, as it has a secret input." : stderr.trim() || stdout.trim();
     const end = status.signal ? `was ended by ${status.signal}` : `exited with code ${status.code}`;
-    throw new DavitError(`${end}.${said && `\n${said}`}`);
+    return { failure: `${end}.${said && `\n${said}`}` };
   }
   if (stdout.length > LARGEST_OUTPUT) {
-    throw new DavitError("printed more than 8 MB, too much for state. Send its output to a file.");
+    return { failure: "printed more than 8 MB, too much for state. Send its output to a file." };
   }
   return { ok: true, stdout };
 }

@@ -120,7 +120,7 @@ Deno.test("a saved plan brings its stage and variables, and holds only for the s
   assertFails(await apply(), 3, /code has changed/);
   cli.write("two.ts", "");
   assertFails(await apply("--stage", "test"), 3, /plan is for deploy \(stage prod\)/);
-  assertFails(await apply("--var", "word=other"), 3, /no longer holds/);
+  assertFails(await apply("--var", "word=other"), 3, /another value of word/);
   assertFails(await apply("--target", "*"), 1, /runs as it was made/);
   assertFails(await cli.run("apply", "--plan", "p.plan"), 3, /Pass --yes/);
   assertFails(await cli.run("apply", "--plan", "deploy.ts"), 1, /not a whole saved plan/);

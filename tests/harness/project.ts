@@ -16,6 +16,8 @@ import { tempFolder } from "./folder.ts";
 
 export const SECRET_KEY = new Uint8Array(32).fill(7).toBase64();
 
+export const ALLOW_ALL = { replace: true, delete: true };
+
 /** Returns the deployment's exports. */
 export type Code = () => unknown;
 
@@ -37,7 +39,7 @@ export async function startProject(given: OpenOptions = {}) {
     await using site = await openSite(code);
     const made = await site.plan(selection);
     events.length = 0;
-    await site.apply(made, { onEvent: (event) => events.push(event), signal: selection?.signal });
+    await site.apply(made, { allow: ALLOW_ALL, onEvent: (event) => events.push(event), signal: selection?.signal });
     return made;
   }
 

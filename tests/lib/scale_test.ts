@@ -37,7 +37,7 @@ function startRig() {
       const wiring = { builtins, database: watched };
       await using site = new Site(new Setup(deployment({}, code), { ...started.options, ...options }, wiring));
       const plan = await site.plan();
-      await site.apply(plan);
+      await site.apply(plan, { allow: { delete: true } });
       return plan.changes.length;
     },
     async [Symbol.asyncDispose]() {

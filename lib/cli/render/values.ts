@@ -1,6 +1,7 @@
 /** Values, and changes to them: on one line where they fit, and else item by item or line by line. */
 import { isPlainObject, type Json, upsert } from "../../model/values.ts";
 import type { ValueChange } from "../../plan/plan.ts";
+import { escapeKeys } from "../../plan/values.ts";
 import { count, type Line, pad, type Span, spansOf, styled, widthOf } from "../text.ts";
 import { diffLines, type Edit } from "./diff.ts";
 
@@ -27,6 +28,11 @@ function isUnknown(value: unknown): boolean {
   return isPlainObject(value) && "$unknown" in value;
 }
 
+/** The inverse of `escapeKeys`. */
+function unescaped(key: string): string {
+  return key.replace(/^\$(?=\$+unknown$)/, "");
+}
+
 export function inline(value: Json | undefined, path = ""): string {
   if (value === undefined) return "(none)";
   if (value === SECRET) return SECRET;
@@ -35,7 +41,7 @@ export function inline(value: Json | undefined, path = ""): string {
   if (Array.isArray(value)) return `[${value.map((item) => inline(item)).join(", ")}]`;
   if (!isPlainObject(value)) return JSON.stringify(value);
   const entries = Object.entries(value).filter(([, item]) => item !== undefined)
-    .map(([key, item]) => `${/^[\w$]+$/.test(key) ? key : JSON.stringify(key)}: ${inline(item as Json)}`);
+    .map(([key, item]) => `${/^[\w$]+$/.test(key) ? unescaped(key) : JSON.stringify(key)}: ${inline(item as Json)}`);
   return entries.length > 0 ? `{ ${entries.join(", ")} }` : "{}";
 }
 
@@ -86,7 +92,8 @@ export function renderValues(
   detail: Detail,
   indent: string,
 ): Line[] {
-  return renderChanges(Object.entries(values).map(([path, after]) => ({ path, after })), true, detail, indent);
+  const changes = Object.entries(values).map(([path, value]) => ({ path, after: escapeKeys(value) as Json }));
+  return renderChanges(changes, true, detail, indent);
 }
 
 function describe(change: ValueChange, fresh: boolean, detail: Detail): { summary?: Line; rows?: Span[] } {
@@ -137,7 +144,7 @@ function rowsOf(value: Json | undefined, { whole }: Detail): string[] {
   // Several unknown items are told apart by their sources.
   if (Array.isArray(value)) return value.map((item) => isUnknown(item) ? `${UNKNOWN} ${item.$unknown}` : inline(item));
   if (!isPlainObject(value) || isUnknown(value)) return [inline(value)];
-  return Object.entries(value).map(([key, item]) => `${key}: ${inline(item as Json)}`);
+  return Object.entries(value).map(([key, item]) => `${unescaped(key)}: ${inline(item as Json)}`);
 }
 
 /** The changed rows. Text keeps a few lines around each; a list only counts what stays. */

@@ -7,7 +7,7 @@ import { Setup } from "../../../lib/site/setup.ts";
 import { Site } from "../../../lib/site/site.ts";
 import { type Database, database, IN_MEMORY } from "../../../lib/state/database.ts";
 import { assert } from "../assert.ts";
-import { SECRET_KEY } from "../project.ts";
+import { ALLOW_ALL, SECRET_KEY } from "../project.ts";
 import type { Fault } from "./cloud.ts";
 import { assertRealised, declare, type Design, sequences } from "./designs.ts";
 import { startCloud } from "./mod.ts";
@@ -60,13 +60,13 @@ class Trial implements AsyncDisposable {
   }
 
   apply(design: Design, mishaps?: Mishaps, selection?: PlanOptions) {
-    return this.run(design, async (site) => site.apply(await site.plan(selection)), mishaps);
+    return this.run(design, async (site) => site.apply(await site.plan(selection), { allow: ALLOW_ALL }), mishaps);
   }
 
   /** One apply converges, the plan after it is empty, and the cloud holds exactly what is declared. */
   async assertConverges(design: Design) {
     await this.run(design, async (site) => {
-      await site.apply(await site.plan());
+      await site.apply(await site.plan(), { allow: ALLOW_ALL });
       assert.deepEqual((await site.plan()).changes, []);
       const listed = await site.list();
       assert.deepEqual(listed.filter(({ status }) => status !== "ready"), []);

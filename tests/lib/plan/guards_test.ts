@@ -110,3 +110,12 @@ Deno.test("a read that steps share is not stopped with one of them", async () =>
   await assert.rejects(project.apply(code(2), { signal: stop.signal }), { kind: "interrupted" });
   assert.deepEqual(closed, ["test.machine.a"]);
 });
+
+Deno.test("a value that looks like one of the engine's own is shown as it is", async () => {
+  await using project = await startMemoryProject();
+  const [a, b] = ["1", "2"].map((digit) => `${digit.repeat(8)}-e89b-12d3-a456-426614174000#1`);
+  const code = (...values: unknown[]) => () => mem.hook("a", { key: "a", triggers: [...values, mem.net("a", {})] });
+  await project.deploy(code(a, b));
+  const [{ props: [{ after }] }] = (await project.plan(code(b, a, { $unknown: "x" }))).changes;
+  assert.deepEqual(after, [b, a, { $$unknown: "x" }, "mem.net.a, revision 0"]);
+});

@@ -1,6 +1,6 @@
 import * as local from "davit/local";
 import { assert } from "../../harness/assert.ts";
-import { assertOrder, type Project, startProject } from "../../harness/project.ts";
+import { actions, assertOrder, type Project, startProject } from "../../harness/project.ts";
 
 const logOf = ({ folder }: Project) => Deno.readTextFileSync(`${folder.path}/log`).trim().split("\n");
 
@@ -18,6 +18,12 @@ Deno.test("onDelete is due from the first start, and a first run that failed run
   Deno.writeTextFileSync(`${project.folder.path}/ready`, "");
   await project.deploy(code);
   assert.deepEqual(logOf(project), ["run", "undo it", "run", "run"]);
+});
+
+Deno.test("a command that could not start owes nothing", async () => {
+  await using project = await startProject();
+  await assert.rejects(project.apply(() => local.command("a", { run: "true", cwd: "typo", onDelete: "false" })));
+  assert.deepEqual(actions(await project.plan(() => ({}))), []);
 });
 
 Deno.test("a renamed command is undone before it runs, and what uses it is still replaced new one first", async () => {
