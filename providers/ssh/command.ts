@@ -55,7 +55,7 @@ export const command = defineResource({
   claims: ({ host }, { address }) => [slot("effect", host, address)],
   effects: {
     // A machine has one key, whatever it is called.
-    place: ({ route }) => isUnknown(route) ? route : route?.pins?.host,
+    place: ({ route }) => isUnknown(route) ? route : route?.pins?.host ?? route?.pins?.certified,
     isUndone: ({ onDelete }) => onDelete !== undefined,
   },
   read: (ctx, commands) => readEach(commands, ({ props }) => read(ctx, props)),
