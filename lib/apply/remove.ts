@@ -3,7 +3,7 @@ import { isUncertain } from "../calls/call.ts";
 import type { StepContext } from "../model/definition.ts";
 import { type Props, someLeaf } from "../model/values.ts";
 import type { Work } from "../plan/step.ts";
-import { type Incarnation, observed, subjectOf } from "../world/incarnation.ts";
+import { type Incarnation, nameIn, observed, subjectOf } from "../world/incarnation.ts";
 import type { Voice } from "../world/world.ts";
 import { stepContext } from "./context.ts";
 import { MOST_TRIES, type Result, type Run } from "./run.ts";
@@ -78,8 +78,9 @@ export async function release(run: Run, work: Work & { kind: "release" }, voice:
   await run.save(object, { ...object.record, revision: revision + 1, dirty: [...new Set([...dirty, prop])] });
 
   const ctx = stepContext(run, object, voice);
-  await object.type.does.release![prop]!(ctx, { ...subjectOf(object), props: observed(object) }, [target.record.id!]);
-  const value = without(observed(object)[prop], target.record.id);
+  const name = nameIn(object, prop, target);
+  await object.type.does.release![prop]!(ctx, { ...subjectOf(object), props: observed(object) }, [name]);
+  const value = without(observed(object)[prop], name);
   if (object.live) object.live = { ...object.live, props: { ...object.live.props, [prop]: value } };
   const { props, links } = object.record;
   await run.save(object, {

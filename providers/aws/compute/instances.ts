@@ -17,6 +17,8 @@ export const instances: Listing<Instance> = new Listing({
       items: page.Reservations?.flatMap((reservation) => reservation.Instances ?? []),
       next: page.NextToken,
     })),
+  one: async (ctx, id) =>
+    (await ec2.get(ctx, "DescribeInstances", { InstanceIds: [id] }))?.Reservations?.[0]?.Instances?.[0],
 });
 
 export function primaryInterface({ NetworkInterfaces }: Instance): InstanceNetworkInterface | undefined {

@@ -1,8 +1,8 @@
 /** Reading EC2's objects in as few calls as can be. */
 import type { Filter } from "@aws-sdk/client-ec2";
 import { allPages, chunks } from "davit/provider";
-import type { Ctx } from "./api.ts";
-import { failedWith, NOT_FOUND } from "./errors.ts";
+import { isGone, isOutage } from "./errors.ts";
+import { type Aws, type Ctx, impatient } from "./service.ts";
 import { OWNER_TAG, readTags, type Tag } from "./tags.ts";
 
 /** Finds the objects that have a value, such as an id. Look-ups that are made together share their calls. */
@@ -16,6 +16,8 @@ export interface ListingSpec<Item> {
   id(item: Item): string | undefined;
   /** Such as "vpc-id". Where the API has none, every look-up by id lists them all. */
   readonly idFilter?: string;
+  /** Asks for one object by its id. While a zone is down, that may work where listing does not. */
+  one?(ctx: Ctx, id: string): Promise<Item | undefined>;
   /** Default: `item.Tags`. */
   tags?(item: Item): Tag[] | undefined;
   /** A tombstone, which counts as absent. */
@@ -33,7 +35,12 @@ export class Listing<Item> {
   }
 
   async get(ctx: Ctx, id: string): Promise<Item | undefined> {
-    return (await this.#byId(ctx, id))[0];
+    try {
+      return (await this.#byId(ctx, id))[0];
+    } catch (error) {
+      if (!this.spec.one || !isOutage(error)) throw error;
+      return await this.spec.one(ctx, id);
+    }
   }
 
   tagsOf(item: Item): ReturnType<typeof readTags> {
@@ -86,9 +93,9 @@ export class Listing<Item> {
   /** A filter should just leave out what is missing. Where the call fails instead, halving finds the culprits. */
   async #having(ctx: Ctx, filter: string, values: string[]): Promise<Item[]> {
     try {
-      return await this.where({ ...ctx, isFresh: () => false }, { [filter]: values });
+      return await this.where(impatient(ctx), { [filter]: values });
     } catch (error) {
-      if (!failedWith(error, NOT_FOUND)) throw error;
+      if (!isGone(error)) throw error;
       const halves = values.length > 1 ? chunks(values, Math.ceil(values.length / 2)) : [];
       return (await Promise.all(halves.map((half) => this.#having(ctx, filter, half)))).flat();
     }
