@@ -46,7 +46,8 @@ async function fill(folder: string): Promise<void> {
   for (const result of results) if (result.status === "rejected") throw result.reason;
 
   for (const path of readdirSync(folder, { recursive: true, encoding: "utf8" })) {
-    if (path.endsWith(".js")) await edit(join(folder, path), (code) => withCommonJs(withHiddenImports(code)));
+    const file = join(folder, path);
+    if (path.endsWith(".js")) await edit(file, (code) => withCommonJs(withLazyImports(code, dirname(file))));
   }
   for (const module of MODULES) {
     const types = posix.relative(posix.dirname(module), posix.join("types", module.replace(/\.ts$/, ".d.ts")));
@@ -57,9 +58,14 @@ async function fill(folder: string): Promise<void> {
   await Deno.copyFile(join(CHECKOUT, "LICENSE"), join(folder, "LICENSE"));
 }
 
-/** At every start, Deno reads each chunk that a literal `import()` names, which would be megabytes of SDKs. */
-function withHiddenImports(code: string): string {
-  return code.replace(/\bimport\(("\.[./]*\/[\w/.-]+\.js")\)/g, "import(String($1))");
+function withLazyImports(code: string, folder: string): string {
+  return code.replace(/\bimport\("(\.[./]*\/[\w/.-]+\.js)"\)/g, (_, path) => {
+    // At every start, Deno reads each chunk that a literal `import()` names, which would be megabytes of SDKs.
+    const hidden = `import(String("${path}"))`;
+    // The chunk of a CommonJS package has only a default export, where Deno itself also offers each name.
+    const isCommonJs = /\bexport default [\w$]+\(\)/.test(Deno.readTextFileSync(join(folder, path)));
+    return isCommonJs ? `${hidden}.then((chunk)=>({...chunk.default,...chunk}))` : hidden;
+  });
 }
 
 /** Gives a chunk what the CommonJS packages in it take for granted. */

@@ -6,6 +6,8 @@ export type Key = Readonly<Record<string, unknown>>;
 
 export const SCOPES = ["https://www.googleapis.com/auth/cloud-platform"];
 
+const TOKEN_URL = "https://oauth2.googleapis.com/token";
+
 export function signer(library: typeof Library.default, key: Key): AuthClient {
   // Each class checks the fields that it needs.
   const options = { ...key, scopes: SCOPES } as never;
@@ -16,6 +18,13 @@ export function signer(library: typeof Library.default, key: Key): AuthClient {
         ? new library.JWT({ scopes: SCOPES })
         : new library.UserRefreshClient();
       client.fromJSON(key);
+      // A key names where it is exchanged, such as a private endpoint. This library alone does not look.
+      client.transporter.interceptors.request.add({
+        resolved(request) {
+          const isExchange = key.token_uri && String(request.url) === TOKEN_URL;
+          return Promise.resolve(isExchange ? { ...request, url: new URL(String(key.token_uri)) } : request);
+        },
+      });
       return client;
     }
     case "external_account": {

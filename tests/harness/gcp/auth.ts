@@ -1,5 +1,4 @@
-// Of Google's credential files, only `external_account` lets the library's token URL be chosen: it ignores a service
-// account's `token_uri`.
+// Dummy credentials, and the token service that they lead to.
 import type { Doc } from "./doc.ts";
 
 export const ACCESS_TOKEN = "dummy-access-token";
