@@ -2,7 +2,7 @@
 import type { Filter } from "@aws-sdk/client-ec2";
 import { allPages, chunks } from "davit/provider";
 import { isGone, isOutage } from "./errors.ts";
-import { type Aws, type Ctx, impatient } from "./service.ts";
+import { type Ctx, impatient } from "./service.ts";
 import { OWNER_TAG, readTags, type Tag } from "./tags.ts";
 
 /** Finds the objects that have a value, such as an id. Look-ups that are made together share their calls. */
