@@ -21,6 +21,7 @@ export {
   borrowed,
   captured,
   chosen,
+  coOwned,
   derived,
   echo,
   identifying,

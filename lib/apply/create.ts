@@ -1,13 +1,14 @@
 /** Brings an object into state: by making it, intent first, or by adopting it. */
 import { isUncertain } from "../calls/call.ts";
-import type { Outcome } from "../model/definition.ts";
+import type { Outcome, Subject } from "../model/definition.ts";
 import { DavitError } from "../model/errors.ts";
+import { ignores } from "../model/node.ts";
 import { hasUnknown, type Props } from "../model/values.ts";
 import { findAdoptee, isIdentified } from "../plan/adopt.ts";
 import { type Decision, restarts } from "../plan/decision.ts";
 import { diff, handlersFor } from "../plan/diff.ts";
 import { hasObject } from "../state/record.ts";
-import { type Incarnation, subjectOf, withOutcome } from "../world/incarnation.ts";
+import { type Incarnation, observed, subjectOf, withOutcome } from "../world/incarnation.ts";
 import { type Desired, newRecord } from "../world/recording.ts";
 import { created, settle } from "../world/recovery.ts";
 import type { Voice } from "../world/world.ts";
@@ -40,7 +41,7 @@ export async function create(run: Run, decision: Decision, voice: Voice): Promis
     if (occupant) return await adoptOccupant(run, decision, desired, occupant, voice);
     await run.save(object, { ...object.record, at: clock.now() });
     await refuseRival(run, object);
-    const outcome = await send(run, object, voice, { takesOver, mayRetry: tries < MOST_TRIES });
+    const outcome = await send(run, decision, object, voice, { takesOver, mayRetry: tries < MOST_TRIES });
     if (!outcome) continue;
     run.made.add(object);
     run.world.made(outcome.id);
@@ -135,6 +136,7 @@ async function refuseRival(run: Run, object: Incarnation): Promise<void> {
 /** Sends the create. Returns undefined if it is known to have made nothing and may be tried again under a new token. */
 async function send(
   run: Run,
+  decision: Decision,
   object: Incarnation,
   voice: Voice,
   { takesOver, mayRetry }: { takesOver: boolean; mayRetry: boolean },
@@ -157,7 +159,10 @@ async function send(
     },
   });
   try {
-    const outcome = await type.does.create({ ...ctx, takesOver }, subjectOf(object));
+    const outcome = await type.does.create(
+      { ...ctx, takesOver, predecessor: predecessorOf(decision) },
+      subjectOf(object),
+    );
     if (typeof outcome?.id === "string" && outcome.id !== "") return outcome;
     throw new DavitError(`The create of ${type.name} returned no id.`);
   } catch (error) {
@@ -180,6 +185,11 @@ async function send(
 function started({ type, record }: Incarnation, now: number): Incarnation["record"] {
   const dirty = record.given.filter((key) => type.does.sets?.includes(key));
   return { ...created(type, record, record.token, now), dirty };
+}
+
+function predecessorOf({ node, desired, current }: Decision): Subject<Props, Props> | undefined {
+  const wants = (key: string): boolean => desired.given.has(key) && !ignores(node, key);
+  return current && { ...subjectOf(current), props: observed(current), wants };
 }
 
 async function awaitUsable(run: Run, decision: Decision, object: Incarnation, voice: Voice): Promise<void> {

@@ -44,9 +44,11 @@ export interface StepContext<P, O, C> extends Context<C> {
   overlap(neighbours: Neighbours, subject: Subject<P, O>): Promise<Set<string>>;
 }
 
-export interface CreateContext<C> extends Context<C> {
+export interface CreateContext<P, O, C> extends Context<C> {
   /** What is in its place belongs to a record that this plan deletes, and passes to this one. See `footprint`. */
   readonly takesOver?: boolean;
+  /** The object that it replaces, as the plan found it. It may be gone by now. It `wants` what today's code manages. */
+  readonly predecessor?: Subject<P, O>;
 }
 
 export interface DeleteContext<P, O, C> extends StepContext<P, O, C> {
@@ -126,8 +128,8 @@ export interface Handler<P, O, C> {
   readonly affects?: readonly (Key<O> | "id")[];
   /** It runs inside the type's window. */
   readonly inWindow?: boolean;
-  /** It restarts a machine, and so needs `--allow-reboot`. */
-  readonly reboots?: boolean;
+  /** It restarts a machine, and so needs `--allow-reboot`. A function tells which changes do. */
+  readonly reboots?: boolean | { test(before: Partial<P>, after: P): boolean }["test"];
   /** Whether this change takes away room that children live in, so that those which are to go must go first. */
   evicts?(before: Partial<P>, after: P): boolean;
   run(ctx: StepContext<P, O, C>, update: Update<P, O>): Awaitable<Outcome<O> | void>;
@@ -264,7 +266,7 @@ export interface Behaviour<P, O, C, Args = Props> {
    */
   locate?(ctx: Context<C>, props: P): Awaitable<string | undefined>;
   /** Makes the object, in one call, and returns its id at once. Without `outputs` it is read until it is usable. */
-  create(ctx: CreateContext<C>, intent: Intent<P>): Awaitable<Outcome<O> & { readonly id: string }>;
+  create(ctx: CreateContext<P, O, C>, intent: Intent<P>): Awaitable<Outcome<O> & { readonly id: string }>;
   /** For the plan to show: what `create` will choose for props that are left out, or undefined if that is unknown. */
   predict?(ctx: Context<C>, intent: Pick<Intent<P>, "props" | "isSecret">, mayAdopt: boolean): Awaitable<Partial<P>>;
   /** The props with a handler that `create` sets too. The rest must start out at their defaults. */

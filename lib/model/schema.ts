@@ -56,6 +56,11 @@ export function chosen<S extends z.ZodType>(schema: S): S {
   return withTraits(schema, { chosen: true });
 }
 
+/** A map that others write to as well, such as tags. Undeclared entries that adoption finds are left alone for good. */
+export function coOwned<S extends z.ZodType>(schema: S): S {
+  return withTraits(schema, { coOwned: true });
+}
+
 /** A prop that ends up in the object's id, and so cannot be secret. One called `name` always counts as such. */
 export function identifying<S extends z.ZodType>(schema: S): S {
   return withTraits(schema, { identifies: true });

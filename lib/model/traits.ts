@@ -44,6 +44,7 @@ export interface Traits {
   readonly borrows?: { readonly link: string; readonly output: string };
   readonly chosen?: true;
   readonly unordered?: true;
+  readonly coOwned?: true;
   readonly identifies?: true;
   readonly sensitive?: true;
   readonly captured?: true;

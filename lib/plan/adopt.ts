@@ -7,13 +7,16 @@ import { hasUnknown } from "../model/values.ts";
 import { type Desired, newRecord } from "../world/recording.ts";
 import { isTombstone } from "../state/record.ts";
 import { type Incarnation, withOutcome, withSecrets } from "../world/incarnation.ts";
+import { findInherited, withoutInherited } from "../world/inherited.ts";
 import type { Inventory } from "../world/inventory.ts";
 import type { Session } from "../world/sessions.ts";
 import type { World } from "../world/world.ts";
 
 /** Whether enough is known to look for the object. */
 export function isIdentified({ type }: Node, { props }: Desired): boolean {
-  return [...type.props].every(([key, { handler }]) => handler || !hasUnknown(props[key]));
+  return [...type.props].every(([key, { handler, derived, inert }]) =>
+    handler || (derived && inert) || !hasUnknown(props[key])
+  );
 }
 
 /** Undefined if `adopt: true` finds nothing, in which case the object is created. */
@@ -32,14 +35,16 @@ export async function findAdoptee(
 
   const record = { ...newRecord(node, desired, session, inventory, 0), status: "created", id, adopted: true } as const;
   const object: Incarnation = { type, session, record };
-  const live = object.live = await world.read(object);
-  if (!live) {
+  const whole = await world.read(object);
+  if (!whole) {
     if (adopt === true || inventory.at(node.address).some(({ record }) => isTombstone(record))) return undefined;
     throw new DavitError(
       `There is no ${id} to adopt in ${formatLocation(session.location) || "this place"}. ` +
         "Check the id, or remove `adopt` to make a new one.",
     );
   }
+  const inherited = findInherited(type, desired.props, whole);
+  const live = object.live = withoutInherited({ ...record, inherited }, whole);
   if (live.broken) throw new DavitError(`${id} cannot be adopted: ${live.broken}`);
   if (live.owner !== undefined && live.owner !== world.surroundings.owner) {
     throw new DavitError(
@@ -48,7 +53,7 @@ export async function findAdoptee(
     );
   }
   const sensitive = Object.keys(live.props).filter((key) => type.props.get(key)?.sensitive);
-  const found = withOutcome({ ...record, props: { ...record.props, ...live.props } }, live);
+  const found = withOutcome({ ...record, inherited, props: { ...record.props, ...live.props } }, live);
   object.record = withSecrets(type, found, sensitive, textsOf(sensitive.map((key) => live.props[key])));
   world.meet(object);
   return object;

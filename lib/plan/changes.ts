@@ -1,8 +1,9 @@
 /** Lists a blueprint's changes, one for each object. */
 import { describeClash } from "../model/claims.ts";
+import type { NamedHandler } from "../model/define.ts";
 import { isRevision, REVISION, unknownOutput } from "../model/evaluate.ts";
 import { isUnknown, mapLeaves } from "../model/values.ts";
-import type { Incarnation } from "../world/incarnation.ts";
+import { type Incarnation, observed } from "../world/incarnation.ts";
 import type { Clash } from "./clashes.ts";
 import { type Decision, makesObject, restarts } from "./decision.ts";
 import { isScrap, takerOf } from "./doom.ts";
@@ -64,7 +65,9 @@ function changeFor(decision: Decision, clash: Clash | undefined, blueprint: Blue
   const from = current?.stored && current.stored.address !== node.address ? current.stored.address : undefined;
   const base = { address: node.address, type: node.type.name, id: current?.record.id, from };
   const inUse = current?.record.status === "ready" || current?.record.adopted;
-  const reboots = makesObject(decision) ? node.type.does.reboots : inUse && restarts(node, handlers);
+  const mayReboot = ({ reboots }: NamedHandler): boolean =>
+    typeof reboots !== "function" || !current || reboots(observed(current), decision.target);
+  const reboots = makesObject(decision) ? node.type.does.reboots : inUse && restarts(node, handlers.filter(mayReboot));
   const needs = reboots ? ["reboot"] as const : [];
 
   if (!current || (action === "replace" && isScrap(current))) {

@@ -53,6 +53,8 @@ export const recordSchema = z.strictObject({
   at: z.number(),
   uniqueName: z.string(),
   adopted: z.boolean().optional(),
+  /** For each co-owned map: the keys that adoption found and the code did not declare. */
+  inherited: z.record(z.string(), names).optional(),
   location: z.record(z.string(), z.string()),
   /** The provider's settings, to reach the object after its code is gone. */
   config: z.unknown().optional(),

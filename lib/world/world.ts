@@ -8,6 +8,7 @@ import type { Context } from "../model/definition.ts";
 import { DavitError } from "../model/errors.ts";
 import { mapLeaves, upsert } from "../model/values.ts";
 import { type AnyLive, type Incarnation, subjectOf } from "./incarnation.ts";
+import { withoutInherited } from "./inherited.ts";
 import type { Session, Sessions, Surroundings } from "./sessions.ts";
 
 /** The run or step for which a type's function is called. */
@@ -122,7 +123,7 @@ export class World {
       );
       const answer = await batch(object);
       if (answer instanceof Error) throw answer;
-      return answer;
+      return answer && withoutInherited(object.record, answer);
     };
   }
 }

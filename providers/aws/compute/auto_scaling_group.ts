@@ -3,8 +3,10 @@ import { defineResource, difference, type Live, type Ref, slot, sorted, type Sub
 import { autoScaling, type Ctx } from "../core/api.ts";
 import { internetFor } from "../core/links.ts";
 import { provider } from "../core/provider.ts";
+import { withLateArrivals } from "../core/sets.ts";
 import { marks, readTags, tagChanges, tagList, type Tags, withDefaultTags } from "../core/tags.ts";
-import { type Outputs, outputs, type Props, props } from "./auto_scaling_schema.ts";
+import { instanceRefresh, type Outputs, outputs, type Props, props } from "./auto_scaling_schema.ts";
+import { occupied, refreshInstances } from "./instance_refresh.ts";
 import { NEW_PROFILE } from "./launch.ts";
 import {
   BUSY,
@@ -14,9 +16,9 @@ import {
   join,
   lagOf,
   leave,
-  refreshInstances,
   targetGroupStates,
   untilInService,
+  untilServing,
 } from "./scaling.ts";
 
 type Request = Omit<UpdateAutoScalingGroupType, "AutoScalingGroupName">;
@@ -63,7 +65,7 @@ export const autoScalingGroup = defineResource({
       ...settingsOf(p),
       MinSize: p.minSize,
       MaxSize: p.maxSize,
-      DesiredCapacity: p.desiredCapacity,
+      DesiredCapacity: await startingCapacity(ctx, p, ctx.predecessor),
       TargetGroupARNs: p.targetGroups.length > 0 ? p.targetGroups : undefined,
       // Our mark stays off the instances, which are the group's and not ours.
       Tags: [...tagsFor(name, p.tags, true), ...tagsFor(name, marks(ctx.owner, intent), false)],
@@ -84,14 +86,28 @@ export const autoScalingGroup = defineResource({
     },
     settings: {
       keys: SETTINGS,
-      run: (ctx, { id, props, changed }) =>
-        update(ctx, id, props, {
-          ...settingsOf(props),
+      reboots: (before, after) => difference(before.subnets, after.subnets).removed.length > 0,
+      async run(ctx, { id, before, props, changed }) {
+        // The rest is sent as it is now, which may not be as the plan found it.
+        const now = (await ctx.read())?.props ?? before;
+        const next: Props = {
+          ...props,
+          ...now,
+          ...Object.fromEntries(SETTINGS.filter(changed).map((key) => [key, props[key]])),
+        };
+        next.subnets = withLateArrivals(now.subnets ?? [], before.subnets, props.subnets);
+        await update(ctx, id, props, {
+          ...settingsOf(next),
           // What is left out stays as it is, so each of these has a value that clears it.
           ...changed("defaultInstanceWarmup") && props.defaultInstanceWarmup === undefined &&
             { DefaultInstanceWarmup: -1 },
           ...changed("maxInstanceLifetime") && !props.maxInstanceLifetime && { MaxInstanceLifetime: 0 },
-        }),
+        });
+        // AWS leaves running instances where they are, and they would hold their subnets for ever.
+        const { removed } = difference(before.subnets, props.subnets);
+        if ((await occupied(ctx, await groupNamed(ctx, id), removed)).length === 0) return;
+        await refreshInstances(ctx, id, props.instanceRefresh ?? instanceRefresh.parse({}), "all");
+      },
     },
     targetGroups: {
       keys: ["targetGroups"],
@@ -113,12 +129,14 @@ export const autoScalingGroup = defineResource({
     refresh: {
       keys: ["instancesRun"],
       reboots: true,
-      run: (ctx, { id, props }) => props.instanceRefresh && refreshInstances(ctx, id, props.instanceRefresh),
+      run: (ctx, { id, props }) =>
+        props.instanceRefresh && refreshInstances(ctx, id, props.instanceRefresh, "outdated"),
     },
   },
   release: { targetGroups: (ctx, { id }, arns) => leave(ctx, id, arns) },
   async delete(ctx, { id }) {
     const options = { retry: BUSY, gone: GROUP_GONE };
+    if (ctx.successor) await untilServing(ctx, ctx.successor.id, ctx.successor.props.capacityTimeout);
     if (!(await groupNamed(ctx, id))?.Status) {
       // Scaling in drains connections and runs lifecycle hooks. Force is only for what is protected from it.
       const empty = { AutoScalingGroupName: id, MinSize: 0, MaxSize: 0, DesiredCapacity: 0 };
@@ -137,19 +155,22 @@ export const autoScalingGroup = defineResource({
 async function view(
   ctx: Ctx,
   group: AutoScalingGroup,
-  { id, wants }: Subject<Props, Outputs>,
+  { id, props, wants }: Subject<Props, Outputs>,
 ): Promise<Live<Props, Outputs>> {
   const { tags, owner } = readTags(group.Tags);
   const { LaunchTemplateId, Version = "$Default" } = group.LaunchTemplate ?? {};
   const { TargetGroupARNs: listed = [], DefaultInstanceWarmup: warmup = -1 } = group;
   // One that is still being joined counts as missing, so that the run after an interrupted one waits for it too.
   const states = wants("targetGroups") && listed.length > 0 && !group.Status && await targetGroupStates(ctx, id);
+  // Likewise, a subnet counts until the instances have left it.
+  const subnets = [...group.VPCZoneIdentifier?.match(/[^,\s]+/g) ?? []];
+  subnets.push(...await occupied(ctx, group, difference(subnets, props.subnets).added));
   return {
     props: {
       autoScalingGroupName: id,
       launchTemplate: LaunchTemplateId,
       launchTemplateVersion: Version === "$Default" || Version === "$Latest" ? Version : Number(Version),
-      subnets: sorted(group.VPCZoneIdentifier?.match(/[^,\s]+/g) ?? []),
+      subnets: sorted(subnets),
       minSize: group.MinSize,
       maxSize: group.MaxSize,
       desiredCapacity: group.DesiredCapacity,
@@ -167,6 +188,18 @@ async function view(
     broken: group.Status ? "It is being deleted." : undefined,
     owner,
   };
+}
+
+/** A group that replaces another takes over its load, and so its capacity, unless the code manages that. */
+async function startingCapacity(
+  ctx: Ctx,
+  p: Props,
+  predecessor?: Subject<Props, Outputs>,
+): Promise<number | undefined> {
+  if (!predecessor || predecessor.wants("desiredCapacity")) return p.desiredCapacity;
+  // One that had to go first is known as the plan found it.
+  const capacity = (await groupNamed(ctx, predecessor.id))?.DesiredCapacity ?? predecessor.props.desiredCapacity ?? 0;
+  return Math.min(p.maxSize, Math.max(p.minSize, capacity));
 }
 
 function settingsOf(p: Props): Request {

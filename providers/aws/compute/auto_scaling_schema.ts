@@ -7,12 +7,14 @@ const version = z.union([z.int().min(1), z.enum(["$Default", "$Latest"])], 'Take
   .default("$Default");
 const seconds = duration.refine((milliseconds) => milliseconds % 1000 === 0, 'Takes whole seconds, such as "90s"');
 
-const instanceRefresh = z.strictObject({
+export const instanceRefresh = z.strictObject({
   minHealthyPercentage: z.int().min(0).max(100).default(100),
   maxHealthyPercentage: z.int().min(100).max(200).default(100)
     .describe("With both at 100, a new instance comes before an old one goes."),
   instanceWarmup: seconds.optional(),
-  timeout: duration.prefault("1h"),
+  scaleInProtectedInstances: z.enum(["Refresh", "Ignore", "Wait"]).optional()
+    .describe('Default: "Refresh", which replaces them too.'),
+  timeout: duration.prefault("1h").describe("How long the refresh may go without progress."),
 });
 
 export const props = z.strictObject({
@@ -51,4 +53,5 @@ export const props = z.strictObject({
 export const outputs = z.object({ arn: z.string(), autoScalingGroupName: echo(z.string()) });
 
 export type Props = z.output<typeof props>;
+export type Refresh = z.output<typeof instanceRefresh>;
 export type Outputs = z.output<typeof outputs>;

@@ -1,6 +1,7 @@
 /** Finding auto scaling groups, and waiting for what they do in their own time. */
 import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
 import { allPages, chunks, DavitError, messageOf } from "davit/provider";
+import { untilHealthy } from "../balancing/targets.ts";
 import { autoScaling, type Ctx } from "../core/api.ts";
 import type { Patience } from "../core/errors.ts";
 import { batchedByClient } from "../core/listing.ts";
@@ -103,34 +104,19 @@ async function untilAll(
   }, 65 * 60_000);
 }
 
-export interface Refresh {
-  readonly minHealthyPercentage: number;
-  readonly maxHealthyPercentage: number;
-  readonly instanceWarmup?: number;
-  readonly timeout: number;
-}
-
-/** Replaces the instances that do not match the group's template. It is safe to run again, since it skips the rest. */
-export async function refreshInstances(ctx: Ctx, name: string, refresh: Refresh): Promise<void> {
-  const { minHealthyPercentage, maxHealthyPercentage, instanceWarmup, timeout } = refresh;
-  const { InstanceRefreshId } = await autoScaling(ctx, "StartInstanceRefresh", {
-    AutoScalingGroupName: name,
-    Preferences: {
-      MinHealthyPercentage: minHealthyPercentage,
-      MaxHealthyPercentage: maxHealthyPercentage,
-      InstanceWarmup: instanceWarmup && instanceWarmup / 1000,
-      SkipMatching: true,
-    },
-  }, { retry: { on: /^InstanceRefreshInProgress/, minutes: timeout / 60_000, why: "an earlier refresh to end" } });
-  await ctx.poll(`the instances of ${name} to be replaced`, async () => {
-    const { InstanceRefreshes } = await autoScaling(ctx, "DescribeInstanceRefreshes", {
-      AutoScalingGroupName: name,
-      InstanceRefreshIds: [InstanceRefreshId!],
-    });
-    const { Status = "Pending", StatusReason = "AWS gives no reason." } = InstanceRefreshes?.[0] ?? {};
-    if (/^(Failed|Cancel|Rollback)/.test(Status)) {
-      throw new DavitError(`The instance refresh did not finish (${Status}): ${StatusReason}`);
-    }
-    return Status === "Successful";
-  }, timeout);
+/** Waits until a group has its instances, and its balancers send traffic to them. */
+export async function untilServing(ctx: Ctx, name: string, timeout: number): Promise<void> {
+  const group = timeout > 0 && await groupNamed(ctx, name);
+  if (!group) return;
+  await untilInService(ctx, name, timeout);
+  const targets = async (): Promise<{ Id: string }[]> =>
+    ((await groupNamed(ctx, name))?.Instances ?? [])
+      .flatMap(({ InstanceId, LifecycleState }) =>
+        /^(InService|Pending)/.test(LifecycleState!) ? { Id: InstanceId! } : []
+      );
+  for (const arn of group.TargetGroupARNs ?? []) {
+    await untilHealthy(ctx, arn, `the instances of ${name}`, targets, timeout);
+  }
+  // An instance that failed its checks may have been ended meanwhile.
+  await untilInService(ctx, name, timeout);
 }

@@ -1,5 +1,5 @@
 /** Tags as users declare them, and the two that mark an object as ours. */
-import { type Intent, z } from "davit/provider";
+import { coOwned, type Intent, z } from "davit/provider";
 
 export type Tags = Record<string, string>;
 
@@ -15,7 +15,9 @@ export const TOKEN_TAG = "davit:token";
 
 const RESERVED = /^(aws|davit):/i;
 
-export const tags: z.ZodDefault<z.ZodRecord<z.ZodString, z.ZodString>> = z.record(z.string(), z.string().max(256))
+export const tags: z.ZodDefault<z.ZodRecord<z.ZodString, z.ZodString>> = coOwned(
+  z.record(z.string(), z.string().max(256)),
+)
   .check(({ value, issues }) => {
     for (const key of Object.keys(value).filter((each) => RESERVED.test(each) || each === "" || each.length > 128)) {
       const message = 'A tag\'s key has 1 to 128 characters, and does not start with "aws:" or "davit:"';

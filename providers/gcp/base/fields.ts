@@ -1,5 +1,5 @@
 /** The props and outputs that several types share. */
-import { chosen, duration, echo, set, z } from "davit/provider";
+import { chosen, coOwned, duration, echo, set, z } from "davit/provider";
 import { NAME, PROJECT } from "../api/paths.ts";
 
 export const label = z.string()
@@ -25,10 +25,10 @@ export function shortPorts(range: string): string {
   return range.replace(/^(\d+)-\1$/, "$1");
 }
 
-export const labels = z.record(
+export const labels = coOwned(z.record(
   z.string(),
   z.string().regex(/^[\p{Ll}\p{Lo}\p{N}_-]{0,63}$/u, "Takes up to 63 lower-case letters, digits, _ and -"),
-).check(({ value, issues }) => {
+)).check(({ value, issues }) => {
   for (const key of Object.keys(value)) {
     const message = isReservedLabel(key)
       ? "Keys that start with davit- or goog- are reserved"

@@ -1,3 +1,4 @@
+import type { Plan } from "davit";
 import * as aws from "davit/aws";
 import { assert } from "../../harness/assert.ts";
 import { actions, assertOrder } from "../../harness/project.ts";
@@ -122,4 +123,93 @@ Deno.test("sizes that contradict each other are refused", async () => {
   await using project = await startAwsProject();
   await assert.rejects(project.plan(fleet({ minSize: 5 })), /maxSize.*Cannot be less than minSize/s);
   await assert.rejects(project.plan(fleet({ desiredCapacity: 5 })), /desiredCapacity.*between minSize and maxSize/s);
+});
+
+Deno.test("a group that replaces another starts at its capacity, within its own sizes", async () => {
+  await using project = await startAwsProject();
+  const capacities = async () => (await groups(project)).map(({ DesiredCapacity }) => DesiredCapacity);
+  await project.apply(fleet({ autoScalingGroupName: "one" }));
+  await project.cloud.autoScaling.setDesiredCapacity({ AutoScalingGroupName: "one", DesiredCapacity: 4 });
+  await project.apply(fleet({ autoScalingGroupName: "one" }), { replace: [ADDRESS] });
+  assert.deepEqual(await capacities(), [4]);
+  await project.deploy(fleet({ autoScalingGroupName: "two", maxSize: 3 }));
+  assert.deepEqual(await capacities(), [3]);
+  await project.deploy(fleet({ autoScalingGroupName: "three", desiredCapacity: 1 }));
+  assert.deepEqual(await capacities(), [1]);
+});
+
+Deno.test("a group stays until its successor passes the balancer's health checks", async () => {
+  await using project = await startAwsProject();
+  const { faults } = project.cloud;
+  const code = (autoScalingGroupName: string) => () => {
+    const { vpc, subnet } = network();
+    const subnets = [subnet("a", 0)];
+    const targetGroup = aws.targetGroup("web", { vpc, protocol: "TCP", port: 80 });
+    const loadBalancer = aws.loadBalancer("web", { type: "network", subnets });
+    const shape = { launchTemplate: aws.launchTemplate("web", SMALL), subnets, minSize: 1, maxSize: 1 };
+    return [
+      aws.listener("web", { loadBalancer, protocol: "TCP", port: 80, targetGroup }),
+      aws.autoScalingGroup("web", {
+        ...shape,
+        autoScalingGroupName,
+        targetGroups: [targetGroup],
+        capacityTimeout: "5s",
+      }),
+    ];
+  };
+  await project.apply(code("one"));
+  const first = await members(project);
+  faults.rewrite<{ TargetHealthDescriptions: { TargetHealth: object }[] }>("DescribeTargetHealth", (reply) => {
+    for (const each of reply.TargetHealthDescriptions) {
+      each.TargetHealth = { State: "unhealthy", Reason: "Target.Timeout" };
+    }
+  }, { times: Infinity });
+  for (let run = 0; run < 2; run++) {
+    await assert.rejects(project.apply(code("two")), /instances of two.*Target.Timeout/);
+  }
+  assert.deepEqual(await members(project), first);
+  faults.clear();
+  await project.deploy(code("two"));
+  assert.equal((await groups(project)).length, 1);
+});
+
+/** A group in the subnets with these numbers, which are the only ones declared. */
+const spread = (numbers: number[], props: Props = {}) => () => {
+  const { subnet } = network();
+  const subnets = numbers.map((n) => subnet("abc"[n], n));
+  const launchTemplate = aws.launchTemplate("web", SMALL);
+  return { web: aws.autoScalingGroup("web", { launchTemplate, subnets, minSize: 1, maxSize: 1, ...props }) };
+};
+
+Deno.test("instances leave a subnet that their group gives up, protected ones too, and after a failure", async () => {
+  await using project = await startAwsProject();
+  const props = { newInstancesProtectedFromScaleIn: true };
+  const needs = ({ changes }: Plan) => changes.find(({ address }) => address === ADDRESS)?.needs;
+  await project.apply(spread([0], props));
+  const first = await members(project);
+  assert.deepEqual(needs(await project.deploy(spread([0, 1], props))), []);
+  assert.deepEqual(await members(project), first);
+
+  project.cloud.faults.fail("StartInstanceRefresh", "AccessDenied");
+  await assert.rejects(project.apply(spread([1], props)), /AccessDenied/);
+  assert.deepEqual(needs(await project.deploy(spread([1], props))), ["reboot"]);
+  assert.notDeepEqual(await members(project), first);
+});
+
+Deno.test("a refresh may take any time while it makes progress, and one that stalls is explained and resumed", async () => {
+  await using project = await startAwsProject();
+  const { cloud, clock } = project;
+  await project.apply(spread([0]));
+  cloud.faults.pending(6, { kinds: ["auto-scaling-group"] });
+  let [percentage, step] = [0, 10];
+  cloud.faults.rewrite<{ InstanceRefreshes: object[] }>("DescribeInstanceRefreshes", ({ InstanceRefreshes }) => {
+    clock.advance(40 * 60_000);
+    Object.assign(InstanceRefreshes[0], { PercentageComplete: percentage += step, StatusReason: "Warming up." });
+  }, { times: Infinity });
+  await project.deploy(spread([1]));
+
+  step = 0;
+  await assert.rejects(project.apply(spread([2])), /Gave up after 60m.*get past \d+%.*Warming up/);
+  step = 1;
+  await project.deploy(spread([2]));
 });

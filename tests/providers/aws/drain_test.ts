@@ -17,20 +17,26 @@ async function start() {
   const cloud = await startAws();
   const site = await startReleases(NAMES, cloud.env);
   /** The hosts are local servers: their instances' addresses are made up, and are only ever registered. */
-  const code =
-    ({ subnet = 0, port = 80, instanceType = "t3.micro", targetType = "instance" as "instance" | "ip" } = {}) => () => {
-      const { vpc, subnets } = zones();
-      const targetGroup = aws.targetGroup("app", { vpc, protocol: "TCP", port, targetType });
-      const loadBalancer = aws.loadBalancer("main", { type: "network", scheme: "internal", subnets });
-      const hosts = NAMES.map((name) => {
-        const machine = aws.instance(name, { image: IMAGE, instanceType, subnet: subnets[subnet] });
-        return hostFor(name, site.servers[name], { machine });
-      });
-      return {
-        listener: aws.listener("app", { loadBalancer, protocol: "TCP", port: 443, targetGroup }),
-        app: site.release({ hosts, drain: aws.drain(targetGroup, { timeout: "1m" }) }),
-      };
+  const code = (
+    { subnet = 0, port = 80, instanceType = "t3.micro", targetType = "instance" as "instance" | "ip", reach = 3 } = {},
+  ) =>
+  () => {
+    const { vpc, subnets } = zones();
+    const targetGroup = aws.targetGroup("app", { vpc, protocol: "TCP", port, targetType });
+    const loadBalancer = aws.loadBalancer("main", {
+      type: "network",
+      scheme: "internal",
+      subnets: subnets.slice(0, reach),
+    });
+    const hosts = NAMES.map((name) => {
+      const machine = aws.instance(name, { image: IMAGE, instanceType, subnet: subnets[subnet] });
+      return hostFor(name, site.servers[name], { machine });
+    });
+    return {
+      listener: aws.listener("app", { loadBalancer, protocol: "TCP", port: 443, targetGroup }),
+      app: site.release({ hosts, drain: aws.drain(targetGroup, { timeout: "1m" }) }),
     };
+  };
   return {
     ...site,
     cloud,
@@ -104,4 +110,13 @@ Deno.test("a release stops at a target that the group finds unhealthy, or that i
   await site.build("3");
   assert.match((await failed(project.apply(code()))).message, /on port 8080, not 80. Give aws.drain a port/);
   assert.equal(site.running(), "22");
+});
+
+Deno.test("machines in a zone that the balancer does not serve never replace those that it does", async () => {
+  await using site = await start();
+  const { cloud, project, code } = site;
+  await project.apply(code({ reach: 2 }));
+  const { message } = await failed(project.apply(code({ reach: 2, subnet: 2 })));
+  assert.match(message, /AWS says: Target.NotInUse/);
+  assert.equal(cloud.count("TerminateInstances"), 0);
 });

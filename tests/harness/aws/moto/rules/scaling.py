@@ -171,21 +171,42 @@ def traffic_sources_are_target_groups(call: Call) -> None:
 
 
 @answers("StartInstanceRefresh")
-def refresh_replaces_every_instance(call: Call) -> dict:
-    group, backend, id = group_of(call), call.backend("autoscaling"), str(uuid4())
-    for capacity in (0, group.desired_capacity):
-        backend.set_desired_capacity(group.name, capacity)
-    refresh = {
-        "InstanceRefreshId": id,
-        "AutoScalingGroupName": group.name,
-        "Status": "Successful",
-        "PercentageComplete": 100,
-    }
-    group.refreshes = [refresh, *getattr(group, "refreshes", [])]
+def refresh_replaces_instances(call: Call) -> dict:
+    """Skip matching compares the template and not the subnet. By default, a protected instance fails the refresh."""
+    group, id, preferences = group_of(call), str(uuid4()), call.get("Preferences", {})
+    refreshes = getattr(group, "refreshes", [])
+    refuse(
+        any(call.passing(each["InstanceRefreshId"]) for each in refreshes),
+        "InstanceRefreshInProgress",
+        "An Instance Refresh is already in progress",
+    )
+    refresh = {"InstanceRefreshId": id, "AutoScalingGroupName": group.name, "Status": "InProgress"}
+    group.refreshes = [refresh, *refreshes]
+    protection = preferences.get("ScaleInProtectedInstances", "Wait")
+
+    def finish() -> None:
+        due = [each for each in group.instance_states if not (preferences.get("SkipMatching") and matches(group, each))]
+        if protection == "Wait" and any(each.protected_from_scale_in for each in due):
+            return refresh.update(Status="Failed", StatusReason="Instances are protected from scale in.")
+        for each in due:
+            if protection == "Refresh" or not each.protected_from_scale_in:
+                group.instance_states.remove(each)
+                call.ec2.terminate_instances([each.instance.id])
+        call.backend("autoscaling").set_desired_capacity(group.name, group.desired_capacity)
+        refresh.update(Status="Successful", PercentageComplete=100)
+
+    call.begin("auto-scaling-group", id, "InProgress", finish)
     return {"InstanceRefreshId": id}
+
+
+def matches(group: Any, member: Any) -> bool:
+    """moto does not keep the version that an instance came from."""
+    return (member.instance.image_id, member.instance.instance_type) == (group.image_id, group.instance_type)
 
 
 @answers("DescribeInstanceRefreshes")
 def refreshes(call: Call) -> dict:
     items, ids = getattr(group_of(call), "refreshes", []), call.get("InstanceRefreshIds")
-    return {"InstanceRefreshes": [each for each in items if not ids or each["InstanceRefreshId"] in ids]}
+    found = [dict(each) for each in items if not ids or each["InstanceRefreshId"] in ids]
+    call.polled.update(each["InstanceRefreshId"] for each in found)
+    return {"InstanceRefreshes": found}
