@@ -7,6 +7,7 @@ import { type OpenOptions, Setup } from "../site/setup.ts";
 import { Site } from "../site/site.ts";
 import { IN_MEMORY } from "../state/database.ts";
 import type { Context } from "./command.ts";
+import { prompt } from "./confirm.ts";
 import { type Loaded, loadModule } from "./load.ts";
 import { openWithoutCode } from "./stranded.ts";
 import { readVars } from "./vars/vars.ts";
@@ -34,6 +35,7 @@ export async function openProject(context: Context, need: Need, stage?: string):
   const isPath = state?.trim() && state !== IN_MEMORY && !state.includes("://");
   const options: OpenOptions = {
     ...{ name: flags.value("name"), stage: flags.value("stage") ?? stage, root: dirname(file), env },
+    prompt: context.host.stdin.isTerminal ? (question) => prompt(context, question) : undefined,
     state: isPath ? resolve(cwd, state!) : state,
   };
   const setUp = ({ module, declared }: Loaded, more: OpenOptions): Setup =>

@@ -40,6 +40,8 @@ export interface OpenOptions {
   /** Custom types that only state still holds. */
   readonly types?: readonly unknown[];
   readonly clock?: Clock;
+  /** Answers a provider's question, such as one for an MFA code. Without it, what needs an answer fails. */
+  readonly prompt?: (question: string) => Promise<string>;
 }
 
 /** What only the command and Davit's own tests hand in. */
@@ -73,7 +75,7 @@ export class Setup {
 
   constructor(module: object, options: OpenOptions, wiring: Wiring) {
     const { deployment, exports } = readModule(module);
-    const { stage = "default", clock = systemClock } = options;
+    const { stage = "default", clock = systemClock, prompt } = options;
     const [own, ofStage] = [deployment.options, stageOptions(deployment, stage)];
     const root = resolve(options.root ?? ".");
     const standIn = options.env === process.env ? undefined : options.env;
@@ -103,7 +105,15 @@ export class Setup {
     this.store = new Store(wiring.database ?? database(place), name, stage);
     this.vault = new Vault(env, this.store.database.remote, this.redactor, options.secretKey);
     const defaults = [...options.providers ?? [], ...ofStage.providers ?? [], ...own.providers ?? []];
-    this.sessions = new Sessions({ env, root, clock, owner: `${name}:${stage}`, redactor: this.redactor, defaults });
+    this.sessions = new Sessions({
+      env,
+      root,
+      clock,
+      prompt,
+      owner: `${name}:${stage}`,
+      redactor: this.redactor,
+      defaults,
+    });
     this.timing = wiring.timing ?? LEASE_TIMING;
     this.types = [...options.types ?? [], ...own.types ?? []];
     this.builtins = wiring.builtins;
