@@ -33,8 +33,11 @@ export async function update(run: Run, work: Update, object: Incarnation, voice:
   const { record } = object;
   const isNew = (link: { prop: string; token: string }): boolean =>
     !record.links.some(({ prop, token }) => prop === link.prop && token === link.token);
+  // How to undo an effect is due from its start, so a run that keeps failing can still be given another way out.
+  const settings = object.type.does.effects ? object.type.settingKeys.map((key) => [key, after[key]]) : [];
   await run.save(object, {
     ...withSecrets(object.type, record, desired.secret, desired.masks),
+    props: { ...record.props, ...Object.fromEntries(settings) },
     revision: record.revision + 1,
     given: sorted([...record.given, ...keys]),
     dirty: sorted([...record.dirty, ...keys]),

@@ -50,3 +50,12 @@ Deno.test("a command runs after the delete of a trigger that is replaced or remo
   await project.apply(code(), { target: ["local.command.reload"] });
   assert.deepEqual(logOf(project), ["a.conf", "b.conf", "*.conf"]);
 });
+
+Deno.test("an onDelete that is mended while run still fails is the one that runs", async () => {
+  await using project = await startProject();
+  for (const onDelete of ["false", "echo mended >>log"]) {
+    await assert.rejects(project.apply(() => local.command("a", { run: "false", onDelete })));
+  }
+  await project.destroy();
+  assert.deepEqual(logOf(project), ["mended"]);
+});

@@ -3,7 +3,7 @@ import * as ssh from "davit/ssh";
 import { assert } from "../../harness/assert.ts";
 import { actions } from "../../harness/project.ts";
 import { until } from "../../harness/ssh/mod.ts";
-import { AWKWARD, listing, startScene } from "./support.ts";
+import { AWKWARD, hostFor, listing, startScene } from "./support.ts";
 
 Deno.test("awkward arguments, variables and folders stay text", async () => {
   await using scene = await startScene();
@@ -82,4 +82,15 @@ Deno.test("a command has its own time limit, and a silent link another", async (
   await until(() => listing(scene.server.home).includes("started"));
   scene.server.relay.stall();
   await failing;
+});
+
+Deno.test("a command whose first run failed is undone before its successor starts, under any name of the machine", async () => {
+  await using scene = await startScene();
+  const code = (name: string, run: string) => () => {
+    const host = hostFor(name, scene.server);
+    return [ssh.command(name, { host, run: `echo ${name} >> log; ${run}`, onDelete: "echo undone >> log" })];
+  };
+  await assert.rejects(scene.project.apply(code("a", "false")), /exited with code 1/);
+  await scene.project.deploy(code("b", "true"));
+  assert.equal(scene.read("log"), "a\nundone\nb\n");
 });
