@@ -13,6 +13,7 @@ export { defineDrain, isDrain } from "./lib/model/drain.ts";
 export { duration, formatDuration } from "./lib/model/duration.ts";
 export { DavitError, messageOf } from "./lib/model/errors.ts";
 export { draftOf, writeWhole } from "./lib/model/files.ts";
+export { asLabel } from "./lib/model/mark.ts";
 export { defineProvider } from "./lib/model/provider.ts";
 export { all, lazy, secret, text } from "./lib/model/ref.ts";
 export { declared } from "./lib/model/resource.ts";
@@ -65,6 +66,7 @@ export type {
   Window,
 } from "./lib/model/definition.ts";
 export type { Drain, DrainConstructor, DrainDefinition, Member } from "./lib/model/drain.ts";
+export type { Mark, Marked, Search } from "./lib/model/mark.ts";
 export type { Connection, Env, Host, Location, Provider, ProviderConfig } from "./lib/model/provider.ts";
 export type { Ref } from "./lib/model/ref.ts";
 export type { Id, Input, Resource, ResourceOptions } from "./lib/model/resource.ts";

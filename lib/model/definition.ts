@@ -1,5 +1,6 @@
 /** The table that describes a resource type. `P` is its props in normal form, `O` its outputs, `C` its client. */
 import type { Claim } from "./claims.ts";
+import type { Mark, Marked, Search } from "./mark.ts";
 import type { Host, Location } from "./provider.ts";
 import type { Resource, ResourceOptions } from "./resource.ts";
 import type { Json, Props } from "./values.ts";
@@ -11,8 +12,10 @@ type Key<T> = keyof T & string;
 export interface Context<C> extends Host {
   readonly client: C;
   readonly location: Location;
-  /** Names the deployment and stage, for ownership marks. */
+  /** Names the deployment and stage, as the `owner` of its marks. */
   readonly owner: string;
+  /** The ownership mark for an object. A create sends it in the same call. */
+  markFor(object: Pick<Mark, "address" | "token">): Mark;
   /** True while a plan reads everything, when one shared list is cheaper than asking by id. */
   readonly refreshing: boolean;
   /** Loads something once for all the types in one round of reads. */
@@ -100,8 +103,8 @@ export interface Live<P, O> {
   readonly mismatch?: string;
   /** With `mismatch`: no other way leads to it either, so the children that vanish with it are not read. */
   readonly outOfReach?: boolean;
-  /** The `owner` in its mark, if it bears one. */
-  readonly owner?: string;
+  /** The fields of its ownership mark that are there. Leave it out for an object that cannot bear one. */
+  readonly mark?: Partial<Mark>;
 }
 
 /** What a handler is to do. `props` is what the object should be; a prop that was removed has its default. */
@@ -275,7 +278,9 @@ export interface Behaviour<P, O, C, Args = Props> {
   readonly handlers?: Readonly<Record<string, Handler<P, O, C>>>;
   /** Must succeed if the object is absent, and return only when its claims are free. */
   delete?(ctx: DeleteContext<P, O, C>, subject: Subject<P, O>): Awaitable<void>;
-  /** Puts our mark on an object that is adopted. */
+  /** The objects whose mark names `ctx.owner`, so that none is made twice and lost records can be rebuilt. */
+  list?(ctx: Context<C>, search: Search): Awaitable<readonly Marked[]>;
+  /** Puts `ctx.markFor(subject)` on an object: one that is adopted, renamed or retained, or has lost its mark. */
   mark?(ctx: Context<C>, subject: Subject<P, O>): Awaitable<void>;
 
   /** What no other object in the location can hold meanwhile. Ids and other values may be unknown. */

@@ -1,6 +1,7 @@
 /** `adopt`: finds and reads the object that a resource is to take over. */
 import { DavitError } from "../model/errors.ts";
 import { textsOf } from "../model/evaluate.ts";
+import { spells } from "../model/mark.ts";
 import type { Node } from "../model/node.ts";
 import { formatLocation } from "../model/provider.ts";
 import { hasUnknown } from "../model/values.ts";
@@ -46,9 +47,9 @@ export async function findAdoptee(
   const inherited = findInherited(type, desired.props, whole);
   const live = object.live = withoutInherited({ ...record, inherited }, whole);
   if (live.broken) throw new DavitError(`${id} cannot be adopted: ${live.broken}`);
-  if (live.owner !== undefined && live.owner !== world.surroundings.owner) {
+  if (live.mark?.owner !== undefined && !spells(live.mark.owner, world.surroundings.owner)) {
     throw new DavitError(
-      `${id} bears the mark of another deployment (${live.owner}). Once that has let go of it ` +
+      `${id} bears the mark of another deployment (${live.mark.owner}). Once that has let go of it ` +
         "(`davit state forget`), remove the mark from the object and try again.",
     );
   }

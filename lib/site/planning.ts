@@ -32,6 +32,7 @@ export interface Draft {
 export async function survey(setup: Setup, graph: Graph, stop?: AbortSignal): Promise<Survey & { snapshot: Snapshot }> {
   const { store, vault, sessions } = setup;
   const snapshot = await store.load();
+  sessions.stateId = snapshot.meta.id;
   const records = await openRecords(snapshot.records, vault);
   const types = await typesOf(records, graph, setup.types, setup.builtins);
   const signal = AbortSignal.any(stop ? [stop] : []);

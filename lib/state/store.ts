@@ -9,6 +9,8 @@ export interface Meta {
   readonly serial: number;
   /** The data that counts. An import writes another epoch, and switches to it in one commit. */
   readonly epoch: string;
+  /** Drawn once. Marks name it, which tells apart two states of one name and stage. */
+  readonly id: string;
 }
 
 /** A slot holds JSON as bytes, or points at the chunks that do. */
@@ -33,10 +35,13 @@ export interface Neighbour {
 }
 
 export const INDEX: Key = ["davit-index"];
-const EMPTY: Meta = { format: FORMAT, serial: 0, epoch: "0" };
+const EMPTY = { format: FORMAT, serial: 0, epoch: "0" };
 const MOST_READS = 5;
 
 export class Store {
+  /** For a state that has no id yet. The next write stores it. */
+  readonly #newId: string = crypto.randomUUID();
+
   constructor(readonly database: Database, readonly name: string, readonly stage: string) {}
 
   key(...parts: Key): Key {
@@ -46,7 +51,7 @@ export class Store {
   async meta(): Promise<Meta> {
     const meta = (await this.database.get<Meta>(this.key("meta")))?.value ?? EMPTY;
     checkFormat(meta.format, `The state at ${this.database.label}`);
-    return meta;
+    return { id: this.#newId, ...meta };
   }
 
   /**

@@ -52,7 +52,7 @@ export class Writer {
 
   #advance(epoch: string): Write[] {
     const { store } = this;
-    this.#meta = { format: FORMAT, serial: this.#meta.serial + 1, epoch };
+    this.#meta = { ...this.#meta, format: FORMAT, serial: this.#meta.serial + 1, epoch };
     const meta = { key: store.key("meta"), value: this.#meta };
     return this.#meta.serial > 1 ? [meta] : [meta, { key: [...INDEX, store.name, store.stage], value: true }];
   }

@@ -43,6 +43,8 @@ export interface Surroundings extends Pick<Host, "env" | "root" | "clock" | "pro
 }
 
 export class Sessions implements AsyncDisposable {
+  /** The id of the state, for marks. Each run sets it when it loads the state. */
+  stateId = "";
   readonly #declared = new Map<AnyProvider, Map<ProviderConfig | undefined, Settings>>();
   readonly #sessions = new Map<AnyProvider, Map<string, Promise<Session>>>();
   readonly #global = new Map<Session, Map<string, Session>>();

@@ -71,6 +71,7 @@ export class World {
     const loaded = round ? upsert(round, session, () => new Map()) : new Map<string, Promise<unknown>>();
     return {
       ...{ env, root, clock, owner, client: session.client, location: session.location, signal: voice.signal },
+      markFor: ({ address, token }) => ({ owner, state: this.sessions.stateId, address, token }),
       refreshing: round !== undefined,
       call: (spec, send) => {
         if (spec.kind !== "read") voice.changeAsked?.();

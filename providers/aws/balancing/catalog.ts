@@ -7,10 +7,13 @@ import { batchedByClient } from "../core/listing.ts";
 import { impatient } from "../core/service.ts";
 
 interface CatalogSpec<Item> {
+  readonly kind: string;
   /** One page of the objects in a parent, or in the region for a kind that has no parent. */
   page(ctx: Ctx, parent: string, marker: string | undefined): Promise<{ items?: Item[]; next?: string }>;
   arn(item: Item): string | undefined;
   parentOf?(arn: string): string;
+  /** The ARNs of all its possible parents. */
+  parents?(ctx: Ctx): Promise<string[]>;
 }
 
 /** One Describe call. It always lists, since one missing ARN would fail a call that names it. */
@@ -23,7 +26,22 @@ export class Catalog<Item> {
   }
 
   async get(ctx: Ctx, arn: string): Promise<Item | undefined> {
-    return (await this.list(ctx, this.spec.parentOf?.(arn) ?? REGION)).find((item) => this.spec.arn(item) === arn);
+    return (await this.#held(ctx, this.spec.parentOf?.(arn) ?? REGION)).find((item) => this.spec.arn(item) === arn);
+  }
+
+  /** Of every object in the region. */
+  async arns(ctx: Ctx): Promise<string[]> {
+    const parents = await this.spec.parents?.(ctx) ?? [REGION];
+    const items = await Promise.all(parents.map((parent) => this.#held(ctx, parent)));
+    // A listener's default rule is a part of the listener, and takes no tags.
+    return items.flat().filter((item) => !(item as Rule).IsDefault).map((item) => this.spec.arn(item)!);
+  }
+
+  /** Like `list`, but once for a whole refresh. */
+  #held(ctx: Ctx, parent: string): Promise<Item[]> {
+    return ctx.refreshing
+      ? ctx.shared(`${this.spec.kind} in ${parent}`, () => this.list(ctx, parent))
+      : this.list(ctx, parent);
   }
 
   /** The ARN of the object that passes the test. */
@@ -59,6 +77,7 @@ export const balancerOf: (listener: string) => string = parentArn("loadbalancer"
 export const listenerOf: (rule: string) => string = parentArn("listener");
 
 export const balancers: Catalog<LoadBalancer> = new Catalog({
+  kind: "load balancers",
   arn: (balancer) => balancer.LoadBalancerArn,
   page: (ctx, _, Marker) =>
     elb(ctx, "DescribeLoadBalancers", { Marker, PageSize })
@@ -66,6 +85,7 @@ export const balancers: Catalog<LoadBalancer> = new Catalog({
 });
 
 export const targetGroups: Catalog<TargetGroup> = new Catalog({
+  kind: "target groups",
   arn: (group) => group.TargetGroupArn,
   page: (ctx, _, Marker) =>
     elb(ctx, "DescribeTargetGroups", { Marker, PageSize })
@@ -73,16 +93,21 @@ export const targetGroups: Catalog<TargetGroup> = new Catalog({
 });
 
 export const listeners: Catalog<Listener> = new Catalog({
+  kind: "listeners",
   arn: (listener) => listener.ListenerArn,
   parentOf: balancerOf,
+  parents: (ctx) => balancers.arns(ctx),
   page: (ctx, LoadBalancerArn, Marker) =>
     elb(ctx, "DescribeListeners", { LoadBalancerArn, Marker, PageSize })
       .then((page) => ({ items: page.Listeners, next: page.NextMarker })),
 });
 
 export const rules: Catalog<Rule> = new Catalog({
+  kind: "listener rules",
   arn: (rule) => rule.RuleArn,
   parentOf: listenerOf,
+  // Only the listeners of application balancers have rules.
+  parents: async (ctx) => (await listeners.arns(ctx)).filter((arn) => arn.includes(":listener/app/")),
   page: (ctx, ListenerArn, Marker) =>
     elb(ctx, "DescribeRules", { ListenerArn, Marker, PageSize })
       .then((page) => ({ items: page.Rules, next: page.NextMarker })),

@@ -8,11 +8,12 @@ import {
   type Handler,
   type Intent,
   isUnknown,
+  type Marked,
   type Offered,
   type z,
 } from "davit/provider";
 import { type Aws, type Ctx, elb } from "../core/api.ts";
-import { NOT_FOUND, type Patience } from "../core/errors.ts";
+import { failedWith, NOT_FOUND, type Patience } from "../core/errors.ts";
 import { batchedByClient } from "../core/listing.ts";
 import { provider } from "../core/provider.ts";
 import type { TaggedDefinition } from "../core/tagged.ts";
@@ -42,20 +43,25 @@ export function defineElb<const Kind extends string, Schema extends TaggedSchema
       Promise.all(subjects.map(async (subject) => {
         const item = await catalog.get(ctx, subject.id);
         if (!item) return undefined;
-        const [live, { tags, owner }] = await Promise.all([
+        const [live, { tags, mark }] = await Promise.all([
           view(item, subject, ctx, undefined),
           tagsOf(ctx, subject.id),
         ]);
         return live &&
-          { ...live, owner, props: { ...live.props, tags }, outputs: { ...live.outputs, arn: subject.id } };
+          { ...live, mark, props: { ...live.props, tags }, outputs: { ...live.outputs, arn: subject.id } };
       })),
     async find(ctx, intent) {
       const { name = generatedName(intent) } = intent.props as { name?: string };
       const props = { ...intent.props, name };
       const arn = await locate(ctx, props);
-      return arn && (await tagsOf(ctx, arn)).token === intent.token ? [arn] : [];
+      return arn && (await tagsOf(ctx, arn)).mark.token === intent.token ? [arn] : [];
     },
-    mark: (ctx, subject) => addTags(ctx, subject.id, marks(ctx.owner, subject)),
+    async list(ctx, { held }) {
+      const others = (await catalog.arns(ctx)).filter((arn) => !held.has(arn));
+      const found = await marksIfPresent(ctx, others);
+      return found.filter(({ mark }) => mark.owner === ctx.owner);
+    },
+    mark: (ctx, subject) => addTags(ctx, subject.id, marks(ctx, subject)),
     normalize: { ...normalize, tags: (own, ctx) => checkAlphabet(withDefaultTags(own, ctx)) },
     sets: [...sets, "tags"],
     handlers: { tags: tagsHandler, ...handlers },
@@ -64,8 +70,8 @@ export function defineElb<const Kind extends string, Schema extends TaggedSchema
 }
 
 /** The `Tags` of a create: the user's and our mark, in the same call. */
-export function markedTags({ owner }: Ctx, intent: Intent<{ tags: Tags }>): ReturnType<typeof tagList> {
-  return tagList({ ...intent.props.tags, ...marks(owner, intent) });
+export function markedTags(ctx: Ctx, intent: Intent<{ tags: Tags }>): ReturnType<typeof tagList> {
+  return tagList({ ...intent.props.tags, ...marks(ctx, intent) });
 }
 
 /** EC2 takes any character, so a default tag may suit every other type. */
@@ -91,6 +97,20 @@ async function describeTags(ctx: Ctx, arns: string[]): Promise<ReturnType<typeof
     }),
   );
   return arns.map((arn) => readTags(found.get(arn)));
+}
+
+/** Other people's objects may go at any moment, and one that has gone fails the whole call. */
+async function marksIfPresent(ctx: Ctx, arns: string[]): Promise<Marked[]> {
+  const ask = async (ResourceArns: string[]): Promise<Marked[]> => {
+    try {
+      const { TagDescriptions = [] } = await elb(ctx, "DescribeTags", { ResourceArns });
+      return TagDescriptions.map(({ ResourceArn, Tags }) => ({ id: ResourceArn!, mark: readTags(Tags).mark }));
+    } catch (error) {
+      if (!failedWith(error, NOT_FOUND)) throw error;
+      return ResourceArns.length > 1 ? (await Promise.all(ResourceArns.map((arn) => ask([arn])))).flat() : [];
+    }
+  };
+  return (await Promise.all(chunks(arns, MOST_ARNS).map(ask))).flat();
 }
 
 async function addTags(ctx: Ctx, arn: string, tags: Tags): Promise<void> {

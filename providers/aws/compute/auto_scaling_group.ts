@@ -16,6 +16,7 @@ import {
   join,
   lagOf,
   leave,
+  ownedGroups,
   targetGroupStates,
   untilInService,
   untilServing,
@@ -53,10 +54,13 @@ export const autoScalingGroup = defineResource({
     })),
   async find(ctx, { props, uniqueName, token }) {
     const name = props.autoScalingGroupName ?? uniqueName;
-    return readTags((await groupNamed(ctx, name))?.Tags).token === token ? [name] : [];
+    return readTags((await groupNamed(ctx, name))?.Tags).mark.token === token ? [name] : [];
   },
   locate: async (ctx, { autoScalingGroupName: name }) => name && (await groupNamed(ctx, name))?.AutoScalingGroupName,
-  mark: (ctx, subject) => putTags(ctx, tagsFor(subject.id, marks(ctx.owner, subject), false)),
+  list: async (ctx) =>
+    (await ownedGroups(ctx)).filter(({ Status }) => !Status)
+      .map((group) => ({ id: group.AutoScalingGroupName!, mark: readTags(group.Tags).mark })),
+  mark: (ctx, subject) => putTags(ctx, tagsFor(subject.id, marks(ctx, subject), false)),
   async create(ctx, intent) {
     const p = intent.props;
     const name = p.autoScalingGroupName ?? intent.uniqueName;
@@ -68,7 +72,7 @@ export const autoScalingGroup = defineResource({
       DesiredCapacity: await startingCapacity(ctx, p, ctx.predecessor),
       TargetGroupARNs: p.targetGroups.length > 0 ? p.targetGroups : undefined,
       // Our mark stays off the instances, which are the group's and not ours.
-      Tags: [...tagsFor(name, p.tags, true), ...tagsFor(name, marks(ctx.owner, intent), false)],
+      Tags: [...tagsFor(name, p.tags, true), ...tagsFor(name, marks(ctx, intent), false)],
     }, { retry: [NEW_PROFILE, ...lagOf(ctx, [p.launchTemplate, ...p.subnets, ...p.targetGroups])] });
     return { id: name };
   },
@@ -157,7 +161,7 @@ async function view(
   group: AutoScalingGroup,
   { id, props, wants }: Subject<Props, Outputs>,
 ): Promise<Live<Props, Outputs>> {
-  const { tags, owner } = readTags(group.Tags);
+  const { tags, mark } = readTags(group.Tags);
   const { LaunchTemplateId, Version = "$Default" } = group.LaunchTemplate ?? {};
   const { TargetGroupARNs: listed = [], DefaultInstanceWarmup: warmup = -1 } = group;
   // One that is still being joined counts as missing, so that the run after an interrupted one waits for it too.
@@ -186,7 +190,7 @@ async function view(
     },
     outputs: { arn: group.AutoScalingGroupARN, autoScalingGroupName: id },
     broken: group.Status ? "It is being deleted." : undefined,
-    owner,
+    mark,
   };
 }
 

@@ -4,6 +4,7 @@ import { allPages, chunks, DavitError, messageOf } from "davit/provider";
 import { untilHealthy } from "../balancing/targets.ts";
 import { autoScaling, type Ctx } from "../core/api.ts";
 import type { Patience } from "../core/errors.ts";
+import { OWNER_TAG } from "../core/tags.ts";
 import { batchedByClient } from "../core/listing.ts";
 
 const MOST_NAMES = 50;
@@ -29,6 +30,15 @@ export const groupNamed: (ctx: Ctx, name: string) => Promise<AutoScalingGroup | 
     return names.map((name) => byName.get(name));
   },
 );
+
+/** The groups that bear the deployment's name and stage. */
+export function ownedGroups(ctx: Ctx): Promise<AutoScalingGroup[]> {
+  const Filters = [{ Name: `tag:${OWNER_TAG}`, Values: [ctx.owner] }];
+  return allPages(async (NextToken) => {
+    const page = await autoScaling(ctx, "DescribeAutoScalingGroups", { Filters, NextToken });
+    return { items: page.AutoScalingGroups, next: page.NextToken };
+  });
+}
 
 /** Auto Scaling answers an id that it cannot see yet with the code that it has for any mistake. */
 export function lagOf(ctx: Ctx, ids: readonly string[]): Patience[] {

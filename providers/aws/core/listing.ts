@@ -47,6 +47,11 @@ export class Listing<Item> {
     return readTags(this.spec.tags ? this.spec.tags(item) : (item as { Tags?: Tag[] }).Tags);
   }
 
+  /** All that bear the deployment's name and stage, in one call for a whole refresh. */
+  owned(ctx: Ctx): Promise<Item[]> {
+    return ctx.shared(this.spec.resourceType, () => this.where(ctx, { [`tag:${OWNER_TAG}`]: [ctx.owner] }));
+  }
+
   /** All that pass the filters, tombstones aside. */
   async where(ctx: Ctx, filters: Readonly<Record<string, readonly string[]>>): Promise<Item[]> {
     const list = Object.entries(filters).map(([Name, values]) => ({ Name, Values: [...values] }));
@@ -80,11 +85,9 @@ export class Listing<Item> {
       return values.map((value) => found.get(value) ?? []);
     });
     const { resourceType } = this.spec;
-    const owned = (ctx: Ctx): Promise<Item[]> =>
-      ctx.shared(resourceType, () => this.where(ctx, { [`tag:${OWNER_TAG}`]: [ctx.owner] }));
     return async (ctx, value) => {
       const own = unique && filter && ctx.refreshing
-        ? await ctx.shared(`${resourceType} by ${filter}`, () => owned(ctx).then(index))
+        ? await ctx.shared(`${resourceType} by ${filter}`, () => this.owned(ctx).then(index))
         : undefined;
       return own?.get(value) ?? await ask(ctx, value);
     };

@@ -26,7 +26,7 @@ export type TaggedDefinition<
   Item,
   More = undefined,
 > =
-  & Omit<Definition<Kind, Schema, Outputs, Aws>, "provider" | "read" | "find" | "mark">
+  & Omit<Definition<Kind, Schema, Outputs, Aws>, "provider" | "read" | "find" | "list" | "mark">
   & {
     readonly listing: Listing<Item>;
     /** What another call has to tell about an object, which may be absent. It runs beside the listing. */
@@ -57,7 +57,7 @@ export function defineTagged<
     Item,
     unknown
   >;
-  const withToken = listing.finder(`tag:${TOKEN_TAG}`, (item) => [listing.tagsOf(item).token]);
+  const withToken = listing.finder(`tag:${TOKEN_TAG}`, (item) => [listing.tagsOf(item).mark.token]);
   const complete: Definition<Kind, TaggedSchema, z.ZodObject, Aws> = {
     ...definition as unknown as Definition<Kind, TaggedSchema, z.ZodObject, Aws>,
     provider,
@@ -66,11 +66,14 @@ export function defineTagged<
         const [item, more] = await Promise.all([listing.get(ctx, subject.id), readMore?.(ctx, subject)]);
         const live = item && await view(item, subject, ctx, more);
         if (!item || !live) return undefined;
-        const { tags, owner } = listing.tagsOf(item);
-        return { ...live, owner, props: { ...live.props, tags } };
+        const { tags, mark } = listing.tagsOf(item);
+        return { ...live, mark, props: { ...live.props, tags } };
       })),
     find: async (ctx, { token }) => (await withToken(ctx, token)).map((item) => listing.spec.id(item)!),
-    mark: (ctx, subject) => setTags(ctx, subject.id, marks(ctx.owner, subject)),
+    list: async (ctx) =>
+      (await listing.owned(ctx)).filter((item) => !hasEnded(item))
+        .map((item) => ({ id: listing.spec.id(item)!, mark: listing.tagsOf(item).mark })),
+    mark: (ctx, subject) => setTags(ctx, subject.id, marks(ctx, subject)),
     normalize: { ...normalize, tags: withDefaultTags },
     sets: [...sets, "tags"],
     handlers: { tags: tagsHandler, ...handlers },
@@ -78,15 +81,22 @@ export function defineTagged<
   return defineResource(complete) as unknown as Constructor<Kind, Args<Schema>, Offered<Outputs>>;
 }
 
+/** EC2 goes on listing some objects, tags and all, for hours after their end. */
+function hasEnded(item: unknown): boolean {
+  const { State, Status } = item as { State?: string | { Name?: string }; Status?: { Code?: string } };
+  const state = (typeof State === "object" ? State.Name : State) ?? Status?.Code ?? "";
+  return /^(deleting|shutting-down|terminated|failed|rejected|expired)$/i.test(state);
+}
+
 /** The `TagSpecifications` of a create: the user's tags and our mark, in the same call. */
 export function tagged<Item>(
   { spec }: Listing<Item>,
-  { owner }: Ctx,
+  ctx: Ctx,
   intent: Intent<{ tags: Tags }>,
 ): TagSpecification[] {
   return [{
     ResourceType: spec.resourceType as ResourceType,
-    Tags: tagList({ ...intent.props.tags, ...marks(owner, intent) }),
+    Tags: tagList({ ...intent.props.tags, ...marks(ctx, intent) }),
   }];
 }
 

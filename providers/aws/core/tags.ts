@@ -1,5 +1,5 @@
-/** Tags as users declare them, and the two that mark an object as ours. */
-import { coOwned, type Intent, z } from "davit/provider";
+/** Tags as users declare them, and those that mark an object as ours. */
+import { asLabel, type Context, coOwned, type Mark, z } from "davit/provider";
 
 export type Tags = Record<string, string>;
 
@@ -12,7 +12,11 @@ export interface Tag {
 export const OWNER_TAG = "davit:owner";
 /** Names the create that made the object, so that it is found after a crash. */
 export const TOKEN_TAG = "davit:token";
+const STATE_TAG = "davit:state";
+const ADDRESS_TAG = "davit:address";
 
+/** What every service takes as a tag's value. Only EC2 takes more. */
+const PORTABLE = /^[\p{L}\p{N}_.:/=+@-]{1,256}$/u;
 const RESERVED = /^(aws|davit):/i;
 
 export const tags: z.ZodDefault<z.ZodRecord<z.ZodString, z.ZodString>> = coOwned(
@@ -29,15 +33,23 @@ export function tagList(map: Readonly<Tags>): { Key: string; Value: string }[] {
   return Object.entries(map).map(([Key, Value]) => ({ Key, Value }));
 }
 
-/** The tags that users manage, and the owner if the object bears our mark. */
-export function readTags(list: readonly Tag[] = []): { tags: Tags; owner?: string; token?: string } {
+/** The tags that users manage, and what there is of an ownership mark. */
+export function readTags(list: readonly Tag[] = []): { tags: Tags; mark: Partial<Mark> } {
   const all = list.map(({ Key = "", Value = "" }) => [Key, Value]);
-  const { [OWNER_TAG]: owner, [TOKEN_TAG]: token } = Object.fromEntries(all);
-  return { tags: Object.fromEntries(all.filter(([key]) => !RESERVED.test(key))), owner, token };
+  const { [OWNER_TAG]: owner, [STATE_TAG]: state, [ADDRESS_TAG]: address, [TOKEN_TAG]: token } = Object.fromEntries(
+    all,
+  );
+  return {
+    tags: Object.fromEntries(all.filter(([key]) => !RESERVED.test(key))),
+    mark: { owner, state, address, token },
+  };
 }
 
-export function marks(owner: string, { token }: Pick<Intent<unknown>, "token">): Tags {
-  return { [OWNER_TAG]: owner, [TOKEN_TAG]: token };
+/** An object's ownership mark as tags. */
+export function marks(ctx: Pick<Context<unknown>, "markFor">, object: Pick<Mark, "address" | "token">): Tags {
+  const { owner, state, address, token } = ctx.markFor(object);
+  const spelling = PORTABLE.test(address) ? address : asLabel(address);
+  return { [OWNER_TAG]: owner, [STATE_TAG]: state, [ADDRESS_TAG]: spelling, [TOKEN_TAG]: token };
 }
 
 /** What it takes to turn one set of tags into another. */

@@ -11,7 +11,7 @@ export async function ownId<Item>(
   reply: Item,
 ): Promise<string> {
   const id = listing.spec.id(reply)!;
-  const isOurs = (item: Item): boolean => listing.tagsOf(item).token === token;
+  const isOurs = (item: Item): boolean => listing.tagsOf(item).mark.token === token;
   if (isOurs(reply) || isOurs(await ctx.poll(`${id} to become visible`, () => listing.get(ctx, id)))) return id;
   throw new DavitError(
     `${id} exists already, and this resource did not make it. Take it over with the option \`adopt: true\`, or remove it.`,

@@ -124,14 +124,14 @@ export async function defaultGroupsOf(ctx: Ctx, vpc: string): Promise<string[]> 
 /** A rule that bears a mark belongs to an `aws.securityGroupRule`, of this deployment or another. */
 async function inlineRules(ctx: Ctx, id: string, direction: Direction): Promise<SecurityGroupRule[]> {
   const all = await rulesOfGroup(ctx, id);
-  return all.filter((rule) => rule.IsEgress === (direction === "egress") && !ruleListing.tagsOf(rule).owner);
+  return all.filter((rule) => rule.IsEgress === (direction === "egress") && !ruleListing.tagsOf(rule).mark.owner);
 }
 
 /** What AWS gives a new group, less what an `aws.securityGroupRule` provides. */
 async function defaultRules(ctx: Ctx, id: string, direction: Direction, vpc: string): Promise<Rule[]> {
   if (direction === "ingress") return [];
   const hasIpv6 = associated(ipv6Of(await vpcs.get(ctx, vpc))).length > 0;
-  const owned = (await rulesOfGroup(ctx, id)).filter((rule) => rule.IsEgress && ruleListing.tagsOf(rule).owner)
+  const owned = (await rulesOfGroup(ctx, id)).filter((rule) => rule.IsEgress && ruleListing.tagsOf(rule).mark.owner)
     .map((rule) => readRule(rule, false)).filter(({ protocol }) => protocol === "all").map(({ cidr }) => cidr);
   return difference(owned, ["0.0.0.0/0", ...hasIpv6 ? ["::/0"] : []]).added.map((cidr) => ({ protocol: "all", cidr }));
 }

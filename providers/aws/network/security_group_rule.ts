@@ -78,10 +78,10 @@ async function takeOverDefault(ctx: Ctx, intent: Intent<Props>): Promise<string>
   }, 60_000);
   const id = twin.SecurityGroupRuleId!;
   const isDefault = direction === "egress" && protocol === "all" && cidr?.endsWith("/0");
-  if (!isDefault || ruleListing.tagsOf(twin).owner || groups.tagsOf(group).owner !== ctx.owner) {
+  if (!isDefault || ruleListing.tagsOf(twin).mark.owner || groups.tagsOf(group).mark.owner !== ctx.owner) {
     throw new DavitError(`${securityGroup} has this rule already. Take it over with \`adopt: "${id}"\`, or remove it.`);
   }
-  await setTags(ctx, id, { ...intent.props.tags, ...marks(ctx.owner, intent) });
+  await setTags(ctx, id, { ...intent.props.tags, ...marks(ctx, intent) });
   if (twin.Description !== intent.props.description) await modify(ctx, securityGroup, [{ id, rule: intent.props }]);
   return id;
 }

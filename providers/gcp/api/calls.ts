@@ -2,7 +2,7 @@
 import { allPages, CallError, type Context, DavitError } from "davit/provider";
 import type { Compute } from "../provider.ts";
 import { classify, isAbsence, patienceWith, Refusal } from "./errors.ts";
-import { above, nameOf, partsOf, pathOf } from "./paths.ts";
+import { above, type Collection, nameOf, partsOf, pathOf } from "./paths.ts";
 import type { Body, Request } from "./transport.ts";
 
 export type Ctx = Context<Compute>;
@@ -60,11 +60,30 @@ export function list<T>(ctx: Ctx, request: Request): Promise<T[]> {
   });
 }
 
+/** The objects of a collection in one place, from one list for a whole plan. */
+export function byName<D extends Doc>(ctx: Ctx, path: string): Promise<Map<string, D>> {
+  return ctx.shared(
+    path,
+    async () => new Map((await list<D>(ctx, { method: "list", path })).map((doc) => [doc.name, doc])),
+  );
+}
+
+/** The objects of a collection in all the regions or zones of the project. */
+export function everywhere(ctx: Ctx, collection: Collection): Promise<Doc[]> {
+  type Page = { items?: Record<string, Partial<Record<Collection, Doc[]>>>; nextPageToken?: string };
+  const path = `projects/${ctx.location.project}/global/${collection}`;
+  return allPages(async (pageToken) => {
+    const page = await send<Page>(ctx, "read", { method: "aggregatedList", path, query: { pageToken } });
+    return {
+      items: Object.values(page.items ?? {}).flatMap((place) => place[collection] ?? []),
+      next: page.nextPageToken,
+    };
+  });
+}
+
 /** Like `get`, but a plan takes the object from one list of its collection. Absence is always confirmed by name. */
 export async function look<D extends Doc>(ctx: Ctx, path: string): Promise<D | undefined> {
-  const index = async (): Promise<Map<string, D>> =>
-    new Map((await list<D>(ctx, { method: "list", path: above(path) })).map((doc) => [doc.name, doc]));
-  const listed = ctx.refreshing ? (await ctx.shared(above(path), index)).get(nameOf(path)) : undefined;
+  const listed = ctx.refreshing ? (await byName<D>(ctx, above(path))).get(nameOf(path)) : undefined;
   return listed ?? await get<D>(ctx, path);
 }
 

@@ -3,7 +3,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import type { Json } from "davit/provider";
 import type { Identity } from "./credentials.ts";
 import { refusalIn, refusalOf } from "./errors.ts";
-import { COLLECTIONS, partsOf } from "./paths.ts";
+import { COLLECTIONS, linkOf, partsOf } from "./paths.ts";
 import { type Service, SERVICES } from "./services.ts";
 
 export type Body = { readonly [key: string]: Json | undefined };
@@ -45,6 +45,15 @@ export class Transport {
   /** Loads what a request needs, which is too slow to count against its deadline. */
   async prepare({ method, path, query, body }: Request): Promise<(signal: AbortSignal) => Promise<unknown>> {
     const { project, region, zone, collection, name } = partsOf(path);
+    if (method === "aggregatedList") {
+      // The client offers this only as an iterator that pages by itself, out of reach of deadlines and retries.
+      const search = new URLSearchParams({
+        returnPartialSuccess: "true",
+        ...query?.pageToken && { pageToken: `${query.pageToken}` },
+      });
+      const url = `${linkOf(`projects/${project}/aggregated/${collection}`)}?${search}`;
+      return async (signal) => (await this.#carry(url, { method: "GET" }, undefined, signal)).json();
+    }
     const [service, item]: [Service, string] = collection === "operations"
       ? [zone ? "zoneOperations" : region ? "regionOperations" : "globalOperations", "operation"]
       : [collection, COLLECTIONS[collection].item];

@@ -1,35 +1,34 @@
 /** The mark that says which deployment made an object, and under which intent. */
-import { createHash } from "node:crypto";
-import { DavitError } from "davit/provider";
+import { asLabel, DavitError, type Mark } from "davit/provider";
 import { amend, type Ctx, type Doc, need } from "../api/calls.ts";
 import { isReservedLabel } from "./fields.ts";
 
-export interface Mark {
-  readonly owner?: string;
-  readonly token?: string;
-}
-
 type Labels = Readonly<Record<string, string>>;
 
-const IN_DESCRIPTION = / ?\[davit (\S+) ([0-9a-f-]{36})\]$/;
+/** What tells one object's mark from another's. */
+export type Bearer = Pick<Mark, "address" | "token">;
 
-/** A label's value cannot hold every name, so a digest tells apart those that come out alike. */
-function ownerLabel(owner: string): string {
-  const digest = createHash("sha256").update(owner).digest("hex").slice(0, 8);
-  return `${owner.toLowerCase().replace(/[^a-z0-9-]+/g, "_").slice(0, 54)}_${digest}`;
+/** `[davit OWNER TOKEN STATE ADDRESS]`. Marks that 0.1.0 wrote end after the token. */
+const IN_DESCRIPTION = / ?\[davit (\S+) ([0-9a-f-]{36})(?: (\S+) (\S+))?\]$/;
+
+export function markLabels(ctx: Ctx, bearer: Bearer): Labels {
+  const { owner, token, state, address } = ctx.markFor(bearer);
+  return {
+    "davit-owner": asLabel(owner),
+    "davit-token": token,
+    "davit-state": state,
+    "davit-address": asLabel(address),
+  };
 }
 
-export function markLabels({ owner }: Ctx, token: string): Labels {
-  return { "davit-owner": ownerLabel(owner), "davit-token": token };
+export function markDescription(ctx: Ctx, bearer: Bearer, description: string): string {
+  return `${description}${description && " "}[davit ${Object.values(markLabels(ctx, bearer)).join(" ")}]`;
 }
 
-export function markDescription({ owner }: Ctx, token: string, description: string): string {
-  return `${description}${description && " "}[davit ${ownerLabel(owner)} ${token}]`;
-}
-
-export function markOn({ owner: ours }: Ctx, { labels = {}, description = "" }: Doc): Mark {
-  const [, owner = labels["davit-owner"], token = labels["davit-token"]] = IN_DESCRIPTION.exec(description) ?? [];
-  return { owner: owner === ownerLabel(ours) ? ours : owner, token };
+export function markOn({ labels = {}, description = "" }: Doc): Partial<Mark> {
+  const [owner, token, state, address] = IN_DESCRIPTION.exec(description)?.slice(1) ??
+    ["owner", "token", "state", "address"].map((field) => labels[`davit-${field}`]);
+  return { owner, token, state, address };
 }
 
 type Recorded = { readonly id: string; readonly outputs: { readonly uid?: unknown } };

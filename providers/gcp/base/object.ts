@@ -19,6 +19,7 @@ import type { Body } from "../api/transport.ts";
 import { type Compute, provider } from "../provider.ts";
 import { idFor, spelling } from "./links.ts";
 import {
+  type Bearer,
   ensureSame,
   isNamesake,
   markDescription,
@@ -29,6 +30,7 @@ import {
   userLabels,
 } from "./marks.ts";
 import { merged } from "./merge.ts";
+import { listMarked } from "./search.ts";
 import type { Table } from "./table.ts";
 
 interface Props {
@@ -62,10 +64,13 @@ export function defineObject<
 class Lifecycle {
   readonly #hasLabels: boolean;
   readonly #marksLabels: boolean;
+  /** A description that cannot be changed keeps the mark that it was made with, or none. */
+  readonly #canRemark: boolean;
 
   constructor(private readonly table: AnyTable) {
     this.#hasLabels = "labels" in table.props.shape;
     this.#marksLabels = this.#hasLabels && !table.later?.includes("labels");
+    this.#canRemark = this.#marksLabels || Boolean(table.patched?.includes("description"));
   }
 
   behaviour(): Shared {
@@ -84,7 +89,7 @@ class Lifecycle {
         labels: {
           keys: ["labels"],
           run: (ctx, update) => {
-            const mark = this.#marksLabels ? markLabels(ctx, update.token) : {};
+            const mark = this.#marksLabels ? markLabels(ctx, update) : {};
             return setLabels(ctx, update.id, mark, (now) => merged(update, "labels", now));
           },
         },
@@ -111,10 +116,11 @@ class Lifecycle {
       find: async (ctx, { props, uniqueName, token }) => {
         const id = this.#idFor(ctx, props, props.name ?? uniqueName);
         const doc = await get(ctx, id);
-        return doc && markOn(ctx, doc).token === token ? [id] : [];
+        return doc && markOn(doc).token === token ? [id] : [];
       },
       create: (ctx, intent) => this.#create(ctx, intent),
-      mark: guarded((ctx, subject) => this.#mark(ctx, subject)),
+      list: (ctx, search) => listMarked(ctx, collection, search),
+      mark: this.#canRemark ? guarded((ctx, subject) => this.#mark(ctx, subject)) : undefined,
       delete: remove,
     };
   }
@@ -123,19 +129,20 @@ class Lifecycle {
     return idFor(this.table.collection, reference, { location, props });
   }
 
-  async #body(ctx: Ctx, id: string, token: string, props: Props, current?: Doc): Promise<Body> {
-    const description = this.#marksLabels ? props.description : markDescription(ctx, token, props.description);
+  async #body(ctx: Ctx, id: string, bearer: Bearer, props: Props, current?: Doc): Promise<Body> {
+    const description = this.#marksLabels ? props.description : markDescription(ctx, bearer, props.description);
     return {
       description,
-      ...await this.table.body(props, { ctx, scope: above(above(id)), name: nameOf(id), token, current }),
+      ...await this.table.body(props, { ctx, scope: above(above(id)), name: nameOf(id), token: bearer.token, current }),
     };
   }
 
-  async #create(ctx: Ctx, { props, uniqueName, token }: Intent<Props>): Promise<{ id: string }> {
+  async #create(ctx: Ctx, intent: Intent<Props>): Promise<{ id: string }> {
+    const { props, uniqueName, token } = intent;
     const name = props.name ?? uniqueName;
     const id = this.#idFor(ctx, props, name);
-    const labels = this.#marksLabels ? { ...props.labels, ...markLabels(ctx, token) } : undefined;
-    const body = { name, labels, ...await this.#body(ctx, id, token, props) };
+    const labels = this.#marksLabels ? { ...props.labels, ...markLabels(ctx, intent) } : undefined;
+    const body = { name, labels, ...await this.#body(ctx, id, intent, props) };
     await change(ctx, () => ({ method: "insert", path: above(id), body, query: this.table.query?.(props) }), token);
     return { id };
   }
@@ -157,7 +164,7 @@ class Lifecycle {
         ...props,
       },
       outputs: { ...identity, selfLink: doc.selfLink, uid: doc.id, ...outputs },
-      owner: markOn(ctx, doc).owner,
+      mark: markOn(doc),
       pending: UNFINISHED.test(status) ? status : undefined,
       broken: BROKEN[status],
     };
@@ -174,13 +181,16 @@ class Lifecycle {
 
   /** Sends the fields in which the object, as it is right now, differs from what `wanted` makes of it. */
   #patch(ctx: Ctx, subject: Subject<Props, Outputs>, wanted: (now: Props) => Props): Promise<void> {
-    const { id, token } = subject;
+    const { id } = subject;
     return change(ctx, async () => {
       const doc = await need(ctx, id);
       const live: Props = { description: userDescription(doc), ...(await this.table.view(doc, ctx, subject)).props };
       const now = { ...subject.props, ...Object.fromEntries(this.table.patched!.map((key) => [key, live[key]])) };
-      const before: Body = { ...await this.#body(ctx, id, token, now, doc), description: doc.description ?? "" };
-      const after = await this.#body(ctx, id, token, wanted(now), doc);
+      const before: Body = { ...await this.#body(ctx, id, subject, now, doc), description: doc.description ?? "" };
+      const after: Body = {
+        ...await this.#body(ctx, id, subject, wanted(now), doc),
+        ...!this.table.patched!.includes("description") && { description: before.description },
+      };
       const fields = Object.keys({ ...before, ...after }).filter((field) => !equal(before[field], after[field]));
       const body = Object.fromEntries(fields.map((field) => [field, after[field] ?? null]));
       return fields.length > 0
@@ -203,10 +213,9 @@ class Lifecycle {
     return (ctx, subject, ids) => this.#patch(ctx, subject, (now) => ({ ...now, [key]: without(now[key], ids) }));
   }
 
-  /** A description that cannot be changed stays unmarked. */
   async #mark(ctx: Ctx, subject: Subject<Props, Outputs>): Promise<void> {
-    if (this.#marksLabels) await setLabels(ctx, subject.id, markLabels(ctx, subject.token));
-    else if (this.table.patched?.includes("description")) await this.#patch(ctx, subject, (now) => now);
+    if (this.#marksLabels) await setLabels(ctx, subject.id, markLabels(ctx, subject));
+    else await this.#patch(ctx, subject, (now) => now);
   }
 }
 

@@ -9,7 +9,7 @@ type Awaitable<T> = T | Promise<T>;
 type Key<Schema extends z.ZodObject> = keyof z.output<Schema> & string;
 
 /** The parts of a definition that `defineObject` supplies. */
-type Supplied = "provider" | "read" | "find" | "locate" | "create" | "sets" | "delete" | "mark";
+type Supplied = "provider" | "read" | "find" | "list" | "locate" | "create" | "sets" | "delete" | "mark";
 
 /** The object that a body is for. */
 export interface Destination<D> {

@@ -1,11 +1,10 @@
 // A cloud in memory that is hard to please. It enforces names, ranges and dependencies, and it lags, fails and crashes.
-import { type Clock, difference, parseCidr } from "davit/provider";
+import { type Clock, difference, type Mark, parseCidr } from "davit/provider";
 
 export interface Thing {
   readonly id: string;
   readonly kind: string;
-  readonly token?: string;
-  owner?: string;
+  mark?: Partial<Mark>;
   readonly visibleAt: number;
   readonly readyAt: number;
   broken?: string;
@@ -74,7 +73,7 @@ export class Cloud {
     return thing;
   }
 
-  create(kind: string, props: Thing["props"], marks: { token?: string; owner?: string; id?: string } = {}): string {
+  create(kind: string, props: Thing["props"], marks: { mark?: Partial<Mark>; id?: string } = {}): string {
     const now = this.clock.now();
     const { id = `${kind}-${++this.#counter}` } = marks;
     if (this.things.has(id)) this.#refuse("Conflict", id);

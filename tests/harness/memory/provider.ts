@@ -42,27 +42,36 @@ export function basics(kind: string, later: Props = {}) {
             outputs,
             pending,
             broken: thing.broken,
-            owner: thing.owner,
+            mark: kind === "route" ? undefined : thing.mark ?? {},
           };
         })),
     find: (ctx, { token }) =>
       call(
         ctx,
         `find ${kind}`,
-        (cloud) => cloud.all(kind).filter((t) => t.token === token && cloud.visible(t.id)).map((t) => t.id),
+        (cloud) => cloud.all(kind).filter((t) => t.mark?.token === token && cloud.visible(t.id)).map((t) => t.id),
       ),
-    create: async (ctx, { props, token }) => ({
+    create: async (ctx, { props, ...intent }) => ({
       id: await call(
         ctx,
         `create ${kind}`,
-        (cloud) => cloud.create(kind, { ...props, ...later }, { token, owner: ctx.owner }),
+        (cloud) => cloud.create(kind, { ...props, ...later }, { mark: ctx.markFor(intent) }),
       ),
     }),
-    mark: (ctx, { id }) => call(ctx, `mark ${kind}`, (cloud) => void (cloud.get(id).owner = ctx.owner)),
+    list: (ctx) =>
+      call(
+        ctx,
+        `find all ${kind}`,
+        (cloud) =>
+          cloud.all(kind).filter(({ id, mark }) => mark?.owner === ctx.owner && cloud.visible(id))
+            .map(({ id, mark }) => ({ id, mark: mark! })),
+      ),
+    mark: (ctx, subject) =>
+      call(ctx, `mark ${kind}`, (cloud) => void (cloud.get(subject.id).mark = ctx.markFor(subject))),
     delete: (ctx, { id }) =>
       call(ctx, `delete ${kind}`, (cloud) => cloud.things.has(id) ? cloud.delete(id) : undefined),
   };
-  return behaviour as Pick<Behaviour<object, object, Cloud>, "read" | "find" | "create" | "mark" | "delete">;
+  return behaviour as Pick<Behaviour<object, object, Cloud>, "read" | "find" | "list" | "create" | "mark" | "delete">;
 }
 
 export function sets<K extends string>(

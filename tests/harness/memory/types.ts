@@ -110,6 +110,8 @@ export const route = defineResource({
   }),
   ...basics("route"),
   find: undefined,
+  list: undefined,
+  mark: undefined,
   claims: (p) => [slot("route", p.net, p.to)],
   locate: (ctx, p) => call(ctx, "locate route", (cloud) => cloud.visible(`${p.net}/${p.to}`)?.id),
   create: async (ctx, { props }) => ({

@@ -50,15 +50,15 @@ Deno.test("adoption shows its diff, keeps what was not declared, and marks the o
     before: "old",
     after: "new",
   }]]]);
-  const { props, owner } = project.cloud.get(adopt);
-  assert.deepEqual([props, owner], [{ name: "legacy", flavour: 3, label: "new" }, "test:default"]);
+  const { props, mark } = project.cloud.get(adopt);
+  assert.deepEqual([props, mark?.owner], [{ name: "legacy", flavour: 3, label: "new" }, "test:default"]);
 });
 
 Deno.test("adoption never replaces, and refuses what is missing, taken or another deployment's", async () => {
   await using project = await startMemoryProject();
   const [free, theirs] = [
     project.cloud.create("net", { flavour: 3 }),
-    project.cloud.create("net", {}, { owner: "shop:prod" }),
+    project.cloud.create("net", {}, { mark: { owner: "shop:prod" } }),
   ];
   const adopt = (id: string, props = {}) => project.plan(() => mem.net("a", props, { adopt: id }));
   await assert.rejects(adopt(free, { flavour: 4 }), /would replace it.*its flavour is 3/);

@@ -53,7 +53,10 @@ Deno.test("adoption by name marks the object, keeps the rest, and shuts other de
   assert.deepEqual(actions(plan), ["adopt gcp.disk.data", "adopt gcp.firewall.web"]);
   assert.equal(site.cloud.get(DISK)!.labels.team, "other");
   assert.equal(site.cloud.get("global/firewalls/web")!.priority, 7);
-  assert.match(site.cloud.get("global/firewalls/web")!.description, /^By hand \[davit test_default_\w+ [\w-]+\]$/);
+  assert.match(
+    site.cloud.get("global/firewalls/web")!.description,
+    /^By hand \[davit test_default_\w+ [\w-]+ [\w-]+ gcp_firewall_web_\w+\]$/,
+  );
 
   await using other = await startProject({ name: "other", env: site.cloud.env });
   for (const code of [disk({ adopt: true }), firewall]) {

@@ -1,0 +1,38 @@
+/** The ownership mark: what an object itself says about who made it. */
+import { createHash } from "node:crypto";
+
+/** A type stores each field as it is, or, where its service cannot, `owner` and `address` through `asLabel`. */
+export interface Mark {
+  /** The deployment's name and stage. */
+  readonly owner: string;
+  /** The id of the state that holds the object. */
+  readonly state: string;
+  readonly address: string;
+  /** The create that made the object. */
+  readonly token: string;
+}
+
+/** An object that a type's `list` found. Marks that 0.1.0 wrote have no `state` and no `address`. */
+export interface Marked {
+  readonly id: string;
+  readonly mark: Partial<Mark>;
+}
+
+/** What a type's `list` is told. */
+export interface Search {
+  /** The ids that state holds. Spend no call on their marks. */
+  readonly held: ReadonlySet<string>;
+  /** If false, only what `ctx.shared` has loaded already is at hand, and a call ends the search. */
+  readonly thorough: boolean;
+}
+
+/** Any text as at most 63 of a-z, 0-9, `_` and `-`. A digest tells apart the texts that come out alike. */
+export function asLabel(text: string): string {
+  const digest = createHash("sha256").update(text).digest("hex").slice(0, 8);
+  return `${text.toLowerCase().replace(/[^a-z0-9-]+/g, "_").slice(0, 54)}_${digest}`;
+}
+
+/** Whether a field of a mark stands for this text, in either spelling. */
+export function spells(field: string | undefined, text: string): boolean {
+  return field !== undefined && (field === text || field === asLabel(text));
+}

@@ -1,0 +1,22 @@
+/** Finds the objects that bear the deployment's mark. */
+import { asLabel, type Marked, type Search } from "davit/provider";
+import { byName, type Ctx, type Doc, everywhere } from "../api/calls.ts";
+import { above, type Collection, COLLECTIONS, partsOf, pathOf } from "../api/paths.ts";
+import { markOn } from "./marks.ts";
+
+export async function listMarked(ctx: Ctx, collection: Collection, search: Search): Promise<Marked[]> {
+  const owner = asLabel(ctx.owner);
+  const { level } = COLLECTIONS[collection];
+  return (await candidates(ctx, collection, search)).filter(({ status }) => status !== "DELETING")
+    .map((doc) => ({ id: pathOf(doc.selfLink), mark: markOn(doc) }))
+    // Some collections have objects at two levels, of which a type has one.
+    .filter(({ id, mark }) => mark.owner === owner && (level === "global" || partsOf(id)[level]));
+}
+
+async function candidates(ctx: Ctx, collection: Collection, { held, thorough }: Search): Promise<Doc[]> {
+  const isGlobal = COLLECTIONS[collection].level === "global";
+  if (thorough && !isGlobal) return await everywhere(ctx, collection);
+  const places = isGlobal ? [`projects/${ctx.location.project}/global/${collection}`] : new Set([...held].map(above));
+  const lists = await Promise.all([...places].map((place) => byName(ctx, place)));
+  return lists.flatMap((docs) => [...docs.values()]);
+}
