@@ -11,6 +11,7 @@ import { isScrap } from "./doom.ts";
 import { evaluateOutputs, outputChanges } from "./outputs.ts";
 import type { Plan, PlannedStep } from "./plan.ts";
 import type { Blueprint } from "./planner.ts";
+import { stagingWarnings } from "./staging.ts";
 import { describeStep, isVisible, type Step } from "./step.ts";
 
 type Description = Pick<Plan, "locations" | "changes" | "outputs" | "steps" | "warnings">;
@@ -86,6 +87,7 @@ function warningsOf({ doomed, deferred, early, steps, selection, survey, confine
       formatProblem({ ...placeOf(stray), message: "It is declared, but no export reaches it, so it is not deployed." })
     ),
     ...confinement?.warnings ?? [],
+    ...stagingWarnings(steps),
     ...lost.map(([{ record, type }]) => `${record.address}: ${type.does.loses} will be lost.`),
     ...outages.length > 0 ? [`Expect an outage: ${some(outages)} will be deleted before being made again.`] : [],
     ...releases.map(({ object, target }) => `${object.record.address} is without ${target.record.address} meanwhile.`),

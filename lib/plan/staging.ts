@@ -11,7 +11,7 @@ import { linksAt } from "../model/traits.ts";
 import type { Incarnation } from "../world/incarnation.ts";
 import type { Decision } from "./decision.ts";
 import { Rank } from "./order.ts";
-import type { Staged } from "./step.ts";
+import type { Staged, Step } from "./step.ts";
 import type { Findings, StepGraph } from "./steps.ts";
 
 /** The staged triggers of an object that this plan changes or deletes. */
@@ -42,6 +42,23 @@ export function orderStaged(graph: StepGraph): void {
       if (prop && !inside.has(target.address)) order.add(chains.get(target.address)?.done, opener, Rank.Courtesy);
     }
   }
+}
+
+/** Warns of triggers that change ahead of their window, because something before it depends on them. */
+export function stagingWarnings(steps: readonly Step[]): string[] {
+  const followed = new Set(
+    steps.flatMap(({ address, after }) =>
+      [...after].filter(({ work }) => work.kind === "open").map((open) => `${open.address} ${address}`)
+    ),
+  );
+  return steps.flatMap(({ address, work }) =>
+    work.kind === "open" && work.decision.action === "update"
+      ? work.staged.changed.filter(({ node }) => !followed.has(`${address} ${node.address}`)).map(({ node }) =>
+        `${node.address} changes before the turn of ${address}, and cannot be taken back: ` +
+        "something that comes earlier depends on it."
+      )
+      : []
+  );
 }
 
 export function stagedTypes({ schema, does }: ResourceType, prop: string): string[] {

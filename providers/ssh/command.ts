@@ -33,7 +33,7 @@ const props = z.strictObject({
   ),
   onDelete: setting(script).optional().describe("Runs when the resource is deleted."),
   timeout: setting(duration.default(30 * 60_000)).describe(
-    "For each run. A command that outlasts it may keep running.",
+    "For each run. A command that outlasts it is ended.",
   ),
 });
 

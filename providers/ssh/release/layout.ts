@@ -10,6 +10,7 @@
  */
 import { DavitError } from "davit/provider";
 import type { SshContext } from "../provider.ts";
+import { keeping, restoring } from "../remote/original.ts";
 import { probe } from "../remote/probe.ts";
 import { type Place, runScript } from "../remote/run.ts";
 import { pathWord, quote } from "../remote/shell.ts";
@@ -76,9 +77,14 @@ export async function checkRoom(ctx: SshContext, folder: Folder): Promise<void> 
   throw new DavitError(`${folder.path}/current exists and is not a link. Move it away, or choose another path.`);
 }
 
-/** Script text that notes a release as Davit's, before it takes its place. */
-export function claiming({ path }: Folder, release: string): string {
-  return `mkdir -p ${pathWord(`${path}/${OURS}`)}\n: >${pathWord(`${path}/${OURS}/${release}`)}`;
+/** Script text that notes a release as Davit's before it takes its place. The first keeps another tool's `current`. */
+export function claiming({ path }: Folder, release: string, unmarked: readonly string[]): string {
+  const notes = pathWord(`${path}/${OURS}`);
+  return `if [ ! -d ${notes} ]; then
+${unmarked.length === 0 ? keeping([`${path}/current`], "copy") : ""}
+mkdir -p ${notes}
+fi
+: >${notes}/${quote(release)}`;
 }
 
 /** @param unmarked Releases that Davit made before it noted them on the host. */
@@ -94,6 +100,7 @@ export function prune(
 /** Whatever else is in the folder stays. */
 export function removeFolder(ctx: SshContext, folder: Folder, unmarked: readonly string[]): Promise<void> {
   const script = `${removal([], unmarked)}
+${restoring(["current"])}
 rm -f ${MARK} ${MARK}.new .davit-link
 rmdir ${OURS} releases 2>/dev/null || :`;
   return change(ctx, folder, `Deleting from ${folder.path}`, script);

@@ -11,7 +11,7 @@ import {
   type StepContext,
   z,
 } from "davit/provider";
-import { type Manifest, scanFolder, sha256Of } from "../folder/scan.ts";
+import { hasFiles, type Manifest, scanFolder, sha256Of } from "../folder/scan.ts";
 import { provider, type SshContext } from "../provider.ts";
 import { localPath } from "../remote/connect.ts";
 import type { Pool } from "../transport/mod.ts";
@@ -89,7 +89,7 @@ export function nameOf(files: Manifest): string {
 
 async function filesOf(ctx: SshContext, { source, exclude }: Props): Promise<Manifest> {
   const files = await scanFolder(localPath(ctx, source), exclude);
-  if (Object.keys(files).length > 0) return files;
+  if (hasFiles(files)) return files;
   throw new DavitError(`${localPath(ctx, source)} has nothing to release. Build it first, or check \`exclude\`.`);
 }
 

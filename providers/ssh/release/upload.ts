@@ -78,7 +78,7 @@ export const releaseUpload = defineResource({
  * takes only a copy that still has the content for which it is named.
  */
 async function supply(ctx: Step, props: Props, release: string, repair: boolean): Promise<void> {
-  const { source, files, holders } = await describeSource(ctx, props.source);
+  const { source, files, holders, unmarked } = await describeSource(ctx, props.source);
   const send = (source: string, files: Manifest): Promise<void> => {
     const { owner, group, path } = props;
     const upload = { source, files, owner, group, path: `${path}/releases` };
@@ -87,7 +87,7 @@ async function supply(ctx: Step, props: Props, release: string, repair: boolean)
     const place = repair
       ? mergeInto({ ...upload, path: `${path}/${targetOf(release)}` })
       : `[ -d ${folder} ] || mv "$files" ${folder}`;
-    return uploadFolder(ctx, props, upload, `${claiming(props, release)}\n${place}`);
+    return uploadFolder(ctx, props, upload, `${claiming(props, release, unmarked)}\n${place}`);
   };
   if (nameOf(files) === release) return await send(localPath(ctx, source), files);
 

@@ -47,6 +47,21 @@ Deno.test("a host's file is written in its batch, and goes back if the check fai
   assert.deepEqual([files(), site.running()], [["conf=4", "conf=4"], "44"]);
 });
 
+Deno.test("the plan warns of a file that an earlier batch depends on", async () => {
+  await using site = await startReleases(["a", "b"]);
+  const code = (content: string) =>
+    site.code(() => {
+      const hosts = site.hosts();
+      const triggers = hosts.map((host, n) => ssh.file(`conf${n}`, { host, path: "conf", content }));
+      return { hosts, triggers, environment: { SUM: triggers[1].sha256 } };
+    });
+  await site.project.apply(code("1"));
+  const { warnings } = await site.project.plan(code("2"));
+  assert.deepEqual(warnings.map((each) => each.split(",")[0]), [
+    "ssh.file.conf1 changes before the turn of ssh.release.app[b]",
+  ]);
+});
+
 Deno.test("only releases that Davit made are removed, those that failed included", async () => {
   await using site = await startReleases(["a"]);
   const code = site.code(() => ({ keep: 2 }));
@@ -59,7 +74,8 @@ Deno.test("only releases that Davit made are removed, those that failed included
   }
   assert.equal(site.stored("a"), "34xy");
   await site.project.destroy();
-  assert.deepEqual([site.stored("a"), readdirSync(site.at("a", "app"))], ["xy", ["releases"]]);
+  assert.deepEqual([site.stored("a"), readdirSync(site.at("a", "app")).sort()], ["xy", ["current", "releases"]]);
+  assert.equal(Deno.readTextFileSync(site.at("a", "app/current/version")), "y");
 });
 
 Deno.test("--replace sends a damaged release again, under a rollback from a host whose copy is whole", async () => {
