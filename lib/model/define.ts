@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { findCycle, formatCycle } from "./dag.ts";
 import type { Behaviour, Handler } from "./definition.ts";
+import { BEHAVIOUR, type Entries, faultOfEntries, faultOfTables } from "./entries.ts";
 import { DavitError } from "./errors.ts";
 import { callerOf } from "./frames.ts";
 import { type Provider, type ProviderDefinition, standalone } from "./provider.ts";
@@ -94,10 +95,17 @@ export function defineResource<
 
 type AnyDefinition = Definition<string, z.ZodObject, z.ZodObject, unknown>;
 
+const ENTRIES: Entries<AnyDefinition> = {
+  ...{ type: true, props: true, description: false, provider: false, outputs: false },
+  ...BEHAVIOUR,
+};
+
 function compile(definition: AnyDefinition): ResourceType {
   const fail = (message: string): never => {
     throw new DavitError(`Cannot define ${definition.type}: ${message}`);
   };
+  const fault = faultOfEntries(definition, ENTRIES) ?? faultOfTables(definition);
+  if (fault) fail(fault);
   if (!/^[a-z]\w*\.[a-z]\w*$/i.test(definition.type)) fail('a type is named "provider.type".');
   const handlers = orderHandlers(definition.handlers ?? {}, fail);
   const props = new Map<string, PropInfo>();

@@ -1,5 +1,7 @@
 /** The vocabulary for the schemas of props and outputs. */
 import { z } from "zod";
+import { faultOfEntries, LINK } from "./entries.ts";
+import { DavitError } from "./errors.ts";
 import { isRevision } from "./evaluate.ts";
 import type { Id, Resource } from "./resource.ts";
 import { type LinkOptions, type LinkTraits, withTraits } from "./traits.ts";
@@ -14,6 +16,8 @@ type Linker = <const Kind extends string>(types: Kind | readonly Kind[], options
 function linker(kind: LinkTraits["kind"]): Linker {
   return (kinds, options = {}) => {
     const types = typeof kinds === "string" ? [kinds] : kinds;
+    const fault = faultOfEntries(options, LINK);
+    if (fault) throw new DavitError(`Cannot define a link to ${types.join(" or ") || "any type"}: ${fault}`);
     const fits = (id: unknown): boolean =>
       isUnknown(id) || typeof id === "string" && id !== "" && (options.pattern?.test(id) ?? true);
     const schema = z.custom<string>(fits, `Takes a resource${types.length ? ` (${types.join(", ")})` : ""} or its id`);

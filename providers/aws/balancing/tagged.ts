@@ -34,10 +34,11 @@ export function defineElb<const Kind extends string, Schema extends TaggedSchema
   definition: ElbDefinition<Kind, Schema, Outputs, Item>,
 ): Constructor<Kind, Args<Schema>, Offered<Outputs>> {
   const erased = definition as unknown as ElbDefinition<Kind, TaggedSchema, z.ZodObject, Item>;
-  const { catalog, view, locate, handlers, sets = [], normalize } = erased;
+  const { catalog, view, locate, handlers, sets = [], normalize, ...rest } = erased;
   const tagsOf = batchedByClient(describeTags);
   const complete: Definition<Kind, TaggedSchema, z.ZodObject, Aws> = {
-    ...erased,
+    ...rest,
+    locate,
     provider,
     read: (ctx, subjects) =>
       Promise.all(subjects.map(async (subject) => {

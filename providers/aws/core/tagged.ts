@@ -50,16 +50,17 @@ export function defineTagged<
   Outputs extends z.ZodObject = z.ZodObject<Record<never, never>>,
   More = undefined,
 >(definition: TaggedDefinition<Kind, Schema, Outputs, Item, More>): Constructor<Kind, Args<Schema>, Offered<Outputs>> {
-  const { listing, readMore, view, handlers, sets = [], normalize } = definition as unknown as TaggedDefinition<
-    Kind,
-    TaggedSchema,
-    z.ZodObject,
-    Item,
-    unknown
-  >;
+  const { listing, readMore, view, handlers, sets = [], normalize, ...rest } =
+    definition as unknown as TaggedDefinition<
+      Kind,
+      TaggedSchema,
+      z.ZodObject,
+      Item,
+      unknown
+    >;
   const withToken = listing.finder(`tag:${TOKEN_TAG}`, (item) => [listing.tagsOf(item).mark.token]);
   const complete: Definition<Kind, TaggedSchema, z.ZodObject, Aws> = {
-    ...definition as unknown as Definition<Kind, TaggedSchema, z.ZodObject, Aws>,
+    ...rest as unknown as Definition<Kind, TaggedSchema, z.ZodObject, Aws>,
     provider,
     read: (ctx, subjects) =>
       Promise.all(subjects.map(async (subject) => {

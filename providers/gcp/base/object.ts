@@ -51,6 +51,13 @@ const BROKEN: Readonly<Record<string, string>> = {
   DELETING: "it is being deleted",
 };
 
+/** What a table has beyond a definition. */
+const OWN_ENTRIES: Record<Exclude<keyof AnyTable, keyof Definition<string, z.ZodObject, z.ZodObject, Compute>>, true> =
+  {
+    ...{ collection: true, body: true, query: true, view: true, later: true },
+    ...{ patched: true, acceptsPatch: true, itemKey: true, released: true },
+  };
+
 export function defineObject<
   const Kind extends string,
   Schema extends z.ZodObject,
@@ -58,7 +65,8 @@ export function defineObject<
   D extends Doc,
 >(table: Table<Kind, Schema, Offers, D>): ReturnType<typeof defineResource<Kind, Schema, Offers, Compute>> {
   const behaviour = new Lifecycle(table as unknown as AnyTable).behaviour();
-  return defineResource({ ...table, provider, ...behaviour } as unknown as Definition<Kind, Schema, Offers, Compute>);
+  const rest = Object.fromEntries(Object.entries(table).filter(([key]) => !Object.hasOwn(OWN_ENTRIES, key)));
+  return defineResource({ ...rest, provider, ...behaviour } as unknown as Definition<Kind, Schema, Offers, Compute>);
 }
 
 class Lifecycle {

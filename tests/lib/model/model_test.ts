@@ -1,4 +1,6 @@
 import { all, defineResource, deployment, open, secret, text, z } from "davit";
+import { parent } from "davit/provider";
+import { mapValues } from "../../../lib/model/values.ts";
 import { assert } from "../../harness/assert.ts";
 import { mem, startMemoryProject } from "../../harness/memory/mod.ts";
 import { actions } from "../../harness/project.ts";
@@ -78,12 +80,12 @@ Deno.test("stages have their own variables, which are converted by their schemas
 });
 
 Deno.test("a type with a handler cycle, an unknown key or a prop with two owners fails when it is defined", () => {
-  const define = (handlers: object) => () =>
+  const define = (handlers: Record<string, object>) => () =>
     defineResource({
       type: "my.thing",
       props: z.strictObject({ a: z.int(), b: z.int() }),
       create: () => ({ id: "1" }),
-      handlers: handlers as never,
+      handlers: mapValues(handlers, (handler) => ({ ...handler, run() {} })) as never,
     });
   assert.throws(
     define({ x: { keys: ["a"], after: ["y"] }, y: { keys: ["b"], after: ["x"] } }),
@@ -97,4 +99,17 @@ Deno.test("a default export of resources is deployed", async () => {
   await using project = await startMemoryProject();
   await using site = await open({ default: [mem.net("a", {})] }, project.options);
   assert.deepEqual(actions(await site.plan()), ["create mem.net.a"]);
+});
+
+Deno.test("a definition with a misspelt or missing entry is refused, at any level", () => {
+  const run = () => ({ id: "a" });
+  const base = { type: "my.thing", props: z.strictObject({ a: z.string() }), create: run };
+  const cases: [object, RegExp][] = [
+    [{ destroy: run }, /my.thing: there is no entry "destroy". Did you mean "delete"\?/],
+    [{ create: undefined }, /lacks the entry "create"/],
+    [{ handlers: { a: { keys: ["a"], run, inWindows: true } } }, /"handlers.a.inWindows". Did you mean "inWindow"/],
+    [{ protection: { off: {} } }, /lacks the entry "protection.reason"/],
+  ];
+  for (const [entries, message] of cases) assert.throws(() => defineResource({ ...base, ...entries }), message);
+  assert.throws(() => parent("my.thing", { vanish: true } as object), /no entry "vanish". Did you mean "vanishes"/);
 });

@@ -1,0 +1,72 @@
+/** Refuses a definition with an entry that Davit does not know. A misspelt `delete` would pass for "nothing to do". */
+import type { Behaviour, Effects, Footprint, Handler, Protection, Resolver, Window } from "./definition.ts";
+import { didYouMean } from "./suggest.ts";
+import type { LinkOptions } from "./traits.ts";
+import type { Props } from "./values.ts";
+
+/** Whether each entry of `T` is required. The compiler keeps these tables complete; the binary has no compiler. */
+export type Entries<T> = { readonly [K in keyof Required<T>]: undefined extends T[K] ? false : true };
+
+type Table = Readonly<Record<string, boolean>>;
+
+export const BEHAVIOUR: Entries<Behaviour<Props, Props, unknown>> = {
+  create: true,
+  ...{ read: false, find: false, list: false, locate: false, predict: false, delete: false, mark: false },
+  ...{ sets: false, handlers: false, window: false, release: false, offers: false, protection: false, effects: false },
+  ...{ claims: false, footprint: false, needs: false, provides: false, spans: false },
+  ...{ resolve: false, confines: false, normalize: false, expand: false, parts: false },
+  ...{ lag: false, patience: false, loses: false, summarize: false, reboots: false },
+};
+
+export const LINK: Entries<LinkOptions> = {
+  ...{ pattern: false, by: false, forms: false, blocks: false, fills: false, serves: false, staged: false },
+  ...{ affects: false, anywhere: false, vanishes: false, startsEmpty: false },
+};
+
+const HANDLER: Entries<Handler<Props, Props, unknown>> = {
+  ...{ keys: true, run: true },
+  ...{ after: false, accepts: false, affects: false, inWindow: false, reboots: false, evicts: false },
+};
+
+const WINDOW: Entries<Window<Props, Props, unknown>> = {
+  ...{ closing: true, duty: true, open: true, close: true },
+  ...{ reboots: false, affects: false, endsWithObject: false, staging: false },
+};
+
+const STAGING: Entries<NonNullable<Window<Props, Props, unknown>["staging"]>> = { opening: true, checkpoint: true };
+const RESOLVER: Entries<Resolver<Props, Props, unknown, unknown>> = { from: true, run: true, once: false };
+const FOOTPRINT: Entries<Footprint<Props, Props, unknown>> = { isNear: true, of: true };
+const PROTECTION: Entries<Protection<Props, Props, unknown>> = { off: true, reason: true };
+const EFFECTS: Entries<Effects<Props>> = { place: true, isUndone: true };
+
+/** Other tools' words for the entries that matter most. */
+const SYNONYMS: Readonly<Record<string, string>> = { destroy: "delete", remove: "delete", update: "handlers" };
+
+/** What is wrong with the entries of an object, if anything. `path` leads to it, and ends in a dot. */
+export function faultOfEntries(object: object, table: Table, path = ""): string | undefined {
+  const known = Object.keys(table);
+  const unknown = Object.keys(object).find((key) => !Object.hasOwn(table, key));
+  if (unknown !== undefined) {
+    const meant = Object.hasOwn(SYNONYMS, unknown) ? SYNONYMS[unknown] : unknown;
+    return `there is no entry "${path}${unknown}".${didYouMean(meant, known) || ` It takes: ${known.join(", ")}.`}`;
+  }
+  const missing = known.find((key) => table[key] && (object as Props)[key] === undefined);
+  return missing && `it lacks the entry "${path}${missing}".`;
+}
+
+/** The same for the tables inside a type's definition. */
+export function faultOfTables(does: Behaviour<Props, Props, unknown>): string | undefined {
+  type Nested = readonly [path: string, object: object | undefined, table: Table];
+  const each = (name: string, all: Readonly<Record<string, object | undefined>> = {}, table: Table): Nested[] =>
+    Object.entries(all).map(([key, object]) => [`${name}.${key}`, object, table]);
+  const nested: Nested[] = [
+    ...each("handlers", does.handlers, HANDLER),
+    ...each("resolve", does.resolve, RESOLVER),
+    ["window", does.window, WINDOW],
+    ["window.staging", does.window?.staging, STAGING],
+    ["footprint", does.footprint, FOOTPRINT],
+    ["protection", does.protection, PROTECTION],
+    ["effects", does.effects, EFFECTS],
+  ];
+  return nested.map(([path, object, table]) => object && faultOfEntries(object, table, `${path}.`)).find(Boolean);
+}
