@@ -36,6 +36,7 @@ export {
   use,
 } from "./lib/model/schema.ts";
 export { didYouMean } from "./lib/model/suggest.ts";
+export { decodeText } from "./lib/model/text.ts";
 export { canonical, difference, equal, hasUnknown, isUnknown, sorted } from "./lib/model/values.ts";
 
 export type { CallSpec, Verdict } from "./lib/calls/call.ts";

@@ -1,4 +1,4 @@
-import { Slots } from "../lib/calls/slots.ts";
+import pLimit from "p-limit";
 import { type Context, EXIT } from "../lib/cli/command.ts";
 import { count, hanging, type Line, pad, styled, widthOf } from "../lib/cli/text.ts";
 import { interrupted, messageOf } from "../lib/model/errors.ts";
@@ -18,7 +18,7 @@ interface Outcome {
 
 export async function sshForEach(context: Context): Promise<number> {
   const { flags, out, rest, signal } = context;
-  const turns = new Slots(countFlag(flags, "parallel", 64));
+  const limit = pLimit(countFlag(flags, "parallel", 64));
   const machines = await findHosts(context, flags.values("target"));
   const sudo = flags.has("sudo");
   const command = sudo ? commandLine(rest) : inLoginShell(commandLine(rest));
@@ -26,7 +26,7 @@ export async function sshForEach(context: Context): Promise<number> {
   const label = (name: string): Line => pad(styled("cyan", name), width);
 
   const outcomes = await Promise.all(machines.map((machine) =>
-    turns.run(async () => {
+    limit(async () => {
       const held = { stdout: "", stderr: "" };
       const outcome = await runOn(machine, command, sudo, (stream, text) => {
         if (flags.has("json")) return void (held[stream] += `${text}\n`);

@@ -1,10 +1,10 @@
 /** The one place where calls get their deadlines, retries and pacing. It knows no cloud. */
+import pLimit from "p-limit";
 import { formatDuration } from "../model/duration.ts";
 import { DavitError, interrupted, messageOf } from "../model/errors.ts";
 import { upsert } from "../model/values.ts";
 import type { Clock } from "./clock.ts";
 import { Pacer } from "./pacer.ts";
-import { Slots } from "./slots.ts";
 
 /** What a failure means. */
 export type Verdict =
@@ -62,7 +62,7 @@ const MOST_UNKNOWNS = 5;
 /** The calls to one location, which share its rate limits. */
 export class Channel {
   /** One read often lets many steps go on, so reads do not queue behind changes. */
-  readonly #slots = { reads: new Slots(CONCURRENT_CALLS), changes: new Slots(CONCURRENT_CALLS) };
+  readonly #limits = { reads: pLimit(CONCURRENT_CALLS), changes: pLimit(CONCURRENT_CALLS) };
   readonly #pacers = new Map<string, Pacer>();
 
   constructor(private readonly clock: Clock) {}
@@ -98,12 +98,12 @@ export class Channel {
     pacer: Pacer,
     send: (signal: AbortSignal) => Promise<T>,
   ): Promise<Attempt<T>> {
-    const slots = spec.kind === "read" ? this.#slots.reads : this.#slots.changes;
+    const limit = spec.kind === "read" ? this.#limits.reads : this.#limits.changes;
     while (true) {
       const paced = pacer.isSlowed;
       if (paced) await pacer.turn(caller.signal);
       // A call that queued for a slot before the first refusal goes back to wait for its turn.
-      const result = await slots.run(async () =>
+      const result = await limit(async () =>
         pacer.isSlowed && !paced ? undefined : await this.#send(caller, spec, pacer, send)
       );
       if (result) return result;

@@ -2,6 +2,7 @@
 import { Buffer } from "node:buffer";
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { DavitError, isDavitError, messageOf } from "../model/errors.ts";
+import { decodeText } from "../model/text.ts";
 
 /** A path as short as it can be shown: relative if it is below the working directory. */
 export function shorten(path: string, cwd: string): string {
@@ -31,33 +32,12 @@ export async function readStream(
     checkSize(size += chunk.length, source, megabytes);
     chunks.push(chunk);
   }
-  return decode(Buffer.concat(chunks), source);
+  return await decodeText(Buffer.concat(chunks), source);
 }
 
 function checkSize(bytes: number, source: string, megabytes: number): void {
   if (bytes <= megabytes * 2 ** 20) return;
   throw new DavitError(`${source} is larger than ${megabytes} MB. Check that it is the file you meant.`);
-}
-
-/** UTF-8, or the UTF-16 that Windows PowerShell writes. */
-function decode(bytes: Uint8Array, source: string): string {
-  const [first, second] = bytes;
-  const encoding = (first === 0xff && second === 0xfe) || (first && second === 0)
-    ? "utf-16le"
-    : (first === 0xfe && second === 0xff) || (first === 0 && second)
-    ? "utf-16be"
-    : "utf-8";
-  const refuse = (where: string): never => {
-    throw new DavitError(`${source} is not text in UTF-8 or UTF-16${where}. Save it as UTF-8.`);
-  };
-  let text: string;
-  try {
-    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    const [readable] = new TextDecoder(encoding).decode(bytes).split("\ufffd", 1);
-    return refuse(` (line ${readable.split("\n").length})`);
-  }
-  return text.includes("\0") ? refuse("") : text;
 }
 
 export function reasonOf(error: unknown): string {

@@ -9,7 +9,7 @@ import type { Context } from "./command.ts";
 import { shorten } from "./files.ts";
 import { framesOf, pathOf } from "../model/frames.ts";
 import { unlessAborted } from "../calls/abort.ts";
-import { withoutColour } from "./render/error.ts";
+import { withoutColour } from "./text.ts";
 
 export interface Loaded {
   readonly module: object;

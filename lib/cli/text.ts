@@ -1,5 +1,8 @@
 /** Lines of styled text. Styles stay apart from the text until it is painted, so all text can be made harmless. */
 import { styleText } from "node:util";
+import { eastAsianWidth } from "get-east-asian-width";
+
+export { stripVTControlCharacters as withoutColour } from "node:util";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "magenta" | "cyan";
 export type Span = string | { readonly text: string; readonly style: Style };
@@ -30,11 +33,8 @@ export function paint(line: Line, colour = false): string {
   }).join("");
 }
 
-const WIDE =
-  /[\p{Emoji_Presentation}\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60\u{20000}-\u{3fffd}]/u;
-
 function cellsOf(char: string): number {
-  return char < "\u0300" ? 1 : /\p{M}/u.test(char) ? 0 : WIDE.test(char) ? 2 : 1;
+  return /[\p{M}\p{Cf}]/u.test(char) ? 0 : eastAsianWidth(char.codePointAt(0)!);
 }
 
 /** In a terminal's cells. */

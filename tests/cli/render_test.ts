@@ -6,7 +6,7 @@ import { Output } from "../../lib/cli/output.ts";
 import { Progress } from "../../lib/cli/progress.ts";
 import { toDot, toMermaid } from "../../lib/cli/render/diagram.ts";
 import { diffLines } from "../../lib/cli/render/diff.ts";
-import { withoutColour } from "../../lib/cli/render/error.ts";
+import { withoutColour } from "../../lib/cli/text.ts";
 import { renderMarkdown } from "../../lib/cli/render/markdown.ts";
 import { renderPlan } from "../../lib/cli/render/plan.ts";
 import { renderSummary } from "../../lib/cli/render/summary.ts";
@@ -169,7 +169,7 @@ Deno.test("live progress fits the terminal, and says what steps wait for", async
   }
   progress.hear({ ...base, type: "step-waiting", step: 0, address: "", what: "the gateway" });
 
-  const lines = withoutColour(await drawn.promise).replace(/\x1b\[\?7[lh]/g, "").trim().split("\n");
+  const lines = withoutColour(await drawn.promise).trim().split("\n");
   assert.ok(lines.length < 8 && lines.every((line) => widthOf(line) < 60), lines.join("\n"));
   assert.match(lines.join("\n"), /waiting for the gateway[^]*a.b.next waits for[^]*0\/10 done · 4 running/);
 });

@@ -44,6 +44,12 @@ Deno.test("values are converted by the schema, and text stays as typed", async (
   }
 });
 
+Deno.test("a replacement character that a file spells out is text like any other", async () => {
+  await using cli = await start();
+  cli.write("v.env", "s=a\ufffdb");
+  assert.deepEqual(await cli.seen("--vars", "v.env"), { s: "a\ufffdb" });
+});
+
 Deno.test("each format is read in each encoding and with each line ending", async () => {
   await using cli = await start();
   const s = "Zürich 東京 שלום 🙂";
@@ -52,7 +58,7 @@ Deno.test("each format is read in each encoding and with each line ending", asyn
     const windows = text.replaceAll("\n", "\r\n");
     const wide = (bom: string) => Buffer.from(bom + windows, "utf16le");
     for (
-      const form of [`\ufeff${windows}`, text.replaceAll("\n", "\r"), wide("\ufeff"), wide(""), wide("\ufeff").swap16()]
+      const form of [`\ufeff${windows}`, text.replaceAll("\n", "\r"), wide("\ufeff"), wide("\ufeff").swap16()]
     ) {
       cli.write(name, form);
       assert.deepEqual(await cli.seen("--vars", name), { s, n: 1 });
@@ -95,6 +101,7 @@ Deno.test("a bad file is refused with its line, and no value is quoted", async (
     ["v.env", 's="hunter2\nn=1', /no closing ".*v.env:1/],
     ["v.env", "s='a'hunter2", /Text follows/],
     ["v.env", Buffer.from("n=1\ns=Zürich", "latin1"), /UTF-16 \(line 2\). Save it as UTF-8/],
+    ["v.env", Buffer.from("s=hunter2", "utf16le"), /UTF-16 \(line 1\). Save it as UTF-8/],
     ["v.env", "#".repeat(10 * 2 ** 20 + 1), /larger than 10 MB/],
   ];
   for (const [name, text, message] of cases) {

@@ -1,7 +1,7 @@
 /** A failure as the user reads it: one short line for each problem. */
 import { formatProblem, isDavitError, messageOf, type Problem } from "../../model/errors.ts";
 import { shorten } from "../files.ts";
-import { hanging, type Line, styled } from "../text.ts";
+import { hanging, type Line, styled, withoutColour } from "../text.ts";
 
 export function renderError(error: unknown, cwd: string, verbose: boolean): Line[] {
   const { problems, kind } = isDavitError(error) ? error : {
@@ -26,10 +26,4 @@ function traceOf(error: unknown): string[] {
     const text = each instanceof Error ? each.stack ?? each.message : String(each);
     return withoutColour(`${i > 0 ? "Caused by: " : ""}${text}`).split("\n");
   });
-}
-
-/** Deno colours some of its own messages. */
-export function withoutColour(text: string): string {
-  // deno-lint-ignore no-control-regex
-  return text.replace(/\x1b\[[\d;]*m/g, "");
 }

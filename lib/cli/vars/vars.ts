@@ -8,7 +8,6 @@ import { isPlainObject, mapLeaves, type Path, type Props } from "../../model/val
 import type { Flags } from "../command.ts";
 import { readText } from "../files.ts";
 import { parseEnv } from "./env.ts";
-import { parseJson } from "./json.ts";
 import { LIMITS, unreadable, Written } from "./written.ts";
 
 /** Reads all that was given. The values are settled later, once the deployment has loaded and has schemas. */
@@ -51,7 +50,11 @@ function settle({ text, value }: Written, schema: z.ZodType | undefined, path: P
 async function readFile(path: string, cwd: string): Promise<Props> {
   const text = (await readText(path, cwd, LIMITS.megabytes)).replace(/\r{1,2}\n|\r/g, "\n");
   const format = formatOf(basename(path), text);
-  const parse = format === "env" ? parseEnv : format === "json" ? parseJson : (await import("./yaml.ts")).parseYaml;
+  const parse = format === "env"
+    ? parseEnv
+    : format === "json"
+    ? (await import("./json.ts")).parseJson
+    : (await import("./yaml.ts")).parseYaml;
   const tree = parse(text, path);
   if (isPlainObject(tree)) return tree;
   throw unreadable(path, undefined, "It must give each variable a value, as in `replicas: 3` or `replicas=3` in .env.");

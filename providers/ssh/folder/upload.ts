@@ -7,7 +7,6 @@ import type { SshContext } from "../provider.ts";
 import { type Place, runScript } from "../remote/run.ts";
 import { chown, pathWord, withDraft } from "../remote/shell.ts";
 import { chunksOf, type Entry, FOLDER, type Manifest, parseEntry } from "./scan.ts";
-import { END_OF_ARCHIVE, header, padding } from "./tar.ts";
 
 export interface Upload {
   /** The local folder, as an absolute path. */
@@ -57,6 +56,7 @@ export function mergeInto({ path, files }: Upload): string {
 }
 
 async function* archive({ source, files }: Upload): AsyncGenerator<Uint8Array> {
+  const { END_OF_ARCHIVE, header } = await import("./tar.ts");
   for (const [path, text] of Object.entries(files)) {
     const [name, entry] = [`files/${path}`, parseEntry(text)];
     if (entry.kind === "file") yield* member(name, join(source, path), entry);
@@ -67,6 +67,7 @@ async function* archive({ source, files }: Upload): AsyncGenerator<Uint8Array> {
 }
 
 async function* member(name: string, path: string, entry: Entry & { kind: "file" }): AsyncGenerator<Uint8Array> {
+  const { header, padding } = await import("./tar.ts");
   const { size } = await Deno.stat(path);
   const hash = createHash("sha256");
   let sent = 0;

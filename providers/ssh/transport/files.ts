@@ -1,13 +1,14 @@
 import { delimiter, join, resolve } from "node:path";
+import { DavitError, decodeText } from "davit/provider";
 import { messageOf, SshError } from "./errors.ts";
 import type { Env } from "./route.ts";
 
+/** A comment, or the one that follows a public key. OpenSSH takes any bytes there. */
+const COMMENT = /(^|\s)#.*| AAAA\S+\s.*/s;
+
 /** Reads a text file however an editor saved it: with a byte order mark, as UTF-16, with any line ending. */
 export async function readText(path: string): Promise<string> {
-  const bytes = await Deno.readFile(path);
-  const mark = (bytes[0] << 8) | bytes[1];
-  const encoding = mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8";
-  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n");
+  return (await decodeText(await Deno.readFile(path), path, COMMENT)).replace(/\r\n?/g, "\n");
 }
 
 /** Reads the file that a route names in `field`. */
@@ -15,6 +16,7 @@ export async function readNamed(hop: string, field: string, path: string, kind: 
   try {
     return await readText(path);
   } catch (cause) {
+    if (cause instanceof DavitError) throw new SshError(kind, hop, cause.message);
     const why = cause instanceof Deno.errors.NotFound ? "no such file" : messageOf(cause);
     throw new SshError(kind, hop, `cannot read ${field} ${path} (${why}). Check the path.`, { cause });
   }
@@ -26,6 +28,7 @@ export async function readOptional(hop: string, path: string): Promise<string | 
     return await readText(path);
   } catch (cause) {
     if (cause instanceof Deno.errors.NotFound || cause instanceof Deno.errors.NotADirectory) return undefined;
+    if (cause instanceof DavitError) throw new SshError("config", hop, cause.message);
     throw new SshError("config", hop, `cannot read ${path} (${messageOf(cause)}). Check its permissions.`, { cause });
   }
 }

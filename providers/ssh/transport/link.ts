@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import pLimit from "p-limit";
 import type { Channel, Connection, Session } from "./connection.ts";
 import { CommandTimeout, lost, SshError } from "./errors.ts";
 import { Frame } from "./frame.ts";
@@ -7,7 +8,7 @@ import { fingerprint } from "./known_hosts.ts";
 import type { Pins } from "./route.ts";
 import { inLoginShell, stopScript, type Sudo, terminateScript, withSudo } from "./shell.ts";
 import { drain, type Sink } from "./streams.ts";
-import { pause, race, Scope, Slots } from "./signals.ts";
+import { pause, race, Scope, takeTurn } from "./signals.ts";
 import { attachTerminal, wantsTerminal } from "./terminal.ts";
 
 export type { Sink };
@@ -70,7 +71,7 @@ const TERMINATE_TIMEOUT = 2000;
 type Attend<T> = (session: Session, signal: AbortSignal) => Promise<T>;
 
 export class OpenLink implements FreshLink {
-  readonly #sessions = new Slots(MAX_SESSIONS);
+  readonly #sessions = pLimit(MAX_SESSIONS);
   #running = 0;
   #users = 0;
   #retired = false;
@@ -104,7 +105,7 @@ export class OpenLink implements FreshLink {
     const frame = new Frame(this.name, sudo === false ? command : withSudo(sudo, command));
     using _use = this.use();
     using scope = new Scope(options.signal, this.ended);
-    using _turn = await this.#sessions.take(scope.signal);
+    using _turn = await takeTurn(this.#sessions, scope.signal);
     scope.limit(timeout, (ms) => new CommandTimeout(this.name, ms, false));
     try {
       return await attend(await this.#start(frame, scope.signal), scope.signal);
@@ -154,7 +155,7 @@ export class OpenLink implements FreshLink {
     }
     using _use = this.use();
     using scope = new Scope(options.signal, this.ended);
-    using _turn = await this.#sessions.take(scope.signal);
+    using _turn = await takeTurn(this.#sessions, scope.signal);
     return await this.#connection.attach(command, scope.signal);
   }
 

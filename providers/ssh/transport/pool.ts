@@ -1,3 +1,4 @@
+import pLimit, { type LimitFunction } from "p-limit";
 import { jumpRoute } from "./config.ts";
 import type { Connection } from "./connection.ts";
 import { Keyring } from "./credentials.ts";
@@ -10,7 +11,7 @@ import { endpoint, type Env, identityOf, nameOf, type Pins, type Route } from ".
 import { connectSsh2 } from "./ssh2_connection.ts";
 import { ignore } from "./streams.ts";
 import { checkPin, hasPin } from "./trust.ts";
-import { onAbort, race, Scope, Slots } from "./signals.ts";
+import { onAbort, race, Scope, takeTurn } from "./signals.ts";
 
 /** By default sshd starts to drop connections when ten are logging in. */
 const MAX_STARTUPS = 8;
@@ -30,7 +31,7 @@ export class Pool implements AsyncDisposable {
   readonly #open = new Map<OpenLink, OpenLink | undefined>();
   readonly #dialling = new Set<Promise<unknown>>();
   readonly #refusals = new Refusals();
-  readonly #startups = new Map<string, Slots>();
+  readonly #startups = new Map<string, LimitFunction>();
   /** A key seen at first contact binds later connections, even before the caller has stored it. */
   readonly #seen = new Map<string, Pins>();
 
@@ -166,9 +167,9 @@ export class Pool implements AsyncDisposable {
 
   async #connect(hop: Hop, bastion: OpenLink | undefined, signal: AbortSignal): Promise<Connection> {
     const server = `${bastion?.name} ${endpoint(hop.host, hop.port)}`;
-    if (!this.#startups.has(server)) this.#startups.set(server, new Slots(MAX_STARTUPS));
+    const startups = this.#startups.getOrInsertComputed(server, () => pLimit(MAX_STARTUPS));
     using scope = new Scope(signal, bastion?.ended);
-    using _turn = await this.#startups.get(server)!.take(scope.signal);
+    using _turn = await takeTurn(startups, scope.signal);
     scope.limit(hop.connectTimeout, (ms) => {
       const fix = "Check that the machine is up and that its firewall lets SSH in, or raise connectTimeout.";
       return new SshError("timeout", hop.name, `no login after ${seconds(ms)}. ${fix}`);

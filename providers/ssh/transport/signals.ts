@@ -1,3 +1,5 @@
+import type { LimitFunction } from "p-limit";
+
 /** Settles as `work` does, or rejects with the signal's reason, whichever comes first. */
 export function race<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
   if (!signal) return work;
@@ -49,34 +51,16 @@ export function onAbort(signal: AbortSignal, listener: () => void): () => void {
   return () => signal.removeEventListener("abort", listener);
 }
 
-/** Lets a fixed number of holders in at a time, in the order they came. */
-export class Slots {
-  readonly #queue = new Set<() => void>();
-  #free: number;
-
-  constructor(count: number) {
-    this.#free = count;
-  }
-
-  async take(signal: AbortSignal): Promise<Disposable> {
-    signal.throwIfAborted();
-    if (this.#free > 0) this.#free--;
-    else {
-      const { promise, resolve } = Promise.withResolvers<void>();
-      this.#queue.add(resolve);
-      await race(promise, signal).catch((reason: unknown) => {
-        // No longer queued means that a slot was handed over just as the wait ended.
-        if (!this.#queue.delete(resolve)) this.#release();
-        throw reason;
-      });
-    }
-    return { [Symbol.dispose]: () => this.#release() };
-  }
-
-  #release(): void {
-    const [next] = this.#queue;
-    if (!next) return void this.#free++;
-    this.#queue.delete(next);
-    next();
-  }
+/** Waits for a turn, and holds it until the result is disposed. */
+export async function takeTurn(limit: LimitFunction, signal: AbortSignal): Promise<Disposable> {
+  const [granted, finished] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  limit(() => {
+    granted.resolve();
+    return finished.promise;
+  });
+  await race(granted.promise, signal).catch((reason: unknown) => {
+    finished.resolve();
+    throw reason;
+  });
+  return { [Symbol.dispose]: finished.resolve };
 }

@@ -64,6 +64,15 @@ Deno.test("OpenSSH configuration", async (t) => {
     assert.equal(link.hostKey, server.hostKey);
   });
 
+  await t.step("bytes that are no text pass in a comment, and are refused with their line elsewhere", async () => {
+    const latin = (last: string) => write(Buffer.from(`# Büro\n${server.hostBlock("a")}${last}\n`, "latin1"));
+    assert.equal(
+      (await pool.link({ address: "a", configFile: await latin(""), via: bastion.route })).hostKey,
+      server.hostKey,
+    );
+    await failure(pool.link({ address: "a", configFile: await latin("User Jörg") }), "config", /\(line 9\). Save it/);
+  });
+
   await t.step("mistakes name their place", async () => {
     const route = { address: "a", configFile: await write(`${server.hostBlock("a")}Prot 22\n`) };
     await failure(pool.link(route), "config", /config \d+: line 8: Bad configuration option: prot/);
