@@ -1,6 +1,8 @@
 /** State in memory that outlives the sites opened on it, with the means to copy it and to make it fail. */
 import type { Clock } from "../calls/clock.ts";
+import { isWithin } from "../model/address.ts";
 import { watchDeclarations } from "../model/resource.ts";
+import type { ResourceDetails } from "../site/reading.ts";
 import { type OpenOptions, Setup } from "../site/setup.ts";
 import { Site } from "../site/site.ts";
 import { type Database, database, IN_MEMORY, type Write } from "../state/database.ts";
@@ -8,6 +10,13 @@ import type { StoredRecord } from "../state/record.ts";
 import { parseExport } from "../state/transfer.ts";
 
 const SECRET_KEY = new Uint8Array(32).toBase64();
+
+type Edit = (records: readonly StoredRecord[]) => readonly StoredRecord[];
+
+/** An object as state has it, with its secrets. */
+export interface Applied extends ResourceDetails {
+  readonly record: StoredRecord;
+}
 
 export class Workbench implements AsyncDisposable {
   readonly #database = database(IN_MEMORY);
@@ -45,26 +54,36 @@ export class Workbench implements AsyncDisposable {
   }
 
   /** Somebody else with the same state. What they change is, to us, changed outside Davit. */
-  async fork(): Promise<Workbench> {
+  async fork(edit: Edit = (records) => records): Promise<Workbench> {
     const other = new Workbench(this.options);
-    await this.#copyTo(other, () => true);
+    await this.#copyTo(other, edit);
     return other;
+  }
+
+  /** The object at an address, and its parts. */
+  async applied(address: string): Promise<Applied[]> {
+    await using site = this.open();
+    const records = parseExport(await site.exportState()).records
+      .filter((record) => record.status === "ready" && isWithin(record.address, address));
+    return await Promise.all(
+      records.map(async (record) => ({ ...await site.show(record.address, { showSecrets: true }), record })),
+    );
   }
 
   /** Forgets one address, and not its parts. */
   forget(address: string): Promise<void> {
-    return this.#copyTo(this, (record) => record.address !== address);
+    return this.#copyTo(this, (records) => records.filter((record) => record.address !== address));
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.#database.close();
   }
 
-  async #copyTo(other: Workbench, keep: (record: StoredRecord) => boolean): Promise<void> {
+  async #copyTo(other: Workbench, edit: Edit): Promise<void> {
     await using from = this.open();
     await using to = other.open();
     const document = parseExport(await from.exportState());
-    const records = document.records.filter(keep);
+    const records = edit(document.records);
     await to.importState(JSON.stringify({ ...document, records, checksum: undefined }), { force: true });
   }
 

@@ -2,11 +2,13 @@ import * as gcp from "davit/gcp";
 import { contract, nameOf, unenrolled, verifyContract } from "davit/testing";
 import { assert } from "../../harness/assert.ts";
 import { startGcp } from "../../harness/gcp/mod.ts";
+import * as read from "./read_back.ts";
 import { DEBIAN } from "./support.ts";
 
 async function setUp() {
   const cloud = await startGcp({ polls: 0, keepAlive: true });
   return {
+    cloud,
     options: { env: cloud.env },
     inventory: () => Object.keys(cloud.inventory()),
     [Symbol.asyncDispose]: cloud[Symbol.asyncDispose],
@@ -22,6 +24,7 @@ const machine = (name: string) => gcp.instance(name, { machineType: "e2-small", 
 const contracts = [
   contract({
     type: gcp.network,
+    readBack: read.network,
     setUp,
     scenario: () => ({
       props: { autoCreateSubnetworks: true },
@@ -31,6 +34,7 @@ const contracts = [
   }),
   contract({
     type: gcp.subnetwork,
+    readBack: read.subnetwork,
     setUp,
     scenario() {
       const [a, b] = [gcp.network("a", {}), gcp.network("b", {})];
@@ -50,6 +54,7 @@ const contracts = [
   }),
   contract({
     type: gcp.firewall,
+    readBack: read.firewall,
     setUp,
     scenario() {
       const network = gcp.network("a", {});
@@ -78,6 +83,7 @@ const contracts = [
   }),
   contract({
     type: gcp.route,
+    readBack: read.route,
     setUp,
     scenario() {
       const [network, hop] = [gcp.network("a", {}), machine("hop")];
@@ -94,6 +100,7 @@ const contracts = [
   }),
   contract({
     type: gcp.router,
+    readBack: read.router,
     setUp,
     scenario() {
       const [network, ip] = [gcp.network("a", {}), gcp.address("nat", {})];
@@ -120,6 +127,7 @@ const contracts = [
   }),
   contract({
     type: gcp.address,
+    readBack: read.address,
     setUp,
     scenario() {
       const subnetwork = gcp.subnetwork("a", { ipCidrRange: "10.0.0.0/24" });
@@ -136,6 +144,7 @@ const contracts = [
   }),
   contract({
     type: gcp.disk,
+    readBack: read.disk,
     setUp,
     scenario() {
       const snapshot = gcp.snapshot("a", { disk: gcp.disk("a", { sizeGb: 5 }) });
@@ -151,6 +160,7 @@ const contracts = [
   }),
   contract({
     type: gcp.snapshot,
+    readBack: read.snapshot,
     setUp,
     scenario() {
       const [a, b] = [gcp.disk("a", { sizeGb: 5 }), gcp.disk("b", { sizeGb: 5 })];
@@ -164,6 +174,7 @@ const contracts = [
   }),
   contract({
     type: gcp.image,
+    readBack: read.image,
     setUp,
     scenario() {
       const disk = gcp.disk("a", { image: DEBIAN });
@@ -180,9 +191,11 @@ const contracts = [
         ],
       };
     },
+    exempt: { "read back source": "Google does not give an archive's address back." },
   }),
   contract({
     type: gcp.instance,
+    readBack: read.instance,
     setUp,
     scenario() {
       const network = gcp.network("a", { autoCreateSubnetworks: true });
@@ -208,6 +221,7 @@ const contracts = [
   }),
   contract({
     type: gcp.instanceGroup,
+    readBack: read.instanceGroup,
     setUp,
     scenario() {
       const [a, b, network] = [machine("a"), machine("b"), gcp.network("a", {})];
@@ -221,6 +235,7 @@ const contracts = [
   }),
   contract({
     type: gcp.healthCheck,
+    readBack: read.healthCheck,
     setUp,
     scenario: () => ({
       props: { port: 80 },
@@ -235,6 +250,7 @@ const contracts = [
   }),
   contract({
     type: gcp.backendService,
+    readBack: read.backendService,
     setUp,
     scenario() {
       const [a, b] = [gcp.healthCheck("a", { port: 80 }), gcp.healthCheck("b", { port: 81 })];
@@ -254,6 +270,7 @@ const contracts = [
   }),
   contract({
     type: gcp.forwardingRule,
+    readBack: read.forwardingRule,
     setUp,
     scenario() {
       const service = (name: string, loadBalancingScheme: "INTERNAL" | "EXTERNAL", region?: string) => {
@@ -294,6 +311,7 @@ const contracts = [
         updates: [{ instanceGroups: groups, timeout: "1m" }],
       };
     },
+    exempt: { "read back": "A drain is only a record. Its own tests follow the hosts in and out." },
   }),
 ];
 

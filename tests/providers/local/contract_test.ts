@@ -1,5 +1,6 @@
+import { relative } from "node:path";
 import * as local from "davit/local";
-import { contract, nameOf, unenrolled, verifyContract } from "davit/testing";
+import { contract, nameOf, trace, unenrolled, verifyContract } from "davit/testing";
 import { assert } from "../../harness/assert.ts";
 import { tempFolder } from "../../harness/folder.ts";
 
@@ -12,6 +13,11 @@ async function setUp() {
 const contracts = [
   contract({
     type: local.file,
+    readBack: ({ at }, path) => ({
+      path,
+      content: Deno.readTextFileSync(at(path)),
+      mode: Deno.statSync(at(path)).mode! & 0o777,
+    }),
     setUp,
     scenario: () => ({
       props: { path: "a/note.txt", content: "one" },
@@ -21,22 +27,31 @@ const contracts = [
   }),
   contract({
     type: local.command,
+    readBack({ at }) {
+      const [WORD, cwd, pid] = Deno.readTextFileSync(at("out")).split("\n");
+      const lastRun = trace(pid);
+      const environment = { OUT: at("out"), WORD };
+      return { run: lastRun, triggers: lastRun, environment, cwd: relative(Deno.realPathSync(at(".")), cwd) || "." };
+    },
     setUp,
     scenario: ({ at }) => ({
       props: {
-        run: 'echo "$WORD" > "$OUT"',
-        check: '[ "$(cat "$OUT")" = "$WORD" ]',
+        run: '{ echo "$WORD"; pwd -P; echo $$; } > "$OUT"',
+        check: '[ "$(head -n 1 "$OUT")" = "$WORD" ]',
         onDelete: 'rm "$OUT"',
         environment: { OUT: at("out"), WORD: "one" },
       },
       updates: [
         { environment: { OUT: at("out"), WORD: "two" } },
-        { run: 'printf %s "$WORD" > "$OUT"' },
+        { run: 'printf "%s\\n" "$WORD" "$(pwd -P)" $$ > "$OUT"' },
         { cwd: "sub" },
         { triggers: [2] },
       ],
     }),
-    exempt: { "deleted outside": "A command is never gone. Its check fails, which is drift." },
+    exempt: {
+      "deleted outside": "A command is never gone. Its check fails, which is drift.",
+      "drift by prop": "What a command was run with leaves no mark. Only its check can see drift.",
+    },
   }),
 ];
 

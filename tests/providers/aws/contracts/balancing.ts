@@ -1,5 +1,6 @@
 import * as aws from "davit/aws";
 import { contract } from "davit/testing";
+import * as read from "../read_back/balancing.ts";
 import { hardAws as setUp } from "../support.ts";
 
 const tags = { tags: { Team: "web" } };
@@ -34,12 +35,18 @@ const inTheOther = (...keys: string[]) => Object.fromEntries(keys.map((key) => [
 export const balancingContracts = [
   contract({
     type: aws.targetGroup,
+    readBack: read.targetGroup,
     setUp,
     scenario() {
       const [vpc, other] = ["a", "b"].map((name) => aws.vpc(name, { cidrBlock: "10.0.0.0/16" }));
       return {
         fixtures: [vpc, other],
-        props: { vpc, protocol: "HTTP" as const, port: 80 },
+        props: {
+          vpc,
+          protocol: "HTTP" as const,
+          port: 80,
+          attributes: { "load_balancing.cross_zone.enabled": "true" },
+        },
         updates: [
           { healthCheck: { path: "/health", port: 8081, interval: "5s", matcher: "200-299" }, ...tags },
           { deregistrationDelay: "30s", slowStart: "1m", stickiness: { type: "lb_cookie" as const } },
@@ -62,6 +69,7 @@ export const balancingContracts = [
   }),
   contract({
     type: aws.targetGroup,
+    readBack: read.targetGroup,
     setUp,
     scenario() {
       const vpc = aws.vpc("main", { cidrBlock: "10.0.0.0/16" });
@@ -83,13 +91,14 @@ export const balancingContracts = [
   }),
   contract({
     type: aws.loadBalancer,
+    readBack: read.loadBalancer,
     setUp,
     scenario() {
       const { vpc, subnets: [a, b, c] } = zones();
       const group = aws.securityGroup("web", { vpc });
       return {
         fixtures: [a, b, c, group, aws.internetGateway("main", { vpc })],
-        props: { subnets: [a, b] },
+        props: { subnets: [a, b], attributes: { "routing.http.desync_mitigation_mode": "monitor" } },
         updates: [
           { idleTimeout: "2m", http2: false, dropInvalidHeaders: true, preserveHostHeader: true, ...tags },
           { subnets: [c, a], securityGroups: [group], deletionProtection: true },
@@ -103,6 +112,7 @@ export const balancingContracts = [
   }),
   contract({
     type: aws.loadBalancer,
+    readBack: read.loadBalancer,
     setUp,
     scenario() {
       const { vpc, subnets: [a, b, c] } = zones();
@@ -131,6 +141,7 @@ export const balancingContracts = [
   }),
   contract({
     type: aws.listener,
+    readBack: read.listener,
     setUp: withCertificates,
     scenario({ main, extra }) {
       const { balancers, groups } = balanced("application");
@@ -154,6 +165,7 @@ export const balancingContracts = [
   }),
   contract({
     type: aws.listener,
+    readBack: read.listener,
     setUp: withCertificates,
     scenario() {
       const { balancers: [loadBalancer], groups } = balanced("network");
@@ -171,6 +183,7 @@ export const balancingContracts = [
   }),
   contract({
     type: aws.listenerRule,
+    readBack: read.listenerRule,
     setUp,
     scenario() {
       const { balancers: [loadBalancer], groups } = balanced("application");
@@ -194,6 +207,7 @@ export const balancingContracts = [
   }),
   contract({
     type: aws.targetAttachment,
+    readBack: read.targetAttachment,
     setUp,
     scenario() {
       const vpc = aws.vpc("main", { cidrBlock: "10.0.0.0/16" });

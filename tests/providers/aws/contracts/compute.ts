@@ -1,6 +1,7 @@
 import * as aws from "davit/aws";
 import { contract } from "davit/testing";
 import { IMAGE, OTHER_IMAGE } from "../../../harness/aws/mod.ts";
+import * as read from "../read_back/compute.ts";
 import { hardAws as setUp } from "../support.ts";
 
 /** Nobody has their private halves. */
@@ -38,6 +39,7 @@ const rootEncryption = { rootVolumeEncrypted: true, rootVolumeKmsKey: KMS_KEY };
 export const computeContracts = [
   contract({
     type: aws.keyPair,
+    readBack: read.keyPair,
     setUp,
     scenario: () => ({
       props: { publicKey: PUBLIC_KEYS[0] },
@@ -47,6 +49,7 @@ export const computeContracts = [
   }),
   contract({
     type: aws.instance,
+    readBack: read.instance,
     setUp: withProfiles,
     scenario() {
       const { gateway, group, subnet } = network();
@@ -76,6 +79,7 @@ export const computeContracts = [
   }),
   contract({
     type: aws.volume,
+    readBack: read.volume,
     async setUp() {
       const ground = await setUp();
       const { VolumeId } = await ground.ec2.createVolume({ AvailabilityZone: "us-east-1a", Size: 4 });
@@ -95,6 +99,7 @@ export const computeContracts = [
   }),
   contract({
     type: aws.volumeAttachment,
+    readBack: read.volumeAttachment,
     setUp,
     scenario() {
       const subnet = network().subnet("a", 0);
@@ -110,6 +115,7 @@ export const computeContracts = [
   }),
   contract({
     type: aws.networkInterface,
+    readBack: read.networkInterface,
     setUp,
     scenario() {
       const { group, subnet } = network();
@@ -131,6 +137,7 @@ export const computeContracts = [
   }),
   contract({
     type: aws.networkInterfaceAttachment,
+    readBack: read.networkInterfaceAttachment,
     setUp,
     scenario() {
       const subnet = network().subnet("a", 0);
@@ -145,6 +152,7 @@ export const computeContracts = [
   }),
   contract({
     type: aws.elasticIpAssociation,
+    readBack: read.elasticIpAssociation,
     setUp,
     scenario() {
       const { gateway, subnet: declare } = network();
@@ -167,6 +175,7 @@ export const computeContracts = [
   }),
   contract({
     type: aws.launchTemplate,
+    readBack: read.launchTemplate,
     setUp: withProfiles,
     scenario() {
       const securityGroups = ["a", "b"].map(network().group);
@@ -187,6 +196,7 @@ export const computeContracts = [
   }),
   contract({
     type: aws.autoScalingGroup,
+    readBack: read.autoScalingGroup,
     setUp,
     scenario() {
       const { vpc, subnet } = network();
@@ -212,5 +222,6 @@ export const computeContracts = [
         replacements: [{ autoScalingGroupName: "web" }],
       };
     },
+    exempt: { "drift instancesRun": "It records a refresh that was seen through, which AWS does not keep." },
   }),
 ];

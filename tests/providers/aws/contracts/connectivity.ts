@@ -1,6 +1,7 @@
 import { secret } from "davit";
 import * as aws from "davit/aws";
 import { contract } from "davit/testing";
+import * as read from "../read_back/connectivity.ts";
 import { hardAws as setUp } from "../support.ts";
 
 const tags = { tags: { Team: "web" } };
@@ -16,6 +17,7 @@ const twoTables = (vpc: ReturnType<typeof network>) => ["a", "b"].map((name) => 
 export const connectivityContracts = [
   contract({
     type: aws.dhcpOptions,
+    readBack: read.dhcpOptions,
     setUp,
     scenario() {
       const vpcs = twoVpcs();
@@ -33,6 +35,7 @@ export const connectivityContracts = [
   }),
   contract({
     type: aws.networkAcl,
+    readBack: read.networkAcl,
     setUp,
     scenario() {
       const [vpc, other] = twoVpcs();
@@ -60,6 +63,7 @@ export const connectivityContracts = [
   }),
   contract({
     type: aws.egressOnlyInternetGateway,
+    readBack: read.egressOnlyInternetGateway,
     setUp,
     scenario() {
       const fixtures = twoVpcs();
@@ -68,6 +72,7 @@ export const connectivityContracts = [
   }),
   contract({
     type: aws.vpcEndpoint,
+    readBack: read.vpcEndpoint,
     setUp,
     scenario() {
       const [vpc, other] = twoVpcs();
@@ -91,6 +96,7 @@ export const connectivityContracts = [
   }),
   contract({
     type: aws.vpcEndpoint,
+    readBack: read.vpcEndpoint,
     setUp,
     scenario() {
       const vpc = network("a", 0);
@@ -117,6 +123,7 @@ export const connectivityContracts = [
   }),
   contract({
     type: aws.customerGateway,
+    readBack: read.customerGateway,
     setUp,
     scenario: () => ({
       props: { ipAddress: "192.0.2.1" },
@@ -131,6 +138,7 @@ export const connectivityContracts = [
   }),
   contract({
     type: aws.vpnGateway,
+    readBack: read.vpnGateway,
     setUp,
     scenario() {
       const [vpc, other] = twoVpcs();
@@ -145,6 +153,7 @@ export const connectivityContracts = [
   }),
   contract({
     type: aws.vpnConnection,
+    readBack: read.vpnConnection,
     setUp,
     scenario() {
       const gateways = twoVpcs().map((vpc, n) => aws.vpnGateway(`g${n}`, { vpc }));
@@ -157,11 +166,16 @@ export const connectivityContracts = [
           staticRoutesOnly: true,
           staticRoutes: ["192.168.0.0/24"],
           tunnel2: { ikeVersions: ["ikev2" as const], insideCidr: "169.254.10.0/30" },
+          tunnel1PreSharedKey: "early_key",
+          tunnel2PreSharedKey: "other_key",
         },
         updates: [
           { staticRoutes: ["192.168.2.0/24", "192.168.1.0/24"], ...tags },
           { localIpv4NetworkCidr: "192.168.0.0/16", remoteIpv4NetworkCidr: "10.0.0.0/16" },
-          { tunnel1: { phase1DhGroupNumbers: [20, 14], dpdTimeoutSeconds: 45 }, tunnel2: undefined },
+          {
+            tunnel1: { phase1DhGroupNumbers: [20, 14], dpdTimeoutSeconds: 45 },
+            tunnel2: { insideCidr: "169.254.10.0/30" },
+          },
           { tunnel1PreSharedKey: secret("first_key"), tunnel2PreSharedKey: "second_key" },
           { customerGateway: offices[1], vpnGateway: gateways[1] },
         ],
@@ -173,6 +187,7 @@ export const connectivityContracts = [
   }),
   contract({
     type: aws.vpcPeering,
+    readBack: read.vpcPeering,
     setUp,
     scenario() {
       const [a, b] = twoVpcs();

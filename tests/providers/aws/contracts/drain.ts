@@ -15,5 +15,6 @@ export const drainContracts = [
         updates: [{ targetGroups: groups }, { port: 8080, timeout: "1m" }],
       };
     },
+    exempt: { "read back": "A drain is only a record. Its own tests follow the hosts in and out." },
   }),
 ];

@@ -1,5 +1,6 @@
 import * as aws from "davit/aws";
 import { contract } from "davit/testing";
+import * as read from "../read_back/network.ts";
 import { hardAws as setUp } from "../support.ts";
 
 const tags = { tags: { Team: "web" } };
@@ -15,6 +16,7 @@ const twoVpcs = () => [aws.vpc("a", { cidrBlock: "10.0.0.0/16" }), aws.vpc("b", 
 export const networkContracts = [
   contract({
     type: aws.vpc,
+    readBack: read.vpc,
     setUp,
     scenario: () => ({
       props: { cidrBlock: "10.0.0.0/16", instanceTenancy: "dedicated" as const },
@@ -31,6 +33,7 @@ export const networkContracts = [
   }),
   contract({
     type: aws.subnet,
+    readBack: read.subnet,
     setUp,
     scenario() {
       const vpc = aws.vpc("a", { cidrBlock: "10.0.0.0/16", amazonProvidedIpv6CidrBlock: true });
@@ -52,9 +55,10 @@ export const networkContracts = [
       };
     },
   }),
-  ...[aws.internetGateway, aws.routeTable].map((type) =>
+  ...(["internetGateway", "routeTable"] as const).map((name) =>
     contract({
-      type: type as typeof aws.routeTable,
+      type: aws[name] as typeof aws.routeTable,
+      readBack: read[name],
       setUp,
       scenario() {
         const fixtures = twoVpcs();
@@ -64,6 +68,7 @@ export const networkContracts = [
   ),
   contract({
     type: aws.route,
+    readBack: read.route,
     setUp,
     scenario() {
       const { vpc, subnet } = network();
@@ -80,6 +85,7 @@ export const networkContracts = [
   }),
   contract({
     type: aws.routeTableAssociation,
+    readBack: read.routeTableAssociation,
     setUp,
     scenario() {
       const { vpc, subnet } = network();
@@ -95,6 +101,7 @@ export const networkContracts = [
   }),
   contract({
     type: aws.securityGroup,
+    readBack: read.securityGroup,
     setUp,
     scenario() {
       const [vpc, other] = twoVpcs();
@@ -121,6 +128,7 @@ export const networkContracts = [
   }),
   contract({
     type: aws.securityGroupRule,
+    readBack: read.securityGroupRule,
     setUp,
     scenario() {
       const { vpc } = network();
@@ -145,6 +153,7 @@ export const networkContracts = [
   }),
   contract({
     type: aws.elasticIp,
+    readBack: read.elasticIp,
     setUp,
     scenario: () => ({ props: {}, updates: [tags] }),
     exempt: {
@@ -154,6 +163,7 @@ export const networkContracts = [
   }),
   contract({
     type: aws.natGateway,
+    readBack: read.natGateway,
     setUp,
     scenario() {
       const { vpc, subnet } = network();

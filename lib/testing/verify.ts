@@ -1,0 +1,62 @@
+/** The suite that every resource type passes. */
+import { type ResourceType, typeOf } from "../model/define.ts";
+import { DavitError, messageOf } from "../model/errors.ts";
+import { watchDeclarations } from "../model/resource.ts";
+import type { Props } from "../model/values.ts";
+import { type Contract, withParts } from "./contract.ts";
+import { expect, Life } from "./life.ts";
+
+/**
+ * Takes one object through its whole life, and rejects at the first thing that is not as it must be.
+ * Resolves to the checks that were made.
+ */
+export async function verifyContract(contract: Contract): Promise<string[]> {
+  const type = typeOf(contract.type)!;
+  const exempt: Readonly<Record<string, string | undefined>> = contract.exempt ?? {};
+  await using ground = await contract.setUp();
+  await using life = new Life(contract, ground);
+  const { updates = [], replacements = [] } = watchDeclarations([], () => life.scenario());
+  checkCoverage(type, updates, replacements, exempt);
+
+  const made: string[] = [];
+  const check = async (name: string, work: () => Promise<unknown>): Promise<void> => {
+    if (exempt[name]) return;
+    await work().catch((cause) =>
+      Promise.reject(new DavitError(`${type.name}, ${name}: ${messageOf(cause)}`, { cause }))
+    );
+    made.push(name);
+  };
+  // A resource that is no more than its parts drifts and disappears through them.
+  const canDrift = type.does.read || (contract.parts && withParts(type).some(({ does }) => does.read));
+  const updated = updates.length;
+
+  const original = await ground.inventory();
+  await check("fixtures", () => life.deployFixtures());
+  await check("create", () => life.advance(0, "create"));
+  for (const [i, edit] of updates.entries()) await check(`update ${Object.keys(edit)}`, () => life.update(i + 1));
+  if (canDrift && updated > 0) await check("drift", () => life.drift(updated));
+  if (canDrift) await check("deleted outside", () => life.deleteOutside(updated));
+  if (type.does.read && !contract.restoresAdopted) await check("adopt", () => life.adopt(updated));
+  for (const [i, edit] of replacements.entries()) {
+    await check(`replace ${Object.keys(edit)}`, () => life.advance(updated + i + 1, "replace"));
+  }
+  await check("interrupted create", () => life.interruptCreate());
+  await check("destroy", () => life.destroy(original));
+  if (contract.restoresAdopted) await check("adopt", () => life.adoptAndGiveBack(updated));
+  return made;
+}
+
+function checkCoverage(
+  type: ResourceType,
+  updates: readonly Partial<Props>[],
+  replacements: readonly Partial<Props>[],
+  exempt: Readonly<Record<string, string | undefined>>,
+): void {
+  const untried = [...type.props].filter(([key, { derived, inert, handler, link }]) => {
+    const inPlace = handler && link?.kind !== "parent";
+    return !derived && !inert && !exempt[key] &&
+      !(inPlace ? updates : [...updates, ...replacements]).some((edit) => key in edit);
+  });
+  const names = untried.map(([key]) => key).join(", ");
+  expect(!names, `${type.name}: no update or replacement changes ${names}. Add one, or give the reason in \`exempt\`.`);
+}
