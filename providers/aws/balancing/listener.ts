@@ -114,7 +114,7 @@ export const listener = defineElb({
     settings: {
       keys: [...SETTINGS, "extraCertificateArns"],
       async run(ctx, update) {
-        const { id, before, props, changed, wants } = update;
+        const { id, before, planned, props, changed, wants } = update;
         const managesExtras = isSecure(props.protocol) && wants("extraCertificateArns");
         const wanted = managesExtras ? props.extraCertificateArns : [];
         const { added } = difference(before.extraCertificateArns, wanted);
@@ -132,8 +132,8 @@ export const listener = defineElb({
         }
         await changeCertificates(ctx, "Add", id, late);
         const listed = managesExtras ? extrasAmong(await listedCertificates(ctx, id), props.certificateArn) : [];
-        const planned = [before.certificateArn, ...before.extraCertificateArns ?? []];
-        const { removed } = difference(listed.filter((arn) => planned.includes(arn)), wanted);
+        const shown = [planned.certificateArn, ...planned.extraCertificateArns ?? []];
+        const { removed } = difference(listed.filter((arn) => shown.includes(arn)), wanted);
         await changeCertificates(ctx, "Remove", id, removed);
         return { outputs: { port: props.port } };
       },

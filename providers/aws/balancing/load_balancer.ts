@@ -133,20 +133,20 @@ export const loadBalancer = defineElb({
     subnets: {
       keys: ["subnets"],
       accepts: (before, after) => canMove(before, after) ? "update" : "replace",
-      run: (ctx, { id, before, props: { type, subnets } }) =>
-        move(ctx, id, { isNetwork: type === "network", before: before.subnets ?? [], after: subnets }),
+      run: (ctx, { id, planned, props: { type, subnets } }) =>
+        move(ctx, id, { isNetwork: type === "network", before: planned.subnets ?? [], after: subnets }),
     },
     securityGroups: {
       keys: ["securityGroups"],
       accepts: (before, { type, securityGroups }) =>
         type === "network" && !(before.securityGroups?.length && securityGroups.length) ? "replace" : "update",
-      async run(ctx, { id, outputs, before, props: { securityGroups } }) {
+      async run(ctx, { id, outputs, planned, props: { securityGroups } }) {
         const orDefault = async (ids: string[] = []): Promise<string[]> =>
           ids.length > 0 ? ids : await defaultGroupsOf(ctx, outputs.vpc!);
         const now = (await balancers.get(ctx, id))?.SecurityGroups ?? [];
         const SecurityGroups = withLateArrivals(
           now,
-          await orDefault(before.securityGroups),
+          await orDefault(planned.securityGroups),
           await orDefault(securityGroups),
         );
         const retry = whileNew(ctx, securityGroups, BAD_GROUP);

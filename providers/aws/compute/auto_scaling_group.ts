@@ -81,8 +81,8 @@ export const autoScalingGroup = defineResource({
   handlers: {
     tags: {
       keys: ["tags"],
-      async run(ctx, { id, before, props }) {
-        const { set, removed } = tagChanges(before.tags, props.tags);
+      async run(ctx, { id, planned, props }) {
+        const { set, removed } = tagChanges(planned.tags, props.tags);
         const Tags = removed.map((Key) => ({ ...onGroup(id), Key }));
         if (Tags.length > 0) await autoScaling(ctx, "DeleteTags", { Tags }, { retry: BUSY });
         await putTags(ctx, tagsFor(id, set, true));
@@ -91,15 +91,15 @@ export const autoScalingGroup = defineResource({
     settings: {
       keys: SETTINGS,
       reboots: (before, after) => difference(before.subnets, after.subnets).removed.length > 0,
-      async run(ctx, { id, before, props, changed }) {
+      async run(ctx, { id, planned, props, changed }) {
         // The rest is sent as it is now, which may not be as the plan found it.
-        const now = (await ctx.read())?.props ?? before;
+        const now = (await ctx.read())?.props ?? planned;
         const next: Props = {
           ...props,
           ...now,
           ...Object.fromEntries(SETTINGS.filter(changed).map((key) => [key, props[key]])),
         };
-        next.subnets = withLateArrivals(now.subnets ?? [], before.subnets, props.subnets);
+        next.subnets = withLateArrivals(now.subnets ?? [], planned.subnets, props.subnets);
         await update(ctx, id, props, {
           ...settingsOf(next),
           // What is left out stays as it is, so each of these has a value that clears it.
@@ -108,15 +108,15 @@ export const autoScalingGroup = defineResource({
           ...changed("maxInstanceLifetime") && !props.maxInstanceLifetime && { MaxInstanceLifetime: 0 },
         });
         // AWS leaves running instances where they are, and they would hold their subnets for ever.
-        const { removed } = difference(before.subnets, props.subnets);
+        const { removed } = difference(planned.subnets, props.subnets);
         if ((await occupied(ctx, await groupNamed(ctx, id), removed)).length === 0) return;
         await refreshInstances(ctx, id, props.instanceRefresh ?? instanceRefresh.parse({}), "all");
       },
     },
     targetGroups: {
       keys: ["targetGroups"],
-      async run(ctx, { id, before, props }) {
-        const { added, removed } = difference(before.targetGroups, props.targetGroups);
+      async run(ctx, { id, planned, props }) {
+        const { added, removed } = difference(planned.targetGroups, props.targetGroups);
         await join(ctx, id, added);
         await leave(ctx, id, removed);
       },

@@ -28,8 +28,8 @@ export const window: Window<Props, Outputs, Aws> = {
 export const handlers: Record<string, Change> = {
   securityGroups: {
     keys: ["securityGroups"],
-    run: (ctx, { outputs, before, props }) =>
-      setGroups(ctx, outputs.networkInterface!, before.securityGroups, props.securityGroups),
+    run: (ctx, { outputs, planned, props }) =>
+      setGroups(ctx, outputs.networkInterface!, planned.securityGroups, props.securityGroups),
   },
   sourceDestCheck: {
     keys: ["sourceDestCheck"],

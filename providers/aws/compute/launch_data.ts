@@ -2,7 +2,8 @@
 import type { _InstanceType, RequestLaunchTemplateData } from "@aws-sdk/client-ec2";
 import { sorted, z } from "davit/provider";
 import type { Ctx } from "../core/api.ts";
-import { readTags, tagList, tags } from "../core/tags.ts";
+import { withLateArrivals } from "../core/sets.ts";
+import { readTags, tagChanges, tagList, tags } from "../core/tags.ts";
 import type { Capacity } from "./ebs.ts";
 import { findImage, rootDeviceOf } from "./images.ts";
 import { findKeyName, keyNameOf } from "./key_pair.ts";
@@ -73,7 +74,11 @@ export async function readData(ctx: Ctx, data: Data, appliedKey: string | undefi
 }
 
 /** The version after `base`. Only what changed is touched, so that what no prop covers is carried over. */
-export async function dataFor(ctx: Ctx, p: Props, base: Data, changed: (key: Key) => boolean): Promise<Data> {
+export async function dataFor(
+  ctx: Ctx,
+  base: Data,
+  { props: p, planned, changed }: { props: Props; planned: Partial<Props>; changed(key: Key): boolean },
+): Promise<Data> {
   const data = { ...base };
   if (changed("imageId")) data.ImageId = p.imageId;
   if (changed("instanceType")) data.InstanceType = p.instanceType as _InstanceType;
@@ -91,11 +96,17 @@ export async function dataFor(ctx: Ctx, p: Props, base: Data, changed: (key: Key
   if (changed("securityGroups") || changed("publicIp")) {
     // Only an interface can overrule a subnet's wish for public addresses, and the groups must then be part of it.
     const all = base.NetworkInterfaces ?? [];
+    const old = all.find(({ DeviceIndex }) => !DeviceIndex);
+    const groups = withLateArrivals(
+      old?.Groups ?? base.SecurityGroupIds ?? [],
+      planned.securityGroups,
+      p.securityGroups,
+    );
     const primary = {
       DeleteOnTermination: true,
-      ...all.find(({ DeviceIndex }) => !DeviceIndex),
+      ...old,
       DeviceIndex: 0,
-      Groups: p.securityGroups.length > 0 ? p.securityGroups : undefined,
+      Groups: groups.length > 0 ? groups : undefined,
       ...changed("publicIp") && { AssociatePublicIpAddress: p.publicIp },
     };
     data.NetworkInterfaces = [primary, ...all.filter(({ DeviceIndex }) => DeviceIndex)];
@@ -111,11 +122,16 @@ export async function dataFor(ctx: Ctx, p: Props, base: Data, changed: (key: Key
     data.BlockDeviceMappings = [...root, ...others];
   }
   if (changed("instanceTags")) {
-    const [Tags, types] = [tagList(p.instanceTags), ["instance", "volume"] as const];
-    const others = base.TagSpecifications?.filter((each) => !types.some((type) => type === each.ResourceType)) ?? [];
+    const [all, types] = [base.TagSpecifications ?? [], ["instance", "volume"] as const];
+    const { removed } = tagChanges(planned.instanceTags, p.instanceTags);
+    const ours = types.map((ResourceType) => {
+      const now = all.find((each) => each.ResourceType === ResourceType)?.Tags ?? [];
+      const kept = now.filter(({ Key = "" }) => !removed.includes(Key) && !Object.hasOwn(p.instanceTags, Key));
+      return { ResourceType, Tags: [...kept, ...tagList(p.instanceTags)] };
+    });
     data.TagSpecifications = [
-      ...Tags.length > 0 ? types.map((ResourceType) => ({ ResourceType, Tags })) : [],
-      ...others,
+      ...ours.filter(({ Tags }) => Tags.length > 0),
+      ...all.filter((each) => !types.some((type) => type === each.ResourceType)),
     ];
   }
   return data;

@@ -59,7 +59,7 @@ export const launchTemplate = defineTagged({
   async create(ctx, intent) {
     const { LaunchTemplate } = await ec2(ctx, "CreateLaunchTemplate", {
       LaunchTemplateName: intent.props.launchTemplateName ?? intent.uniqueName,
-      LaunchTemplateData: await dataFor(ctx, intent.props, {}, () => true),
+      LaunchTemplateData: await dataFor(ctx, {}, { props: intent.props, planned: {}, changed: () => true }),
       ClientToken: intent.token,
       TagSpecifications: tagged(templates, ctx, intent),
     });
@@ -70,11 +70,12 @@ export const launchTemplate = defineTagged({
     version: {
       keys: DATA,
       affects: ["version", "imageId"],
-      async run(ctx, { id, props, changed }) {
+      async run(ctx, update) {
+        const { id, props } = update;
         const current = await ctx.poll("the template's default version", () => defaultVersion(ctx, id));
         const { LaunchTemplateVersion } = await ec2(ctx, "CreateLaunchTemplateVersion", {
           LaunchTemplateId: id,
-          LaunchTemplateData: await dataFor(ctx, props, current.LaunchTemplateData as Data, changed),
+          LaunchTemplateData: await dataFor(ctx, current.LaunchTemplateData as Data, update),
           ClientToken: crypto.randomUUID(),
         });
         const version = LaunchTemplateVersion!.VersionNumber!;

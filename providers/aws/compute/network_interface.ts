@@ -53,7 +53,7 @@ export const networkInterface = defineTagged({
     },
     securityGroups: {
       keys: ["securityGroups"],
-      run: (ctx, { id, before, props }) => setGroups(ctx, id, before.securityGroups, props.securityGroups),
+      run: (ctx, { id, planned, props }) => setGroups(ctx, id, planned.securityGroups, props.securityGroups),
     },
     sourceDestCheck: {
       keys: ["sourceDestCheck"],

@@ -81,8 +81,8 @@ export const dhcpOptions = defineTagged({
   handlers: {
     vpcs: {
       keys: ["vpcs"],
-      run: async (ctx, { id, before, props }) =>
-        await setUsers(ctx, id, withLateArrivals(await usersOf(ctx, id), before.vpcs, props.vpcs)),
+      run: async (ctx, { id, planned, props }) =>
+        await setUsers(ctx, id, withLateArrivals(await usersOf(ctx, id), planned.vpcs, props.vpcs)),
     },
   },
   async delete(ctx, { id }) {

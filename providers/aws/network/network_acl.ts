@@ -60,9 +60,9 @@ export const networkAcl = defineTagged({
     subnets: {
       keys: ["subnets"],
       after: ["ingress", "egress"],
-      async run(ctx, { id, before, props }) {
+      async run(ctx, { id, planned, props }) {
         const now = (await ctx.read())?.props.subnets ?? [];
-        await setSubnets(ctx, id, props.vpc, withLateArrivals(now, before.subnets, props.subnets));
+        await setSubnets(ctx, id, props.vpc, withLateArrivals(now, planned.subnets, props.subnets));
       },
     },
   },

@@ -139,7 +139,7 @@ async function defaultRules(ctx: Ctx, id: string, direction: Direction, vpc: str
 function rulesHandler(direction: Direction): Handler<Props, z.output<typeof outputs>, Aws> {
   return {
     keys: [direction],
-    async run(ctx, { id, before, props }) {
+    async run(ctx, { id, before, planned, props }) {
       const wanted = props[direction] ?? await defaultRules(ctx, id, direction, props.vpc);
       // A group that was just made has not been read. It has no rule for ingress, and AWS's own for egress.
       const known = before[direction] ?? (direction === "ingress" ? [] : undefined);
@@ -162,9 +162,9 @@ function rulesHandler(direction: Direction): Handler<Props, z.output<typeof outp
         }
       }
       // A rule that was added since the plan stays.
-      const planned = new Set(known?.map(keyOf) ?? spare.keys());
+      const shown = new Set((planned[direction] ?? known)?.map(keyOf) ?? spare.keys());
       await modify(ctx, id, reworded);
-      await exchange(ctx, id, direction, [...spare].flatMap(([key, item]) => planned.has(key) ? item : []), missing);
+      await exchange(ctx, id, direction, [...spare].flatMap(([key, item]) => shown.has(key) ? item : []), missing);
     },
   };
 }

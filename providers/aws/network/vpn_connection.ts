@@ -161,7 +161,7 @@ export const vpnConnection = defineTagged({
     routes: {
       keys: ["staticRoutes"],
       after: ["gateway"],
-      run: (ctx, { id, before, props }) => setRoutes(ctx, id, props.staticRoutes, before.staticRoutes ?? []),
+      run: (ctx, { id, planned, props }) => setRoutes(ctx, id, props.staticRoutes, planned.staticRoutes ?? []),
     },
     networks: {
       keys: ["localIpv4NetworkCidr", "remoteIpv4NetworkCidr"],

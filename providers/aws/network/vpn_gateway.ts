@@ -75,9 +75,9 @@ export const vpnGateway = defineTagged({
     propagation: {
       keys: ["propagateTo"],
       after: ["attachment"],
-      async run(ctx, { id, before, props: { vpc, propagateTo } }) {
+      async run(ctx, { id, planned, props: { vpc, propagateTo } }) {
         const now = await learners(ctx, id, vpc);
-        const wanted = withLateArrivals(now, before.propagateTo, propagateTo);
+        const wanted = withLateArrivals(now, planned.propagateTo, propagateTo);
         const { added, removed } = difference(now, wanted);
         for (const RouteTableId of added) {
           await ec2(ctx, "EnableVgwRoutePropagation", { GatewayId: id, RouteTableId }, { retry: ATTACHING });

@@ -96,13 +96,23 @@ Deno.test("a new version of an adopted template keeps what no prop covers", asyn
     UserData: btoa("TOKEN=hush"),
     CreditSpecification: { CpuCredits: "standard" },
     BlockDeviceMappings: [{ DeviceName: "/dev/sdf", Ebs: { VolumeSize: 100 } }],
+    TagSpecifications: [{ ResourceType: "instance" as const, Tags: [{ Key: "Cost", Value: "42" }] }],
   };
   await ec2.createLaunchTemplate({ LaunchTemplateName: "old", LaunchTemplateData: data });
   await project.deploy(() => ({
-    old: aws.launchTemplate("old", { ...SMALL, launchTemplateName: "old" }, { adopt: true }),
+    old: aws.launchTemplate("old", { ...SMALL, launchTemplateName: "old", instanceTags: { Role: "web" } }, {
+      adopt: true,
+    }),
   }));
   const { LaunchTemplateVersions } = await ec2.describeLaunchTemplateVersions({ Versions: ["$Default"] });
-  assert.deepEqual(LaunchTemplateVersions![0].LaunchTemplateData, { ...data, InstanceType: "t3.micro" });
+  assert.deepEqual(LaunchTemplateVersions![0].LaunchTemplateData, {
+    ...data,
+    InstanceType: "t3.micro",
+    TagSpecifications: [
+      { ResourceType: "instance", Tags: [{ Key: "Cost", Value: "42" }, { Key: "Role", Value: "web" }] },
+      { ResourceType: "volume", Tags: [{ Key: "Role", Value: "web" }] },
+    ],
+  });
   assert.doesNotMatch(JSON.stringify(await project.show("aws.launchTemplate.old")), /hush/);
 });
 
