@@ -120,8 +120,8 @@ async function addTags(ctx: Ctx, arn: string, tags: Tags): Promise<void> {
 
 const tagsHandler: Handler<{ tags: Tags }, Record<string, unknown>, Aws> = {
   keys: ["tags"],
-  async run(ctx, { id, before, props }): Promise<void> {
-    const { set, removed } = tagChanges(before.tags, props.tags);
+  async run(ctx, { id, planned, props }): Promise<void> {
+    const { set, removed } = tagChanges(planned.tags, props.tags);
     if (removed.length > 0) await elb(ctx, "RemoveTags", { ResourceArns: [id], TagKeys: removed });
     await addTags(ctx, id, set);
   },

@@ -107,8 +107,8 @@ export async function setTags(ctx: Ctx, id: string, tags: Tags): Promise<void> {
 
 const tagsHandler: Handler<{ tags: Tags }, Record<string, unknown>, Aws> = {
   keys: ["tags"],
-  async run(ctx, { id, before, props }): Promise<void> {
-    const { set, removed } = tagChanges(before.tags, props.tags);
+  async run(ctx, { id, planned, props }): Promise<void> {
+    const { set, removed } = tagChanges(planned.tags, props.tags);
     if (removed.length > 0) await ec2(ctx, "DeleteTags", { Resources: [id], Tags: removed.map((Key) => ({ Key })) });
     await setTags(ctx, id, set);
   },
