@@ -50,6 +50,22 @@ export async function hasRelease(ctx: SshContext, folder: Folder, release: strin
   return await look(ctx, folder, `[ ! -d ${quote(targetOf(release))} ] || printf yes`) === "yes";
 }
 
+/** The user or group of a release's folder, spelt as `expected` if it is that one. Without one, it is not looked up. */
+export async function accountOf(
+  ctx: SshContext,
+  folder: Folder,
+  release: string,
+  kind: "user" | "group",
+  expected: string | undefined,
+): Promise<string | undefined> {
+  if (expected === undefined) return undefined;
+  const script = `find ${quote(targetOf(release))} -prune ! -${kind} ${
+    quote(expected)
+  } -exec ls -ld {} + 2>/dev/null || :`;
+  const [, , user, group] = (await look(ctx, folder, script)).split(/\s+/);
+  return { user, group }[kind] ?? expected;
+}
+
 /** An earlier mark stands, since it knows the last release that was healthy. */
 export function beginSwitch(ctx: SshContext, folder: Folder): Promise<void> {
   const note = `{ readlink current || :; } > ${MARK}.new && mv -f ${MARK}.new ${MARK}`;

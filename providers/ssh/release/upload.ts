@@ -11,7 +11,7 @@ import { readEach } from "../remote/probe.ts";
 import { runScript } from "../remote/run.ts";
 import { chown, pathWord } from "../remote/shell.ts";
 import type { Pool } from "../transport/mod.ts";
-import { checkRoom, claiming, hasRelease, removeFolder, targetOf } from "./layout.ts";
+import { accountOf, checkRoom, claiming, hasRelease, removeFolder, targetOf } from "./layout.ts";
 import { hidden, written } from "./props.ts";
 import { describeSource, nameOf } from "./source.ts";
 
@@ -37,9 +37,15 @@ export const releaseUpload = defineResource({
   claims: ({ host, path }) => [{ ...slot("release folder", host, path), seized: true }],
   footprint: onMachine<Props, unknown>(({ props: { path } }) => ({ paths: { folder: `${path}/releases/` } })),
   read: (ctx, uploads) =>
-    readEach(uploads, async ({ props, props: { release } }) => ({
-      props: { release: release && await hasRelease(ctx, props, release) ? release : undefined },
-    })),
+    readEach(uploads, async ({ props, props: { release } }) => {
+      if (!release) return { props: { release } };
+      const [isThere, owner, group] = await Promise.all([
+        hasRelease(ctx, props, release),
+        accountOf(ctx, props, release, "user", props.owner),
+        accountOf(ctx, props, release, "group", props.group),
+      ]);
+      return { props: isThere ? { release, owner, group } : { release: undefined } };
+    }),
   create: (_ctx, { props: { host, path } }) => ({ id: `${host}:${path}/releases`, outputs: {} }),
   confines: { rollback: ["release"] },
   handlers: {

@@ -132,6 +132,8 @@ export const contracts: Contract[] = [
           hosts: [first],
           source: "one",
           path: "app",
+          owner: String(Deno.uid()),
+          group: String(Deno.gid()),
           activate: read.NOTE,
           deactivate: "rm ~/out",
           environment: { WORD: "one" },
@@ -153,8 +155,6 @@ export const contracts: Contract[] = [
         readBack: read.releaseUpload,
         exempt: {
           "drift release": "A new release leaves the old one in place. One that is deleted outside is seen.",
-          "drift owner": "The owner of a release's files is not read.",
-          "drift group": "The group of a release's files is not read.",
         },
       },
       "ssh.releaseHost": {
