@@ -61,7 +61,7 @@ export class Apply {
     const startedAt = performance.now();
     // What the refresh found out goes first: intents that were settled, moves, records with nothing behind them.
     await Promise.all([
-      ...blueprint.gone.toReversed().map((object) => this.#run.drop(object)),
+      ...blueprint.gone.toReversed().map((object) => this.#run.lose(object)),
       ...[...inventory].map((object) => journal.put(object, object.record)),
     ]);
     this.#emit({ type: "started", total: blueprint.steps.filter(isVisible).length });

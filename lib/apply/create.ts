@@ -1,7 +1,7 @@
 /** Brings an object into state: by making it, intent first, or by adopting it. */
 import { isUncertain } from "../calls/call.ts";
 import type { Outcome, Subject } from "../model/definition.ts";
-import { DavitError } from "../model/errors.ts";
+import { DavitError, isInterruption } from "../model/errors.ts";
 import { ignores } from "../model/node.ts";
 import { hasUnknown, type Props } from "../model/values.ts";
 import { findAdoptee, isIdentified } from "../plan/adopt.ts";
@@ -13,6 +13,7 @@ import { type Desired, newRecord } from "../world/recording.ts";
 import { created, settle } from "../world/recovery.ts";
 import type { Voice } from "../world/world.ts";
 import { stepContext } from "./context.ts";
+import { putMark } from "./mark.ts";
 import { MOST_TRIES, type Result, type Run } from "./run.ts";
 import { update } from "./update.ts";
 
@@ -65,9 +66,7 @@ export async function adopt(run: Run, decision: Decision, voice: Voice): Promise
 export async function resume(run: Run, decision: Decision, voice: Voice): Promise<Result> {
   const object = decision.current!;
   await run.renewAccess(object, await run.desired(decision, voice));
-  if (object.record.adopted) {
-    await object.type.does.mark?.(run.world.context(object.session!, voice), subjectOf(object));
-  }
+  if (object.record.adopted) await putMark(run, object, voice);
   if (object.live?.pending) await awaitUsable(run, decision, object, voice);
   return "done";
 }
@@ -168,7 +167,9 @@ async function send(
   } catch (error) {
     if (hasObject(object.record) && unrefused > 0) throw error;
     const traceable = type.does.find ?? type.does.locate;
-    if (!traceable || (asked && unrefused === 0)) await run.drop(object);
+    const madeNothing = !traceable || (asked && unrefused === 0) ||
+      (!isUncertain(error) && !isInterruption(error) && !type.does.find && await isSlotStillFree(run, object));
+    if (madeNothing) await run.drop(object);
     if (!traceable || !isUncertain(error)) throw error;
 
     voice.waiting?.("the outcome of a create whose answer was lost");
@@ -190,6 +191,12 @@ function started({ type, record }: Incarnation, now: number): Incarnation["recor
 function predecessorOf({ node, desired, current }: Decision): Subject<Props, Props> | undefined {
   const wants = (key: string): boolean => desired.given.has(key) && !ignores(node, key);
   return current && { ...subjectOf(current), props: observed(current), wants };
+}
+
+/** An intent without a mark claims whatever is in its slot later, so one whose create has failed is settled at once. */
+async function isSlotStillFree(run: Run, object: Incarnation): Promise<boolean> {
+  // If not even that can be told, the intent stays, and the create's own failure is the one to report.
+  return await settle(run.world, object).then(({ record }) => !record, () => false);
 }
 
 async function awaitUsable(run: Run, decision: Decision, object: Incarnation, voice: Voice): Promise<void> {

@@ -8,6 +8,7 @@ import { type Incarnation, observed, subjectOf } from "../world/incarnation.ts";
 import type { Voice } from "../world/world.ts";
 import { stepContext } from "./context.ts";
 import { adopt, create, resume } from "./create.ts";
+import { putMark } from "./mark.ts";
 import { record } from "./record.ts";
 import { release, remove } from "./remove.ts";
 import type { Result, Run } from "./run.ts";
@@ -46,6 +47,9 @@ export async function perform(run: Run, step: Step, voice: Voice): Promise<Resul
         return "done";
       case "reread":
         await run.reread(object);
+        return "done";
+      case "mark":
+        await putMark(run, object, voice);
         return "done";
       case "resume":
         return await resume(run, work.decision, voice);

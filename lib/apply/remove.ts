@@ -6,6 +6,7 @@ import type { Work } from "../plan/step.ts";
 import { type Incarnation, nameIn, observed, subjectOf } from "../world/incarnation.ts";
 import type { Voice } from "../world/world.ts";
 import { stepContext } from "./context.ts";
+import { markRetained } from "./mark.ts";
 import { MOST_TRIES, type Result, type Run } from "./run.ts";
 import { closeWindow } from "./window.ts";
 
@@ -16,6 +17,7 @@ export async function remove(run: Run, object: Incarnation, fate: "delete" | "fo
     await run.renewAccess(object, run.inventory.borrowedBy(object));
     if (fate === "forget" || !type.does.window?.endsWithObject) await closeWindow(run, object, observed(object), voice);
     if (fate === "delete") await destroy(run, object, voice);
+    else await markRetained(run, object, voice);
   }
   await run.drop(object);
   return "done";

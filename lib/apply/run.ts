@@ -11,6 +11,7 @@ import { hasObject, type StateRecord } from "../state/record.ts";
 import { claimsOf, heldClaims, identityOf, type Incarnation, withOutcome, withSecrets } from "../world/incarnation.ts";
 import type { Inventory } from "../world/inventory.ts";
 import type { Desired } from "../world/recording.ts";
+import { mayReappear, missing } from "../world/recovery.ts";
 import type { Voice, World } from "../world/world.ts";
 import { Footprints } from "./footprints.ts";
 import type { Journal } from "./journal.ts";
@@ -68,6 +69,15 @@ export class Run {
     // Without a trace of the object, a run that ends here would leave the next one looking for it to adopt.
     const emptied = { id: undefined, props: {}, outputs: {}, links: [], window: undefined };
     return this.journal.put(object, { ...record, ...emptied, status: "abandoned", adopted: true });
+  }
+
+  /** Drops a record with nothing behind it, unless its object is so young that the read may have lagged. */
+  lose(object: Incarnation): Promise<void> {
+    const { record } = object;
+    const isWatched = hasObject(record) && mayReappear(object, this.world.surroundings.clock.now()) &&
+      !this.blueprint.survey.graph.nodes.get(record.address)?.options.adopt;
+    if (!isWatched) return this.drop(object);
+    return this.journal.put(object, missing(record));
   }
 
   /** Steps on one object take turns, since a release or a reread is no part of its chain. */

@@ -1,5 +1,5 @@
 /** Opens the site that a command line names. */
-import { dirname, parse, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { readModule } from "../model/deployment.ts";
 import { DavitError, isDavitError, isInterruption } from "../model/errors.ts";
@@ -39,7 +39,7 @@ export async function openProject(context: Context, need: Need, stage?: string):
     state: isPath ? resolve(cwd, state!) : state,
   };
   const setUp = ({ module, declared }: Loaded, more: OpenOptions): Setup =>
-    new Setup(module, { ...options, ...more }, { builtins, declared, stem: parse(file).name });
+    new Setup(module, { ...options, ...more }, { builtins, declared, file });
 
   const setup = await loadModule(context, file).then(
     (loaded) => setUp(loaded, { vars: varsFor(readModule(loaded.module).deployment.options.vars ?? {}) }),
@@ -49,7 +49,7 @@ export async function openProject(context: Context, need: Need, stage?: string):
       return openWithoutCode(context, { file, failure, options, open, mayBeEmpty: need === "place" });
     },
   );
-  if (setup.stateIsDefault && env.CI && !/^(false|0)$/i.test(env.CI)) {
+  if (setup.stateIsDefault && setup.isInCi) {
     out.warn(
       "CI is set, and state is in .davit/state.db beside the deployment, which the next job may not have. " +
         "Pass --state or set DAVIT_STATE.",

@@ -1,7 +1,4 @@
-/**
- * Finds the state of a deployment whose file is gone or does not load. The file may have set the name or the place of
- * the state, so the defaults could lead to empty state, or to another deployment's. In doubt, the user has to say.
- */
+/** Finds the state of a deployment whose file is gone or does not load, by the file that each state remembers. */
 import { dirname, parse } from "node:path";
 import { DavitError } from "../model/errors.ts";
 import { some } from "../plan/describe.ts";
@@ -20,58 +17,55 @@ export interface Stranded {
   open(name: string | undefined): Setup;
 }
 
-const HAS_SETTINGS = /\bdeployment\s*[(<]|\bexport\s+default\b|\bexport\s*\{[^}]*\bdefault\b/;
-const PLAIN_NAME = /^export\s+default\s+deployment\(\s*\{\s*name:\s*(["'])([^"'\n]+)\1\s*[,}]/gm;
-const OPTIONS_IN_SIGHT = /^export\s+default\s+deployment\(\s*\{/m;
-
 export async function openWithoutCode({ host, out }: Context, stranded: Stranded): Promise<Setup> {
   const { file, failure, options, mayBeEmpty } = stranded;
-  const source = await Deno.readTextFile(file).catch(() => "");
-  const maySet = (option: string): boolean =>
-    HAS_SETTINGS.test(source) &&
-    (!OPTIONS_IN_SIGHT.test(source) || new RegExp(`\\b${option}["']?\\s*[:,}]|[{,]\\s*\\.\\.\\.`).test(source));
-  const spelt = Array.from(source.matchAll(PLAIN_NAME), (match) => match[2]);
-  const name = options.name ?? (spelt.length === 1 ? spelt[0] : undefined);
+  const isThere = await Deno.stat(file).then(({ isFile }) => isFile, () => false);
   const refuse = (why: string): never => {
     throw new DavitError([...failure.problems, { message: why }], { cause: failure.cause });
   };
-
-  if (options.state === undefined && maySet("state")) {
-    refuse(
-      "State alone would do, but the file may say where that is kept. Pass --state PATH_OR_URL, or mend the file.",
-    );
-  }
-  if (name === undefined && options.state?.includes("://")) {
+  if (options.name === undefined && options.state?.includes("://")) {
     refuse("State alone would do, but remote state needs the deployment's name. Pass --name NAME.");
   }
-  const setup = stranded.open(name);
-  const { store } = setup;
-  const place = shorten(store.database.label, host.cwd);
+
+  const probe = stranded.open(options.name);
+  let name = options.name;
   try {
+    const { store, home } = probe;
+    const place = shorten(store.database.label, host.cwd);
     const [{ serial }, neighbours] = await Promise.all([store.meta(), store.neighbours()]);
     const all = [...serial > 0 ? [store] : [], ...neighbours].map(({ name, stage }) => `${name} (stage ${stage})`);
     const holds = `${place} holds ${some(all)}.`;
-    if (serial === 0 && !(mayBeEmpty && name)) {
+    const names = name === undefined ? await namesFor(file, home) : serial > 0 || mayBeEmpty ? [name] : [];
+    if (names.length > 1 || (names.length === 0 && serial > 0)) {
+      refuse(
+        `State alone would do, but it is not certain which is this file's. ${holds} Pass --name, or --state if it is elsewhere.`,
+      );
+    }
+    if (names.length === 0) {
       if (all.length > 0) {
         refuse(`${store.name} (stage ${store.stage}) has no state. ${holds} Pass --name and --stage.`);
       }
-      if (!source && !name && options.state === undefined) throw failure;
+      if (!isThere && !name && options.state === undefined) throw failure;
       refuse(`There is no state at ${place} to work from. If it is elsewhere, pass --state PATH_OR_URL.`);
     }
-    // A neighbour that is named after another file is not this file's.
-    const stems = (await modulesIn(dirname(file))).map((module) => parse(module).name);
-    const rivals = neighbours.filter((other) => other.name !== store.name && !stems.includes(other.name));
-    if (name === undefined && (maySet("name") || rivals.length > 0)) {
-      refuse(`State alone would do, but the file may have named the deployment. ${holds} Pass --name NAME.`);
-    }
-  } catch (error) {
-    await store.database.close();
-    throw error;
+    name = names[0];
+  } finally {
+    await probe.store.database.close();
   }
-  const reason = source ? describeProblem(failure.problems[0], host.cwd) : "";
+  const setup = stranded.open(name);
   out.warn(
-    `Working from the state of ${store.name} (stage ${store.stage}) alone, as ${shorten(file, host.cwd)} ` +
-      (reason ? `does not load. ${reason}` : "is not there."),
+    `Working from the state of ${name} (stage ${setup.store.stage}) alone, as ${shorten(file, host.cwd)} ` +
+      (isThere ? `does not load. ${describeProblem(failure.problems[0], host.cwd)}` : "is not there."),
   );
   return setup;
+}
+
+/** State that remembers no file is this one's only if it is named after it, and no other could be. */
+async function namesFor(file: string, home: Setup["home"]): Promise<string[]> {
+  const remembered = await home.namesOfFile();
+  if (remembered.length > 0) return remembered;
+  const stem = parse(file).name;
+  const others = (await modulesIn(dirname(file))).map((module) => parse(module).name).filter((each) => each !== stem);
+  const candidates = (await home.namesWithoutFile()).filter((name) => !others.includes(name));
+  return candidates.includes(stem) && home.holdsDatabase ? candidates : [];
 }

@@ -8,6 +8,7 @@ import {
   SCOPE_FLAGS,
   SELECTION_FLAGS,
   SHOW_SECRETS,
+  YES,
 } from "./flags.ts";
 
 function format(...choices: string[]): Flag {
@@ -125,6 +126,14 @@ export const coreCommands: readonly Command[] = [
     ],
     example: "davit state import backup.json --state https://kv.example.com",
     load: async () => (await import("./commands/state.ts")).importState,
+  },
+  {
+    name: "state recover",
+    summary: "Rebuild lost records from the marks in the cloud and the code.",
+    details: "It shows what it found and asks. It changes no object.",
+    flags: [YES, LOCK_TIMEOUT, JSON_OUTPUT],
+    example: "davit state recover --stage prod",
+    load: async () => (await import("./commands/recover.ts")).recover,
   },
   {
     name: "state move",

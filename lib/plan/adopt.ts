@@ -11,7 +11,7 @@ import { type Incarnation, withOutcome, withSecrets } from "../world/incarnation
 import { findInherited, withoutInherited } from "../world/inherited.ts";
 import type { Inventory } from "../world/inventory.ts";
 import type { Session } from "../world/sessions.ts";
-import type { World } from "../world/world.ts";
+import type { Read, World } from "../world/world.ts";
 
 /** Whether enough is known to look for the object. */
 export function isIdentified({ type }: Node, { props }: Desired): boolean {
@@ -34,18 +34,15 @@ export async function findAdoptee(
     : isIdentified(node, desired) && await type.does.locate!(world.context(session), desired.props);
   if (!id) return undefined;
 
-  const record = { ...newRecord(node, desired, session, inventory, 0), status: "created", id, adopted: true } as const;
-  const object: Incarnation = { type, session, record };
-  const whole = await world.read(object);
-  if (!whole) {
+  const object = await readCandidate({ node, desired, session, inventory }, id, world);
+  if (!object) {
     if (adopt === true || inventory.at(node.address).some(({ record }) => isTombstone(record))) return undefined;
     throw new DavitError(
       `There is no ${id} to adopt in ${formatLocation(session.location) || "this place"}. ` +
         "Check the id, or remove `adopt` to make a new one.",
     );
   }
-  const inherited = findInherited(type, desired.props, whole);
-  const live = object.live = withoutInherited({ ...record, inherited }, whole);
+  const live = object.live!;
   if (live.broken) throw new DavitError(`${id} cannot be adopted: ${live.broken}`);
   if (live.mark?.owner !== undefined && !spells(live.mark.owner, world.surroundings.owner)) {
     throw new DavitError(
@@ -53,6 +50,33 @@ export async function findAdoptee(
         "(`davit state forget`), remove the mark from the object and try again.",
     );
   }
+  object.record = { ...object.record, adopted: true };
+  return object;
+}
+
+interface Prospect {
+  readonly node: Node;
+  readonly desired: Desired;
+  readonly session: Session;
+  readonly inventory: Inventory;
+  /** Default: a new one. */
+  readonly token?: string;
+}
+
+/** Reads an object that has no record as if it were this resource's. Undefined if it is not there. */
+export async function readCandidate(
+  { node, desired, session, inventory, token }: Prospect,
+  id: string,
+  world: World,
+  read: Read = world.read,
+): Promise<Incarnation | undefined> {
+  const { type } = node;
+  const record = { ...newRecord(node, desired, session, inventory, 0, token), status: "created", id } as const;
+  const object: Incarnation = { type, session, record };
+  const whole = await read(object);
+  if (!whole) return undefined;
+  const inherited = node.options.adopt ? findInherited(type, desired.props, whole) : undefined;
+  const live = object.live = withoutInherited({ ...record, inherited }, whole);
   const sensitive = Object.keys(live.props).filter((key) => type.props.get(key)?.sensitive);
   const found = withOutcome({ ...record, inherited, props: { ...record.props, ...live.props } }, live);
   object.record = withSecrets(type, found, sensitive, textsOf(sensitive.map((key) => live.props[key])));

@@ -11,6 +11,8 @@ import type { Change, ValueChange } from "./plan.ts";
 import type { Blueprint } from "./planner.ts";
 import { type Marks, valueChanges } from "./values.ts";
 
+const MARK_RESTORED: ValueChange = { path: "(ownership mark)", before: false, after: true, drifted: true };
+
 export function listChanges(blueprint: Blueprint): Change[] {
   const { decisions, doomed, gone, inventory, selection, survey: { graph, world } } = blueprint;
   const ownClashes = new Map(
@@ -74,7 +76,11 @@ function changeFor(decision: Decision, clash: Clash | undefined, blueprint: Blue
     const reason = current ? `the last attempt failed: ${current.live!.broken}` : decision.reason;
     return { ...base, action: "create", reason, needs, props: propsOfNew(decision, blueprint) };
   }
-  const props = [...propsChanged(decision, blueprint), ...optionsChanged(decision)];
+  const props = [
+    ...propsChanged(decision, blueprint),
+    ...optionsChanged(decision),
+    ...decision.markDefect === "missing" ? [MARK_RESTORED] : [],
+  ];
   if (action === "replace") {
     const early = blueprint.early.has(current);
     const reason = decision.reason ?? (clash && describeClash(clash.claim)) ?? cascade(decision, blueprint);

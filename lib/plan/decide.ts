@@ -9,6 +9,7 @@ import { placeOf } from "../model/resource.ts";
 import { equal, upsert } from "../model/values.ts";
 import type { Incarnation } from "../world/incarnation.ts";
 import type { Inventory } from "../world/inventory.ts";
+import { markDefect } from "../world/ownership.ts";
 import type { Desired } from "../world/recording.ts";
 import type { Session } from "../world/sessions.ts";
 import type { World } from "../world/world.ts";
@@ -141,6 +142,7 @@ export class Decider {
         action,
         desired,
         target: after,
+        markDefect: markDefect(current, world),
         handlers,
         changing: changingOutputs(node, handlers, differences, current),
       };

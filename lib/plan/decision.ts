@@ -24,6 +24,8 @@ export interface Decision {
   /** Why, where the differences do not tell. */
   readonly reason?: string;
   readonly request?: string;
+  /** Why the object's mark is written again. */
+  readonly markDefect?: "missing" | "outdated";
   /** For a create: what the type will choose for props that the user leaves out. It is only shown. */
   readonly predicted?: Props;
   /** Outputs that steps after the create, or the steps of an update, may change. */

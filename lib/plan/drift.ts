@@ -3,7 +3,9 @@ import { ignores, type Node } from "../model/node.ts";
 import type { Redactor } from "../model/redactor.ts";
 import { hasObject } from "../state/record.ts";
 import type { Incarnation } from "../world/incarnation.ts";
+import { markDefect, otherOwner } from "../world/ownership.ts";
 import { hasDrifted } from "./diff.ts";
+import type { UnrecordedObject } from "./ownership.ts";
 import type { ValueChange } from "./plan.ts";
 import type { Refreshed, Survey } from "./refresh.ts";
 import { valueChanges } from "./values.ts";
@@ -11,7 +13,7 @@ import { valueChanges } from "./values.ts";
 export interface Drift {
   readonly address: string;
   readonly id: string;
-  readonly status: "changed" | "broken" | "gone";
+  readonly status: "changed" | "broken" | "gone" | "foreign";
   readonly reason?: string;
   /** `before` is what was applied, and `after` what is there now. */
   readonly props: readonly ValueChange[];
@@ -29,15 +31,19 @@ export interface CheckReport {
   readonly checked: number;
   readonly drift: readonly Drift[];
   readonly unfinished: readonly Unfinished[];
+  readonly unrecorded: readonly UnrecordedObject[];
 }
 
 export function findDrift({ inventory, gone }: Refreshed, { graph, world }: Survey): Drift[] {
   const { redactor } = world.surroundings;
   const present = [...inventory].filter(({ live }) => live).flatMap((object): Drift[] => {
     const { address, id = "" } = object.record;
+    const owner = otherOwner(object, world);
+    if (owner) return [{ address, id, status: "foreign", reason: `${id} bears the mark of ${owner}`, props: [] }];
     const broken = object.live!.broken ?? object.live!.mismatch;
     if (broken) return [{ address, id, status: "broken", reason: redactor.clean(broken), props: [] }];
     const props = driftedProps(object, graph.nodes.get(address), redactor);
+    if (markDefect(object, world) === "missing") props.push({ path: "(ownership mark)", before: true, after: false });
     return props.length > 0 ? [{ address, id, status: "changed", props }] : [];
   });
   const missing = gone.filter(({ record }) => record.status === "ready" && !inventory.current(record.address));

@@ -7,9 +7,9 @@ import { ignores, type Node } from "../model/node.ts";
 import { parseProps } from "../model/parse.ts";
 import { hasUnknown, pick, type Props } from "../model/values.ts";
 import { hasObject, isTombstone, type StateRecord } from "../state/record.ts";
-import { type Incarnation, withOutcome, withSecrets } from "../world/incarnation.ts";
+import { identityOf, type Incarnation, withOutcome, withSecrets } from "../world/incarnation.ts";
 import { Inventory } from "../world/inventory.ts";
-import { despiteLag, settle } from "../world/recovery.ts";
+import { despiteLag, lookAgain, mayReappear, settle } from "../world/recovery.ts";
 import type { Round, World } from "../world/world.ts";
 import { optionOf } from "./doom.ts";
 
@@ -44,6 +44,7 @@ export async function refresh(
   const round: Round = new Map();
   const readInRound = world.reader(round);
   const gone = new Map<string, Incarnation>();
+  const revived = new Set<Incarnation>();
   const drop = (object: Incarnation): void => {
     inventory.remove(object);
     gone.set(object.record.token, object);
@@ -83,6 +84,11 @@ export async function refresh(
       if (node && inventory.current(record.address) === object) object.settings = settingsOf(node, inventory, world);
       world.meet(object);
       if (hasObject(record)) return;
+      if (record.missed) {
+        if (await lookAgain(world, object, readInRound)) revived.add(object);
+        else if (!mayReappear(object, world.surroundings.clock.now())) drop(object);
+        return;
+      }
       if (isTombstone(record)) {
         if (!node?.options.adopt || inventory.current(record.address)) drop(object);
         return;
@@ -94,7 +100,7 @@ export async function refresh(
       objects.push(...settlement.surplus);
     });
 
-    await forEach(objects.filter((object) => hasObject(object.record)), async (object) => {
+    await forEach(objects.filter((object) => hasObject(object.record) && !revived.has(object)), async (object) => {
       if (isAsGoodAsGone(object)) return;
       world.meet(object);
       const young = world.visibleBy(object.type, object.record.at) > world.surroundings.clock.now();
@@ -104,6 +110,14 @@ export async function refresh(
       object.record = withOutcome(object.record, object.live);
       world.meet(object);
     });
+  }
+  // Where an id names a slot, what was missed may be there only because it has been made again.
+  const others = revived.size > 0 ? [...inventory].filter((object) => hasObject(object.record)) : [];
+  const twins = Map.groupBy(others, identityOf);
+  for (const object of revived) {
+    if (!twins.get(identityOf(object))!.some((other) => other !== object && inventory.has(other))) continue;
+    object.record = object.stored!;
+    drop(object);
   }
   return { inventory, gone: [...gone.values()], round };
 }

@@ -4,7 +4,7 @@ import type { Decision } from "./decision.ts";
 
 export type Work =
   /** `resume` finishes a create or an adoption that was interrupted. `record` brings the record in line with the code. */
-  | { readonly kind: "create" | "adopt" | "resume" | "record"; readonly decision: Decision }
+  | { readonly kind: "create" | "adopt" | "resume" | "mark" | "record"; readonly decision: Decision }
   /** A window is opened in a step of its own only for staged triggers. Otherwise the first handler's step opens it. */
   | { readonly kind: "open" | "close"; readonly decision: Decision; readonly staged: Staged }
   | Update
@@ -57,8 +57,10 @@ export interface Chain {
   readonly done: Step;
 }
 
-/** The steps that users see. The others keep state in line, and call nothing that changes anything. */
-export function isVisible({ work: { kind } }: Step): boolean {
+/** The steps that users see. The others only keep state and marks in line with the code. */
+export function isVisible({ work }: Step): boolean {
+  const { kind } = work;
+  if (work.kind === "mark") return work.decision.markDefect === "missing";
   return kind !== "record" && kind !== "gate" && kind !== "reread";
 }
 

@@ -100,6 +100,7 @@ export class StepGraph {
     const birth = kind && append({ kind, decision });
     const inUse = kind !== "create" && (current?.record.status === "ready" || current?.record.adopted);
     if (!birth && current?.record.status === "created") append({ kind: "resume", decision });
+    if (decision.markDefect) append({ kind: "mark", decision });
 
     const [waiters, updates] = [new Map<string, Step>(), new Map<string, Step>()];
     const staged = findStaged(decision, this.findings);

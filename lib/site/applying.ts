@@ -6,6 +6,8 @@ import { DavitError, interrupted, isDavitError } from "../model/errors.ts";
 import { mapValues } from "../model/values.ts";
 import { type CheckReport, findDrift, findUnfinished } from "../plan/drift.ts";
 import type { Allowance } from "../plan/guard.ts";
+import { makesObject } from "../plan/decision.ts";
+import { declaredPlaces, recheckOwnership, searchEverywhere, summarizeUnrecorded } from "../plan/ownership.ts";
 import { JSON_VERSION } from "../plan/plan.ts";
 import { refresh, type Refreshed } from "../plan/refresh.ts";
 import { checkGlobs, scopeOf } from "../plan/scope.ts";
@@ -29,6 +31,9 @@ export interface ApplyOptions extends LockOptions {
 
 export type CheckOptions = Pick<PlanOptions, "target" | "exclude" | "signal">;
 
+/** A plan that is applied later than this, in milliseconds, looks for duplicates again. */
+const SEARCH_AGAIN_AFTER = 2000;
+
 export async function applyDraft(
   setup: Setup,
   locker: Locker,
@@ -41,9 +46,13 @@ export async function applyDraft(
   if (!await isCurrent(setup, blueprint, snapshot, options.signal)) {
     throw new DavitError("The state has changed since this plan was made. Make a new plan.", { kind: "refused" });
   }
+  refuseThrowawayState(setup, draft);
+  const world = new World(setup.sessions, options.signal ?? new AbortController().signal, true);
+  await recheckOwnership(blueprint, world, world.surroundings.clock.now() - draft.madeAt > SEARCH_AGAIN_AFTER);
   if (needsKey(draft)) await vault.prepare();
   if (options.signal?.aborted) throw interrupted();
 
+  await setup.home.remember(lease);
   const writer = new Writer(store, lease, snapshot);
   const apply = new Apply({ ...options, blueprint, ids, storedOutputs, lease, writer, vault });
   let states = new Map<string, string>();
@@ -68,6 +77,19 @@ export async function applyDraft(
     const kind = summary.result === "interrupted" ? "interrupted" : lostLock ? "locked" : "failed";
     throw new ApplyError(summary, problems, { kind, cause: apply.errors[0] && redactor.cleanError(apply.errors[0]) });
   });
+}
+
+/** The next job starts without this one's files, and the only record of the new objects would be gone. */
+function refuseThrowawayState({ stateIsDefault, isInCi }: Setup, { snapshot, blueprint }: Draft): void {
+  const inCloud = blueprint.decisions.values().find((each) =>
+    makesObject(each) && Object.keys(each.session.location).length > 0
+  );
+  if (!isInCi || !stateIsDefault || snapshot.meta.serial > 0 || !inCloud) return;
+  throw new DavitError(
+    `CI is set, and ${inCloud.node.address} would be recorded in a new .davit/state.db, which the next job will not ` +
+      "have. Say where state is kept with --state PATH_OR_URL or DAVIT_STATE, even if it is that file.",
+    { kind: "refused" },
+  );
 }
 
 /** Under the lock: whether what a refresh concluded still holds. */
@@ -98,13 +120,18 @@ export async function check(setup: Setup, locker: Locker, options: CheckOptions)
   const { records, snapshot } = surveyed;
   const { target, exclude } = options;
   checkGlobs({ "--target": target, "--exclude": exclude }, [...graph.nodes.keys(), ...records.map((r) => r.address)]);
-  const refreshed = await refresh(surveyed, scopeOf(options, graph, records, new Set()).reads);
+  const { reads } = scopeOf(options, graph, records, new Set());
+  const refreshed = await refresh(surveyed, reads);
+  const found = await searchEverywhere(surveyed.world, refreshed, await declaredPlaces(surveyed, reads));
+  // What an apply has made since the state was loaded is not lost.
+  const isStale = found.length > 0 && (await store.meta()).serial !== snapshot.meta.serial;
   const { inventory, gone } = refreshed;
   const report = {
     version: JSON_VERSION,
     checked: [...inventory, ...gone].filter(({ record, session }) => session && hasObject(record)).length,
     drift: findDrift(refreshed, surveyed),
     unfinished: findUnfinished(refreshed),
+    unrecorded: isStale ? [] : summarizeUnrecorded(found, graph),
   };
 
   const settled = [...inventory].filter(({ stored, record }) => stored?.status !== record.status);

@@ -6,6 +6,7 @@ import { placeOf } from "../model/resource.ts";
 import { describe, some } from "../plan/describe.ts";
 import { findMoves } from "../plan/moves.ts";
 import type { Selection } from "../plan/options.ts";
+import { checkOwnership } from "../plan/ownership.ts";
 import { JSON_VERSION, type Plan } from "../plan/plan.ts";
 import { type Blueprint, makeBlueprint } from "../plan/planner.ts";
 import type { Survey } from "../plan/refresh.ts";
@@ -27,19 +28,22 @@ export interface Draft {
   readonly snapshot: Snapshot;
   readonly storedOutputs: OutputValues;
   readonly ids: ReadonlyMap<Step, number>;
+  readonly madeAt: number;
 }
 
 export async function survey(setup: Setup, graph: Graph, stop?: AbortSignal): Promise<Survey & { snapshot: Snapshot }> {
   const { store, vault, sessions } = setup;
   const snapshot = await store.load();
   sessions.stateId = snapshot.meta.id;
+  await setup.home.confirmWith(graph, snapshot);
+  refuseImported(snapshot);
   const records = await openRecords(snapshot.records, vault);
   const types = await typesOf(records, graph, setup.types, setup.builtins);
   const signal = AbortSignal.any(stop ? [stop] : []);
   setMaxListeners(0, signal);
   await sessions.forgetFailures();
   return {
-    world: new World(sessions, signal),
+    world: new World(sessions, signal, true),
     graph,
     types,
     records,
@@ -68,13 +72,14 @@ export async function draft(setup: Setup, options: PlanOptions): Promise<Draft> 
   if (!destroy) refuseStrays(surveyed);
   const storedOutputs = await openOutputs(snapshot.outputs, vault);
   const blueprint = await makeBlueprint(surveyed, selection);
+  const unrecorded = await checkOwnership(blueprint, async () => (await store.meta()).serial !== snapshot.meta.serial);
   const { ids, ...description } = describe(blueprint, storedOutputs);
   const plan: Plan = {
     ...{ version: JSON_VERSION, name: store.name, stage: store.stage, state: store.database.label },
     ...{ serial: snapshot.meta.serial, selection, ...description },
-    warnings: [...warnings, ...await hintAtNeighbours(store, snapshot), ...description.warnings],
+    warnings: [...warnings, ...await hintAtNeighbours(store, snapshot), ...unrecorded, ...description.warnings],
   };
-  return { plan, blueprint, snapshot, storedOutputs, ids };
+  return { plan, blueprint, snapshot, storedOutputs, ids, madeAt: setup.sessions.surroundings.clock.now() };
 }
 
 /** A forgotten `export` must not cost an object. */
@@ -85,6 +90,19 @@ function refuseStrays({ graph, records }: Survey): void {
       ...placeOf(stray),
       message: "It is declared, but no export reaches it, so it would be deleted. Export it, or remove its code.",
     })),
+  );
+}
+
+/** Routes, files and commands bear no mark, so only their records can say that they are another deployment's. */
+function refuseImported({ records }: Snapshot): void {
+  const byOwner = Map.groupBy(records.filter(({ owner }) => owner), ({ owner }) => owner);
+  failOn(
+    Array.from(byOwner, ([owner, theirs]) => ({
+      message: `State holds ${some([...new Set(theirs.map(({ address }) => address))])} from an export of another ` +
+        `deployment or stage (${owner}), whose objects this one never touches. Import this stage's own export with ` +
+        "--force, or drop those records with `davit state forget ADDRESS…`.",
+    })),
+    "refused",
   );
 }
 

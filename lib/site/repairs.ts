@@ -8,6 +8,7 @@ import { OUTPUTS, type Store } from "../state/store.ts";
 import type { Export } from "../state/transfer.ts";
 import { Writer } from "../state/writer.ts";
 import { recordsWithin } from "./reading.ts";
+import type { Setup } from "./setup.ts";
 
 /** An edit that has been checked, and not yet made. */
 export interface Repair {
@@ -52,12 +53,19 @@ export async function forgetRecords(store: Store, lease: Lease, addresses: reado
   };
 }
 
-export async function importRecords(store: Store, lease: Lease, document: Export, force: boolean): Promise<Repair> {
-  const { name, stage, records, outputs, history } = document;
+export async function importRecords(setup: Setup, lease: Lease, document: Export, force: boolean): Promise<Repair> {
+  const { store, home, sessions: { surroundings: { owner, unnamedOwner } } } = setup;
+  const { name, stage, outputs, history } = document;
+  // An export from before the deployment had a name is its own. Any other's records never become ours.
+  const isOurs = (source: string): boolean => source === owner || source === unnamedOwner;
+  const records = document.records.map((record) => {
+    const source = record.owner ?? `${name}:${stage}`;
+    return { ...record, owner: isOurs(source) ? undefined : source };
+  });
   if (!force && (name !== store.name || stage !== store.stage)) {
     throw new DavitError(
       `The export is of ${name} (stage ${stage}), and this is ${store.name} (stage ${store.stage}). ` +
-        "Pass the matching --stage, or --force to import it here all the same.",
+        "Pass the matching --stage, or --force if the deployment has been given a name since.",
       { kind: "refused" },
     );
   }
@@ -72,7 +80,12 @@ export async function importRecords(store: Store, lease: Lease, document: Export
     OUTPUTS,
     outputs,
   ]]);
-  const writer = new Writer(store, lease, { meta: await store.meta(), chunks: new Map(), litter: [] });
-  const write = (): Promise<void> => writer.replaceAll(slots, history.map((entry) => historyWrite(store, entry)));
+  const meta = await store.meta();
+  const id = isOurs(`${name}:${stage}`) && document.id || meta.id;
+  const writer = new Writer(store, lease, { meta: { ...meta, id }, chunks: new Map(), litter: [] });
+  const write = async (): Promise<void> => {
+    await writer.replaceAll(slots, history.map((entry) => historyWrite(store, entry)));
+    await home.remember(lease);
+  };
   return { action: "import", addresses: addressesOf(records), write };
 }

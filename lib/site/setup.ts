@@ -1,5 +1,5 @@
 /** Puts a module and the caller's options together: which deployment, which state, which graph. */
-import { join, resolve } from "node:path";
+import { join, parse, resolve } from "node:path";
 import process from "node:process";
 import { NAME, NAME_RULE } from "../model/address.ts";
 import { type Clock, systemClock } from "../calls/clock.ts";
@@ -20,6 +20,7 @@ import { Store } from "../state/store.ts";
 import { Vault } from "../state/vault.ts";
 import { Sessions } from "../world/sessions.ts";
 import type { Builtins } from "../world/types.ts";
+import { Home } from "./home.ts";
 
 export interface OpenOptions {
   /** Tells this deployment from others in one database. It wins over the module's own. */
@@ -47,8 +48,8 @@ export interface OpenOptions {
 /** What only the command and Davit's own tests hand in. */
 export interface Wiring {
   readonly builtins: Builtins;
-  /** The name to use if nobody gives one: the file's stem. */
-  readonly stem?: string;
+  /** The deployment file. Its stem is the name if nobody gives one. */
+  readonly file?: string;
   /** All that the module declared while it loaded. */
   readonly declared?: readonly Declaration[];
   readonly database?: Database;
@@ -57,6 +58,7 @@ export interface Wiring {
 
 export class Setup {
   readonly store: Store;
+  readonly home: Home;
   readonly vault: Vault;
   readonly sessions: Sessions;
   readonly env: Env;
@@ -66,6 +68,7 @@ export class Setup {
   readonly builtins: Builtins;
   /** Nobody said where state is to be kept. */
   readonly stateIsDefault: boolean;
+  readonly isInCi: boolean;
   /** As the caller gave them. */
   vars: Props;
   readonly #deployment: Deployment;
@@ -89,7 +92,8 @@ export class Setup {
         "The state's location (--state or DAVIT_STATE) is empty. Give a path or a URL, or unset it.",
       );
     }
-    const place = given ? locate(".", given) : locate(root, declared ?? join(".davit", "state.db"));
+    const byDefault = join(root, ".davit", "state.db");
+    const place = given ? locate(".", given) : locate(root, declared ?? byDefault);
     const explicit = options.name ?? own.name;
     if (!explicit && isUrl(place)) {
       throw new DavitError(
@@ -100,9 +104,12 @@ export class Setup {
     if (explicit !== undefined && !NAME.test(explicit)) {
       throw new DavitError(`"${explicit}" cannot name a deployment. ${NAME_RULE}`);
     }
-    const name = explicit ?? wiring.stem ?? "deploy";
+    const stem = wiring.file ? parse(wiring.file).name : "deploy";
+    const name = explicit ?? stem;
 
     this.store = new Store(wiring.database ?? database(place), name, stage);
+    const naming = options.name ? "caller" : own.name ? "module" : "none";
+    this.home = new Home(this.store, root, wiring.file, naming, !given && declared ? byDefault : undefined);
     this.vault = new Vault(env, this.store.database.remote, this.redactor, options.secretKey);
     const defaults = [...options.providers ?? [], ...ofStage.providers ?? [], ...own.providers ?? []];
     this.sessions = new Sessions({
@@ -111,6 +118,7 @@ export class Setup {
       clock,
       prompt,
       owner: `${name}:${stage}`,
+      unnamedOwner: `${stem}:${stage}`,
       redactor: this.redactor,
       defaults,
     });
@@ -118,6 +126,7 @@ export class Setup {
     this.types = [...options.types ?? [], ...own.types ?? []];
     this.builtins = wiring.builtins;
     this.stateIsDefault = !given && !declared;
+    this.isInCi = !/^(false|0|)$/i.test(env("CI") ?? "");
     this.vars = { ...options.vars };
     this.#deployment = deployment;
     this.#exports = exports;

@@ -7,6 +7,7 @@ import type { HiddenSecret } from "../model/ref.ts";
 import type { Json } from "../model/values.ts";
 import type { CheckReport } from "../plan/drift.ts";
 import type { Plan } from "../plan/plan.ts";
+import type { Recovery } from "../plan/recover.ts";
 import { type HistoryEntry, readHistory } from "../state/history.ts";
 import { breakLease, type Holder, type Lease, type LockOptions } from "../state/lease.ts";
 import { parseExport, writeExport } from "../state/transfer.ts";
@@ -22,6 +23,7 @@ import {
   type RevealOptions,
   showResource,
 } from "./reading.ts";
+import { recover, type RecoverOptions } from "./recovering.ts";
 import { forgetRecords, importRecords, moveRecords, type Repair } from "./repairs.ts";
 import { restorePlan, type SaveOptions, savePlan } from "./saved.ts";
 import type { Setup } from "./setup.ts";
@@ -142,12 +144,19 @@ export class Site implements AsyncDisposable {
       const addresses = await this.#repair(
         "state import",
         options,
-        (lease) => importRecords(this.#setup.store, lease, document, !!options.force),
+        (lease) => importRecords(this.#setup, lease, document, !!options.force),
       );
       // What it replaced may have held in the clear what is secret now.
       await this.#setup.store.database.scrub?.();
       return addresses;
     });
+  }
+
+  /** Rebuilds lost records from the marks in the cloud and from the code. It changes no object. */
+  recoverState(options: RecoverOptions = {}): Promise<Recovery> {
+    return this.#do(() =>
+      this.#locker.locked("state recover", options, (lease) => recover(this.#setup, this.#locker, lease, options))
+    );
   }
 
   /** Renames a resource and its parts in state. Returns the new addresses. */
@@ -212,6 +221,7 @@ export class Site implements AsyncDisposable {
     if (this.#closed) throw new DavitError("This site is closed. Open it again.");
     using _ = withholdCredentials();
     try {
+      await this.#setup.home.confirm();
       return await work();
     } catch (error) {
       throw error instanceof ApplyError ? error : this.#setup.redactor.cleanError(error);

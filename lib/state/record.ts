@@ -53,6 +53,10 @@ export const recordSchema = z.strictObject({
   at: z.number(),
   uniqueName: z.string(),
   adopted: z.boolean().optional(),
+  /** In an `abandoned` record: the id of a young object that a refresh missed. It is looked for again for a while. */
+  missed: z.strictObject({ id: z.string(), status: z.enum(["created", "ready", "surplus"]) }).optional(),
+  /** The deployment and stage whose export it came from, if that is another. No run acts on such a record. */
+  owner: z.string().optional(),
   /** For each co-owned map: the keys that adoption found and the code did not declare. */
   inherited: z.record(z.string(), names).optional(),
   location: z.record(z.string(), z.string()),

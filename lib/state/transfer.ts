@@ -12,6 +12,8 @@ const exportSchema = z.strictObject({
   format: z.int(),
   name: z.string(),
   stage: z.string(),
+  /** The state's id, which marks name. */
+  id: z.uuid().optional(),
   records: z.array(recordSchema.refine((record) => !hasObject(record) || record.id, "it has no id"))
     .refine((records) => new Set(records.map(({ token }) => token)).size === records.length, "a token is there twice"),
   outputs: outputsSchema,
@@ -34,7 +36,15 @@ export async function writeExport(store: Store): Promise<string> {
         "Check --stage and --state. If the state is lost, import your last export.",
     );
   }
-  const document = { format: FORMAT, name, stage, records: [...records], outputs, history: await readHistory(store) };
+  const document = {
+    format: FORMAT,
+    name,
+    stage,
+    id: meta.id,
+    records: [...records],
+    outputs,
+    history: await readHistory(store),
+  };
   const text = `${JSON.stringify({ ...document, checksum: checksumOf(document) }, null, 2)}\n`;
   const tooMuch = excessOfJson(text, DOCUMENT_LIMITS);
   if (tooMuch) throw new DavitError(`The export ${tooMuch}, so no import would take it. Back up the database itself.`);

@@ -40,9 +40,9 @@ export function newRecord(
   session: Session,
   inventory: Inventory,
   at: number,
+  token: string = crypto.randomUUID(),
 ): StateRecord {
   const { type, address } = node;
-  const token = crypto.randomUUID();
   const isLater = (prop: string): boolean => type.props.get(prop)?.atCreate === false;
   const record: StateRecord = {
     ...{ token, address, type: type.name, status: "intent", at, location: session.location },

@@ -3,11 +3,36 @@ import { nextPoll } from "../calls/poll.ts";
 import type { ResourceType } from "../model/define.ts";
 import { mapValues, type Props } from "../model/values.ts";
 import { hasObject, type StateRecord } from "../state/record.ts";
-import { type Incarnation, subjectOf } from "./incarnation.ts";
-import type { World } from "./world.ts";
+import { type Incarnation, subjectOf, withOutcome } from "./incarnation.ts";
+import { otherOwner } from "./ownership.ts";
+import type { Read, World } from "./world.ts";
 
-/** How long an abandoned intent is watched for an object that turns up late. */
+/** How long an abandoned intent or a missed object is watched, in case it turns up late. */
 const WATCHED_FOR = 60 * 60_000;
+
+/** Whether a read that missed the record's object may only have lagged. */
+export function mayReappear({ type, record }: Incarnation, now: number): boolean {
+  return Boolean(type.does.read) && type.lag > 0 && !record.adopted && now < record.at + WATCHED_FOR;
+}
+
+/** What is kept of a young object that a refresh has missed. */
+export function missing(record: StateRecord): StateRecord {
+  const { id, status } = record;
+  return status === "intent" || status === "abandoned"
+    ? record
+    : { ...record, id: undefined, status: "abandoned", missed: { id: id!, status } };
+}
+
+/** Reads an object that was missed. If it is there after all, and still ours, it gets its record back. */
+export async function lookAgain(world: World, object: Incarnation, read: Read): Promise<boolean> {
+  const { missed, ...rest } = object.record;
+  const revived: Incarnation = { ...object, record: { ...rest, ...missed } };
+  revived.live = await read(revived);
+  if (!revived.live || otherOwner(revived, world)) return false;
+  object.live = revived.live;
+  object.record = withOutcome(revived.record, revived.live);
+  return true;
+}
 
 /** The props of an object that `create` has made, and no handler has touched yet. */
 export function propsAtCreate(type: ResourceType, props: Props): Props {

@@ -37,6 +37,8 @@ export interface Session {
 /** What all the runs of one site have in common. */
 export interface Surroundings extends Pick<Host, "env" | "root" | "clock" | "prompt"> {
   readonly owner: string;
+  /** What `owner` was before the deployment was given a name. */
+  readonly unnamedOwner?: string;
   readonly redactor: Redactor;
   /** For resources that have no configuration of their own. */
   readonly defaults: readonly ProviderConfig[];

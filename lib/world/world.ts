@@ -33,20 +33,22 @@ export class World {
   /** Reads an object as it is now, in one call with others that are asked for at the same time. */
   readonly read: Read = this.reader();
 
-  constructor(readonly sessions: Sessions, readonly signal: AbortSignal) {
+  /** @param isPlanning A plan waits for a young object only as long as its type lags. An apply is more patient. */
+  constructor(readonly sessions: Sessions, readonly signal: AbortSignal, private readonly isPlanning = false) {
     this.surroundings = sessions.surroundings;
   }
 
   /** Notes a new id. */
-  made(id: string, age: number = 0): void {
-    this.#freshUntil.set(id, this.surroundings.clock.now() - age + FRESH_FOR);
+  made(id: string, freshFor: number = FRESH_FOR): void {
+    this.#freshUntil.set(id, this.surroundings.clock.now() + freshFor);
   }
 
   /** Takes note of a record's secrets, and of how young its object is. */
   meet({ type, record }: Incarnation): void {
     const { id, at, masks, secret, outputs } = record;
     const age = Math.max(0, this.surroundings.clock.now() - at);
-    if (id && !record.adopted && type.lag > 0 && age < FRESH_FOR && !this.#freshUntil.has(id)) this.made(id, age);
+    const left = (this.isPlanning ? type.lag : FRESH_FOR) - age;
+    if (id && !record.adopted && type.lag > 0 && left > 0 && !this.#freshUntil.has(id)) this.made(id, left);
     const { redactor } = this.surroundings;
     redactor.learn(masks);
     for (const key of secret.outputs) {

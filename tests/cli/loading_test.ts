@@ -58,23 +58,20 @@ Deno.test("destroy works from state alone when the file is broken or gone", asyn
   assert.ok(!cli.exists("b.txt"));
 });
 
-Deno.test("a broken file that named the deployment never leads to another one", async () => {
-  const named = (name: string) => filesOf({ b: "1" }, `export default deployment({ name: ${name} });`);
-  await using cli = await startInProcess({ "deploy.ts": filesOf({ a: "1" }) });
-  await cli.ok("apply", "--yes");
-  cli.write("deploy.ts", `${named('"sh" + "op"')} throw 1;`);
-  assertFails(await cli.run("destroy", "--yes"), 1, /may have named the deployment.*Pass --name/);
+Deno.test("a broken file leads to the state that remembers it, and never to another", async () => {
+  const named = (name: string) => filesOf({ [name]: "1" }, `export default deployment({ name: "${name}" + "" });`);
+  await using cli = await startInProcess({ "deploy.ts": named("shop"), "other.ts": filesOf({ a: "1" }) });
+  for (const file of ["deploy.ts", "other.ts"]) await cli.ok("apply", file, "--yes");
+  cli.write("deploy.ts", "}");
+  assert.match((await cli.ok("list")).stdout, /^local.file.shop /);
 
-  cli.write("deploy.ts", named('"shop"'));
+  cli.write("deploy.ts", named("blog"));
   await cli.ok("apply", "--yes");
   cli.write("deploy.ts", "}");
-  assertFails(await cli.run("destroy", "--yes"), 1, /holds deploy \(stage default\), shop .*Pass --name/);
+  assertFails(await cli.run("destroy", "--yes"), 1, /not certain.*holds blog \(stage default\), .*--name/);
   assertFails(await cli.run("destroy", "--yes", "--name", "shpo"), 1, /shpo .* has no state/);
-  assert.match((await cli.ok("list", "--name", "shop")).stdout, /local.file.b/);
-
-  cli.write("deploy.ts", `${named('"shop"')} throw 1;`);
-  await cli.ok("destroy", "--yes");
-  assert.deepEqual([cli.exists("a.txt"), cli.exists("b.txt")], [true, false]);
+  await cli.ok("destroy", "--yes", "--name", "shop");
+  assert.deepEqual(["a", "blog", "shop"].map((name) => cli.exists(`${name}.txt`)), [true, true, false]);
 });
 
 Deno.test("a broken file that placed its state never leads to other state", async () => {
@@ -84,10 +81,12 @@ Deno.test("a broken file that placed its state never leads to other state", asyn
   cli.write("deploy.ts", "}");
   assertFails(await cli.run("destroy", "--yes"), 1, /no state at .davit\/state.db.*--state/);
 
-  cli.write("deploy.ts", filesOf({ a: "1" }));
-  await cli.ok("apply", "--yes");
-  cli.write("deploy.ts", `${placed} throw 1;`);
-  assertFails(await cli.run("destroy", "--yes"), 1, /may say where that is kept. Pass --state/);
+  for (const code of [filesOf({ a: "1" }), placed]) {
+    cli.write("deploy.ts", code);
+    await cli.ok("apply", "--yes");
+  }
+  cli.write("deploy.ts", "}");
+  assertFails(await cli.run("destroy", "--yes"), 1, /not certain.*--state/);
   await cli.ok("destroy", "--yes", "--state", "own.db");
   assert.deepEqual([cli.exists("a.txt"), cli.exists("b.txt")], [true, false]);
 });

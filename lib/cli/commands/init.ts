@@ -1,4 +1,4 @@
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { DavitError, messageOf } from "../../model/errors.ts";
 import type { Context } from "../command.ts";
 import { copyLibrary, initialLock, LIBRARY, settings } from "../init/library.ts";
@@ -10,6 +10,12 @@ export async function init(context: Context): Promise<void> {
   await fill(folder, context).catch((cause) => {
     throw new DavitError(`Cannot start a project in ${folder}: ${messageOf(cause)}`, { cause });
   });
+}
+
+/** Folders such as "infra" are common, and two projects of one name would share their state and their marks. */
+function nameFor(folder: string): string {
+  const words = basename(folder).toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["deploy"];
+  return [...words.slice(0, 3), crypto.randomUUID().slice(0, 6)].join("-");
 }
 
 async function fill(folder: string, { flags, out }: Context): Promise<void> {
@@ -33,7 +39,9 @@ async function fill(folder: string, { flags, out }: Context): Promise<void> {
   const isSetUp = own?.includes(JSON.stringify(needed.imports.davit));
 
   // In a fresh clone only the library is missing, and the deployment may have any name.
-  if (!isSetUp || flags.has("template")) await create("deploy.ts", TEMPLATES[flags.value("template") ?? "local"]);
+  if (!isSetUp || flags.has("template")) {
+    await create("deploy.ts", TEMPLATES[flags.value("template") ?? "local"](nameFor(folder)));
+  }
   await create(name, `${JSON.stringify({ ...needed, exclude: [".davit"] }, null, 2)}\n`);
   const lock = own === undefined && await initialLock();
   if (lock) await create("deno.lock", lock);

@@ -1,10 +1,13 @@
 /** The deployments that `davit init` starts from. */
 const RUN = "if (import.meta.main) run(import.meta);";
 
-const local = `import { deployment, run, z } from "davit";
+const local = (name: string): string =>
+  `import { deployment, run, z } from "davit";
 import * as local from "davit/local";
 
-export default deployment({ vars: { greeting: z.string().default("Hello") } }, ({ stage, vars }) => {
+const vars = { greeting: z.string().default("Hello") };
+
+export default deployment({ name: "${name}", vars }, ({ stage, vars }) => {
   const note = local.file("note", { path: \`out/\${stage}.txt\`, content: \`\${vars.greeting} from \${stage}\\n\` });
   return { note, path: note.path };
 });
@@ -12,9 +15,12 @@ export default deployment({ vars: { greeting: z.string().default("Hello") } }, (
 ${RUN}
 `;
 
-const aws = `// The account and the region come from AWS_PROFILE and AWS_REGION, as for the AWS CLI.
-import { run } from "davit";
+const aws = (name: string): string =>
+  `// The account and the region come from AWS_PROFILE and AWS_REGION, as for the AWS CLI.
+import { deployment, run } from "davit";
 import * as aws from "davit/aws";
+
+export default deployment({ name: "${name}" });
 
 const vpc = aws.vpc("main", { cidrBlock: "10.0.0.0/16", enableDnsHostnames: true });
 const gateway = aws.internetGateway("main", { vpc });
@@ -31,9 +37,12 @@ export const subnetId = subnet.id;
 ${RUN}
 `;
 
-const gcp = `// The project comes from GOOGLE_CLOUD_PROJECT or gcloud, with Google's default credentials.
-import { run } from "davit";
+const gcp = (name: string): string =>
+  `// The project comes from GOOGLE_CLOUD_PROJECT or gcloud, with Google's default credentials.
+import { deployment, run } from "davit";
 import * as gcp from "davit/gcp";
+
+export default deployment({ name: "${name}" });
 
 const network = gcp.network("main", {});
 const subnetwork = gcp.subnetwork("private", { network, region: "us-central1", ipCidrRange: "10.0.0.0/24" });
@@ -49,7 +58,8 @@ export const subnetworkId = subnetwork.id;
 ${RUN}
 `;
 
-const ssh = `// davit apply --var address=HOST --var user=NAME
+const ssh = (name: string): string =>
+  `// davit apply --var address=HOST --var user=NAME
 import { deployment, run, z } from "davit";
 import * as ssh from "davit/ssh";
 
@@ -61,7 +71,7 @@ const vars = {
   path: z.string().default("/tmp/davit-hello.txt"),
 };
 
-export default deployment({ vars }, ({ stage, vars: { path, ...login } }) => {
+export default deployment({ name: "${name}", vars }, ({ stage, vars: { path, ...login } }) => {
   const host = ssh.host("server", login);
   const note = ssh.file("note", { host, path, content: \`Hello from \${stage}\\n\` });
   // It runs again whenever the file changes.
@@ -71,4 +81,4 @@ export default deployment({ vars }, ({ stage, vars: { path, ...login } }) => {
 ${RUN}
 `;
 
-export const TEMPLATES: Readonly<Record<string, string>> = { local, aws, gcp, ssh };
+export const TEMPLATES: Readonly<Record<string, (name: string) => string>> = { local, aws, gcp, ssh };

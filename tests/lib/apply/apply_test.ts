@@ -78,7 +78,7 @@ Deno.test("an object that turns up after its create was given up is deleted, wit
 Deno.test("plan settles an intent in memory only; check settles it in state; neither sends a create", async () => {
   await using project = await startMemoryProject();
   const code = () => mem.net("a", {});
-  project.cloud.fault = (call) => call === "create net" ? "lose" : "deny";
+  project.cloud.fault = (call) => call === "create net" ? "lose" : call === "find all net" ? undefined : "deny";
   await assert.rejects(project.apply(code));
   project.cloud.fault = (call) => /^(read|find)/.test(call) ? undefined : "deny";
   assert.deepEqual(actions(await project.plan(code)), ["update mem.net.a"]);
@@ -142,7 +142,7 @@ Deno.test("a plan is refused if an intent that it found empty has made its objec
   await using project = await startMemoryProject();
   const code = () => mem.net("a", {});
   project.cloud.lag = 60_000;
-  project.cloud.fault = (call) => call === "create net" ? "lose" : "deny";
+  project.cloud.fault = (call) => call === "create net" ? "lose" : call === "find all net" ? undefined : "deny";
   await assert.rejects(project.apply(code));
   project.cloud.fault = () => undefined;
   await using site = await project.open(code);

@@ -4,7 +4,7 @@ import { actions } from "../../harness/project.ts";
 
 const isRead = (call: string) => call.startsWith("read");
 
-Deno.test("movedFrom renames without touching the cloud, or what depends on it", async () => {
+Deno.test("movedFrom changes only the mark, and nothing that depends on the object", async () => {
   await using project = await startMemoryProject();
   const code = (name: string, movedFrom?: string) => () =>
     mem.sub("a", { net: mem.net(name, {}, { movedFrom }), cidr: "10.0.0.0/24" });
@@ -16,7 +16,7 @@ Deno.test("movedFrom renames without touching the cloud, or what depends on it",
     "mem.net.old",
     "mem.net.new",
   ]]);
-  assert.ok(project.cloud.calls.every(isRead));
+  assert.ok(project.cloud.calls.every((call) => isRead(call) || call.startsWith("mark")));
   await assert.rejects(
     project.plan(() => [code("newer", "new")(), mem.net("new", {})]),
     /mem.net.new is still declared/,

@@ -107,7 +107,7 @@ export function testState(where: string, place: () => string | undefined): void 
           : real.commit(checks, writes),
     }));
     await assert.rejects(site.apply(await site.plan()), /disk is full/);
-    assert.deepEqual(project.cloud.calls, []);
+    assert.deepEqual(project.cloud.calls, ["find all net"]);
   });
 
   test("a prop of 5 MB is stored, changed and removed without litter", async (project) => {

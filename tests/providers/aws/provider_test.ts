@@ -74,14 +74,14 @@ Deno.test("a read that is forbidden fails the plan, and never means absent", asy
   await assert.rejects(project.plan(one), /aws.vpc.main: DescribeVpcs: UnauthorizedOperation/);
 });
 
-Deno.test("an object whose mark was removed is still found", async () => {
+Deno.test("an object whose mark was removed is still found, and marked again", async () => {
   await using project = await startAwsProject();
   await project.deploy(one);
   await project.cloud.ec2.deleteTags({
     Resources: [(await project.show("aws.vpc.main")).id!],
     Tags: [{ Key: "davit:owner" }],
   });
-  assert.deepEqual((await project.plan(one)).changes, []);
+  assert.deepEqual((await project.deploy(one)).changes.map(({ action }) => action), ["update"]);
 });
 
 Deno.test("another region, account or endpoint is an error, and never an empty cloud", async () => {

@@ -1,0 +1,198 @@
+/** Refuses a plan that would touch another owner's object, or make one of ours a second time. */
+import { closure } from "../model/dag.ts";
+import { failOn, type Problem } from "../model/errors.ts";
+import type { Graph } from "../model/graph.ts";
+import { asLabel } from "../model/mark.ts";
+import { upsert } from "../model/values.ts";
+import type { Incarnation } from "../world/incarnation.ts";
+import { findUnrecorded, isRetained, otherOwner, type Place, placeKey, type Unrecorded } from "../world/ownership.ts";
+import type { Round, World } from "../world/world.ts";
+import { readCandidate } from "./adopt.ts";
+import { type Decision, makesObject } from "./decision.ts";
+import { diff } from "./diff.ts";
+import type { Blueprint } from "./planner.ts";
+import type { Refreshed, Survey } from "./refresh.ts";
+import { isVisible } from "./step.ts";
+
+/** An object that bears the deployment's name and stage, and that state does not hold. */
+export interface UnrecordedObject {
+  readonly type: string;
+  readonly id: string;
+  /** As its mark has it. Absent from a mark that 0.1.0 wrote. */
+  readonly address?: string;
+  /** `retain` has let go of it. */
+  readonly retained?: true;
+}
+
+const WAYS_OUT = "If they are this deployment's, point --state at the state that holds them, import a newer export, " +
+  "or rebuild their records with `davit state recover`. If they are another project's, give this one a name of its " +
+  'own: deployment({ name: "…" }). To disown an object, remove its mark: the tags or labels that start with "davit".';
+
+/** Gives the address that a mark's `address` stands for today, if the code declares it. */
+export function declaredAddresses(graph: Graph): (field: string | undefined) => string | undefined {
+  let index: Map<string | undefined, string> | undefined;
+  const spellings = (name: string, address: string): [string, string][] => [[name, address], [asLabel(name), address]];
+  return (field) =>
+    (index ??= new Map(
+      [...graph.nodes.values()].flatMap(({ address, formerly }) =>
+        [address, ...formerly].flatMap((name) => spellings(name, address))
+      ),
+    )).get(field);
+}
+
+export function summarizeUnrecorded(found: readonly Unrecorded[], graph: Graph): UnrecordedObject[] {
+  const addressOf = declaredAddresses(graph);
+  return found.map((each) => ({
+    type: each.type.name,
+    id: each.id,
+    address: addressOf(each.mark.address) ?? each.mark.address,
+    ...isRetained(each) && { retained: true },
+  }));
+}
+
+export function describeUnrecorded({ id, retained }: UnrecordedObject): string {
+  return retained
+    ? `${id} was retained, and is no longer managed. Adopt it, delete it, or remove its mark.`
+    : `${id} bears this deployment's mark, but state does not hold it.`;
+}
+
+/** The places of the declared resources whose types can list their objects. */
+export async function declaredPlaces(
+  { graph, world }: Survey,
+  includes: (address: string) => boolean,
+): Promise<Place[]> {
+  const nodes = [...graph.nodes.values()].filter(({ type, address }) => type.does.list && includes(address));
+  return await Promise.all(nodes.map(async ({ type, address }) => ({
+    type,
+    session: await world.sessions.declared(type, graph.configs.get(address), world.signal),
+  })));
+}
+
+/** Looks in these places, and in those of all the records that were read. */
+export function searchEverywhere(world: World, refreshed: Refreshed, more: readonly Place[]): Promise<Unrecorded[]> {
+  const { inventory, gone, round } = refreshed;
+  const recorded = [...inventory, ...gone].flatMap(({ type, session }) => session ? [{ type, session }] : []);
+  return findUnrecorded(world, { thorough: [...recorded, ...more], present: [...inventory], gone, round });
+}
+
+/**
+ * Returns warnings about the objects that state does not hold, and that are not in the plan's way.
+ *
+ * @param isStale Whether another run has written since the state was loaded. What that has made is no lost object, and
+ *   this plan cannot be applied anyway.
+ */
+export async function checkOwnership(blueprint: Blueprint, isStale: () => Promise<boolean>): Promise<string[]> {
+  refuseForeign(objectsOf(blueprint), blueprint);
+  const { unrecorded, refusals } = await findDuplicates(blueprint, blueprint.survey.world, blueprint.round);
+  if (unrecorded.length === 0 || await isStale()) return [];
+  failOn(refusals, "refused");
+  const advice = unrecorded.some(({ retained }) => !retained) ? ["`davit state recover` rebuilds lost records."] : [];
+  return [...unrecorded.map((each) => `${each.address ?? each.type}: ${describeUnrecorded(each)}`), ...advice];
+}
+
+/** Marks can change while a plan waits for an answer, and no lock on this state prevents that. */
+export async function recheckOwnership(blueprint: Blueprint, world: World, search: boolean): Promise<void> {
+  const { steps } = blueprint;
+  const addresses = new Set(steps.filter(isVisible).map(({ address }) => address));
+  const round: Round = new Map();
+  const read = world.reader(round);
+  const touched = objectsOf(blueprint).filter(({ record, live }) => live?.mark && addresses.has(record.address));
+  for (const object of touched) world.meet(object);
+  const current = await Promise.all(touched.map(async (object) => ({ ...object, live: await read(object) })));
+  refuseForeign(current, blueprint);
+  const makes = search && blueprint.decisions.values().some(makesObject);
+  if (makes) failOn((await findDuplicates(blueprint, world, round)).refusals, "refused");
+}
+
+/** Those that state holds, and those that the plan adopts. */
+function objectsOf({ inventory, decisions }: Blueprint): Incarnation[] {
+  return [
+    ...inventory,
+    ...[...decisions.values()].flatMap(({ action, current }) => action === "adopt" ? [current!] : []),
+  ];
+}
+
+/** Whatever hangs on another owner's object is in doubt too, so the whole plan is refused. */
+function refuseForeign(objects: readonly Incarnation[], { inventory, survey: { world } }: Blueprint): void {
+  const foreign = objects.filter((object) => otherOwner(object, world));
+  const problems = foreign.map((object): Problem => {
+    const { address, id } = object.record;
+    const mark = `${id} bears the mark of ${otherOwner(object, world)}`;
+    if (!inventory.has(object)) return { address, message: `${mark}, so it cannot be adopted. ${WAYS_OUT}` };
+    // What bears no mark of its own, such as a route, belongs to whoever owns its parent.
+    const unmarked = [...inventory].filter(({ type }) => !type.does.list);
+    const family = closure(
+      [object],
+      (parent) =>
+        unmarked.filter(({ record }) =>
+          record.links.some(({ kind, token }) => kind === "parent" && token === parent.record.token)
+        ),
+    );
+    const addresses = [...new Set([object, ...family].map(({ record }) => record.address))].join(" ");
+    return {
+      address,
+      message: `${mark}, so nothing is changed. Check --stage and the deployment's name, ` +
+        `or let go of it with \`davit state forget ${addresses}\`.`,
+    };
+  });
+  failOn(problems, "refused");
+}
+
+interface Findings {
+  readonly unrecorded: readonly UnrecordedObject[];
+  /** Why the plan must not be applied. */
+  readonly refusals: readonly Problem[];
+}
+
+/** A call is spent only on the types that the plan makes, unless state is empty or the plan destroys. */
+async function findDuplicates(blueprint: Blueprint, world: World, round: Round): Promise<Findings> {
+  const { survey, inventory, gone, decisions, scope, selection } = blueprint;
+  const isEmpty = survey.records.every(({ status }) => status === "abandoned");
+  const makers = [...decisions.values()].filter(makesObject);
+  const found = selection.destroy
+    ? await searchEverywhere(
+      world,
+      { inventory, gone, round },
+      isEmpty ? await declaredPlaces(survey, scope.changes) : [],
+    )
+    : await findUnrecorded(world, {
+      thorough: makers.map(({ node, session }) => ({ type: node.type, session })),
+      present: objectsOf(blueprint),
+      gone,
+      round,
+    });
+
+  const unrecorded = summarizeUnrecorded(found, survey.graph);
+  const makersIn = new Map<string, Decision[]>();
+  for (const maker of found.length > 0 ? makers : []) {
+    upsert(makersIn, placeKey({ type: maker.node.type, session: maker.session }), () => []).push(maker);
+  }
+  const isInTheWay = async (object: Unrecorded, { address }: UnrecordedObject): Promise<boolean> => {
+    const decision = address === undefined ? undefined : decisions.get(address);
+    // The old half of a retained resource stays for good, and must not stop later replacements.
+    if (isRetained(object)) return decision?.action === "create";
+    if (isEmpty) return true;
+    if (address !== undefined) return decision !== undefined && makesObject(decision);
+    const fits = await Promise.all(
+      (makersIn.get(placeKey(object)) ?? []).map((each) => couldBe(object, each, blueprint)),
+    );
+    return fits.includes(true);
+  };
+  const inTheWay = await Promise.all(found.map((object, i) => isInTheWay(object, unrecorded[i])));
+  const blocking = unrecorded.filter((_, i) => inTheWay[i]);
+  const refusals: Problem[] = blocking.map((each) => ({
+    address: each.address ?? each.type,
+    message: describeUnrecorded(each),
+  }));
+  if (blocking.some(({ retained }) => !retained)) refusals.push({ message: `Nothing is made twice. ${WAYS_OUT}` });
+  return { unrecorded, refusals };
+}
+
+/** For a mark without an address: whether the object could be the one that a resource is about to make. */
+async function couldBe({ id }: Unrecorded, decision: Decision, blueprint: Blueprint): Promise<boolean> {
+  const { node, desired, session } = decision;
+  const { survey: { world }, inventory, outputs } = blueprint;
+  const object = await readCandidate({ node, desired, session, inventory }, id, world, world.reader(blueprint.round));
+  return object !== undefined &&
+    diff(node, desired, object, outputs).differences.every(({ effect }) => effect !== "replace");
+}

@@ -1,0 +1,298 @@
+/** Rebuilds lost records from the marks in the cloud and from the code. It only reads. */
+import { attemptAll } from "../model/errors.ts";
+import type { Node } from "../model/node.ts";
+import { placeOf } from "../model/resource.ts";
+import { hasUnknown, mapValues, someLeaf } from "../model/values.ts";
+import type { Link } from "../state/record.ts";
+import { identityOf, type Incarnation, observed, outputOf, withSecrets } from "../world/incarnation.ts";
+import { isRetained, otherOwner, placeKey, type Unrecorded } from "../world/ownership.ts";
+import { type Desired, linksOf } from "../world/recording.ts";
+import type { Session } from "../world/sessions.ts";
+import type { Read } from "../world/world.ts";
+import { isIdentified, readCandidate } from "./adopt.ts";
+import { desire } from "./desire.ts";
+import { diff, type Difference } from "./diff.ts";
+import { declaredAddresses, declaredPlaces, searchEverywhere } from "./ownership.ts";
+import type { Refreshed, Survey } from "./refresh.ts";
+
+/** What `state recover` found. */
+export interface Recovery {
+  /** A `leftover` is the old half of a replacement that did not finish. The next plan deletes it. */
+  readonly recovered: readonly { readonly address: string; readonly id: string; readonly leftover?: true }[];
+  /** Resources that still have no record, and objects that still have none. */
+  readonly unrecovered: readonly { readonly address: string; readonly id?: string; readonly reason: string }[];
+}
+
+export interface Rebuilt extends Recovery {
+  /** The records to write, and those that they take the place of. */
+  readonly changed: readonly Incarnation[];
+  readonly superseded: readonly Incarnation[];
+  readonly stateId: string;
+}
+
+export async function rebuild(survey: Survey, refreshed: Refreshed): Promise<Rebuilt> {
+  const found = await searchEverywhere(survey.world, refreshed, await declaredPlaces(survey, () => true));
+  return await new Rebuilder(survey, refreshed, found).run();
+}
+
+class Rebuilder {
+  readonly #addressOf: (field: string | undefined) => string | undefined;
+  readonly #read: Read;
+  readonly #stateIds: ReadonlySet<string | undefined>;
+  /** The objects that may be taken, by place. */
+  readonly #pool: ReadonlyMap<string, Unrecorded[]>;
+  readonly #taken = new Set<Unrecorded>();
+  readonly #recovered = new Map<Incarnation, Node>();
+  readonly #identities: Set<string>;
+  readonly #reasons = new Map<string, string>();
+  readonly #resolved = new Map<string, Promise<unknown>>();
+
+  constructor(
+    private readonly survey: Survey,
+    private readonly refreshed: Refreshed,
+    private readonly found: readonly Unrecorded[],
+  ) {
+    this.#addressOf = declaredAddresses(survey.graph);
+    this.#read = survey.world.reader(refreshed.round);
+    this.#identities = new Set(Array.from(refreshed.inventory, identityOf));
+    this.#stateIds = this.#chooseStates();
+    const isOurs = ({ mark: { state } }: Unrecorded): boolean => !state || this.#stateIds.has(state);
+    this.#pool = Map.groupBy(found.filter((each) => isOurs(each) && !isRetained(each)), placeKey);
+  }
+
+  async run(): Promise<Rebuilt> {
+    const { graph, world } = this.survey;
+    const { inventory, gone } = this.refreshed;
+    for (const layer of graph.layers) {
+      await attemptAll(layer, (node) => this.#recover(node), ({ declaration }) => placeOf(declaration));
+    }
+    // Only now is the far end of every `lazy` reference known.
+    const recovered = [...this.#recovered];
+    await attemptAll(
+      recovered,
+      ([object, node]) => this.#complete(object, node),
+      ([, node]) => placeOf(node.declaration),
+    );
+    const addresses = new Set(recovered.map(([, node]) => node.address));
+    const superseded = gone.filter(({ record }) => addresses.has(record.address));
+    const relinked = this.#relink(superseded);
+
+    const ownId = world.sessions.stateId;
+    const lacking = [...graph.nodes.keys()].filter((address) => !inventory.current(address));
+    return {
+      changed: [...this.#recovered.keys(), ...relinked],
+      superseded,
+      stateId: this.#stateIds.has(ownId) ? ownId : [...this.#stateIds][0] ?? ownId,
+      recovered: recovered.map(([object, { address }]) => ({
+        address,
+        id: object.record.id!,
+        ...inventory.current(address) !== object && { leftover: true as const },
+      })).sort((a, b) => a.address < b.address ? -1 : 1),
+      unrecovered: [
+        ...lacking.map((address) => ({ address, reason: this.#reasons.get(address)! })),
+        ...this.found.filter((each) => !this.#taken.has(each)).map((each) => ({
+          address: this.#addressOf(each.mark.address) ?? each.mark.address ?? each.type.name,
+          id: each.id,
+          reason: this.#whyLeft(each),
+        })),
+      ],
+    };
+  }
+
+  /** Two states never merge. One that holds no marked object takes the id that most of the declared objects bear. */
+  #chooseStates(): Set<string | undefined> {
+    const { world } = this.survey;
+    const held = [...this.refreshed.inventory].filter((object) => !otherOwner(object, world))
+      .flatMap(({ live }) => live?.mark?.state ?? []);
+    if (held.length > 0) return new Set([...held, world.sessions.stateId]);
+    const declared = this.found.filter((each) => this.#addressOf(each.mark.address) && !isRetained(each));
+    const groups = [...Map.groupBy(declared, ({ mark }) => mark.state)].sort(([, a], [, b]) => b.length - a.length);
+    return new Set(groups.slice(0, 1).map(([id]) => id));
+  }
+
+  async #recover(node: Node): Promise<void> {
+    const { world, graph } = this.survey;
+    const { type, address } = node;
+    const current = this.refreshed.inventory.current(address);
+    if (!type.does.list && (current || !this.#hasOwnedTarget(node))) {
+      const fix = type.does.locate
+        ? "If it is there, take it back with `adopt: true`."
+        : "The next apply makes or runs it.";
+      this.#reasons.set(address, `it bears no mark. ${fix}`);
+      return;
+    }
+    const session = await world.sessions.declared(type, graph.configs.get(address), world.signal);
+    this.#reasons.set(address, "no object was found for it. The next apply makes one.");
+    await (type.does.list ? this.#recoverMarked(node, session, current) : this.#recoverUnmarked(node, session));
+  }
+
+  async #recoverMarked(node: Node, session: Session, current: Incarnation | undefined): Promise<void> {
+    const pool = this.#pool.get(placeKey({ type: node.type, session })) ?? [];
+    const named = pool.filter(({ mark }) => this.#addressOf(mark.address) === node.address);
+    const nameless = current ? [] : pool.filter(({ mark }) => !this.#addressOf(mark.address));
+    const sources = named.length > 0 ? named : nameless;
+    if (sources.length === 0) return;
+    const desired = await this.#desire(node, session);
+    const candidates = (await Promise.all(sources.map(async (source) => {
+      const object = await this.#candidate(node, desired, session, source.id, source.mark.token);
+      return object ? [{ source, object, differences: await this.#differences(node, object) }] : [];
+    }))).flat().filter(({ source }) => !this.#taken.has(source));
+
+    // Without an address, only an object that is just as declared will do. Its name or `adopt` may settle a tie.
+    const exact = candidates.filter(({ differences }) => differences.length === 0);
+    const singled = candidates.filter(({ object: { record } }) =>
+      record.id === node.options.adopt || record.id!.includes(record.uniqueName)
+    );
+    const chosen = named.length > 0 ? candidates : singled.length > 0 ? singled : exact;
+    const rivals = [
+      ...chosen,
+      ...current ? [{ object: current, differences: await this.#differences(node, current) }] : [],
+    ];
+    const lasting = rivals.filter(({ object, differences }) =>
+      !object.live?.broken && differences.every(({ effect }) => effect !== "replace")
+    );
+    const winners = rivals.length === 1 ? rivals : lasting.length > 1 && singled.length === 1 ? singled : lasting;
+    if (winners.length !== 1) {
+      const ids = rivals.map(({ object }) => object.record.id).join(", ");
+      if (ids) {
+        this.#reasons.set(
+          node.address,
+          `it could be any of ${ids}. Name the right one with \`adopt\`, and recover again.`,
+        );
+      }
+      return;
+    }
+    const generations = this.refreshed.inventory.at(node.address).map(({ record }) => record.generation);
+    for (const { source, object } of chosen) {
+      const generation = object === winners[0].object
+        ? Math.max(0, ...generations) + 1
+        : Math.min(1, ...generations) - 1;
+      this.#taken.add(source);
+      this.#add(object, node, generation);
+    }
+  }
+
+  /** An object that bears no mark is ours if its parent is, or if it is just as declared and uses an object of ours. */
+  async #recoverUnmarked(node: Node, session: Session): Promise<void> {
+    const { world } = this.survey;
+    const desired = await this.#desire(node, session);
+    const ctx = world.context(session, undefined, this.refreshed.round);
+    const id = isIdentified(node, desired) && await node.type.does.locate!(ctx, desired.props);
+    const object = id && await this.#candidate(node, desired, session, id);
+    if (!object || this.#identities.has(identityOf(object))) return;
+    if (!this.#hasOwnedTarget(node, ["parent"]) && (await this.#differences(node, object)).length > 0) {
+      this.#reasons.set(node.address, `${id} bears no mark, and differs from the code. Take it with \`adopt: true\`.`);
+      return;
+    }
+    this.#add(object, node, object.record.generation);
+  }
+
+  #hasOwnedTarget({ type, edges }: Node, kinds: readonly string[] = ["parent", "use"]): boolean {
+    return Boolean(type.does.locate) && edges.some(({ kind, target }) => {
+      const object = kinds.includes(kind) ? this.refreshed.inventory.current(target.address) : undefined;
+      return object?.type.provider === type.provider && Boolean(object.live?.mark?.owner) &&
+        (this.#recovered.has(object) || !otherOwner(object, this.survey.world));
+    });
+  }
+
+  #desire(node: Node, session: Session, current?: Incarnation): Promise<Desired> {
+    const { world } = this.survey;
+    const { inventory, round } = this.refreshed;
+    return desire(node, {
+      outputs: inventory.outputs,
+      ctx: world.context(session, undefined, round),
+      redactor: world.surroundings.redactor,
+      current,
+      inventory,
+      anew: !current,
+      resolved: this.#resolved,
+    });
+  }
+
+  #candidate(
+    node: Node,
+    desired: Desired,
+    session: Session,
+    id: string,
+    token?: string,
+  ): Promise<Incarnation | undefined> {
+    const { inventory } = this.refreshed;
+    return readCandidate({ node, desired, session, inventory, token }, id, this.survey.world, this.#read);
+  }
+
+  /** What is known to differ from the code. What waits for a resource that has yet to be recovered does not count. */
+  async #differences(node: Node, object: Incarnation): Promise<Difference[]> {
+    const desired = await this.#desire(node, object.session!, object);
+    const unlinked: Incarnation = { ...object, record: { ...object.record, links: [], status: "ready" } };
+    return diff(node, desired, unlinked, this.refreshed.inventory.outputs).differences
+      .filter(({ key, after, effect }) =>
+        effect !== "record" && (!hasUnknown(after) || node.type.props.get(key)!.link?.kind === "parent")
+      );
+  }
+
+  #add(object: Incarnation, node: Node, generation: number): void {
+    const { inventory } = this.refreshed;
+    const { record } = object;
+    // A create that was sent twice leaves two objects with one token.
+    const token = inventory.has(object) ? crypto.randomUUID() : record.token;
+    const adopted = node.options.adopt === record.id || undefined;
+    object.record = { ...record, token, generation, status: "ready", adopted };
+    inventory.add(object);
+    this.#identities.add(identityOf(object));
+    this.#recovered.set(object, node);
+  }
+
+  /** What cannot be read back is taken to be as declared. */
+  async #complete(object: Incarnation, node: Node): Promise<void> {
+    const { inventory } = this.refreshed;
+    const desired = await this.#desire(node, object.session!, object);
+    const { record, type, live } = object;
+    const props = mapValues(
+      { ...record.props, ...desired.props },
+      (value, key) =>
+        hasUnknown(value) || (key in live!.props && !type.props.get(key)?.inert) ? record.props[key] : value,
+    );
+    const links = linksOf(node, inventory, () => true).map((link) => {
+      const halves = inventory.at(inventory.get(link.token)!.record.address);
+      return { ...link, token: halves.find((half) => names(object, link, half))?.record.token ?? link.token };
+    });
+    const given = [...desired.given].sort();
+    object.record = withSecrets(type, { ...record, props, links, given }, desired.secret, desired.masks);
+  }
+
+  /** A record from an older export may link to an object that has been replaced since, and point at its successor. */
+  #relink(superseded: readonly Incarnation[]): Incarnation[] {
+    const { inventory } = this.refreshed;
+    const successors = new Map(superseded.map(({ record }) => [record.token, inventory.current(record.address)!]));
+    return [...inventory].filter((object) => {
+      const { record } = object;
+      const moved = record.links.filter((link) =>
+        successors.has(link.token) && names(object, link, successors.get(link.token)!)
+      );
+      if (moved.length === 0) return false;
+      object.record = {
+        ...record,
+        props: { ...record.props, ...Object.fromEntries(moved.map(({ prop }) => [prop, observed(object)[prop]])) },
+        links: record.links.map((link) =>
+          moved.includes(link) ? { ...link, token: successors.get(link.token)!.record.token } : link
+        ),
+      };
+      return true;
+    });
+  }
+
+  #whyLeft(object: Unrecorded): string {
+    const { state, address } = object.mark;
+    if (isRetained(object)) return "it was retained. Take it back with `adopt`.";
+    if (address && !this.#addressOf(address)) {
+      return "the code does not declare its address. Declare it, and recover again.";
+    }
+    if (state && !this.#stateIds.has(state)) return "another state of the same name and stage made it.";
+    return "it matches no one resource. Name it in that resource's `adopt`, and recover again.";
+  }
+}
+
+/** Whether the prop of a link holds the target's id now. */
+function names(object: Incarnation, { prop, by = "id" }: Link, target: Incarnation): boolean {
+  return someLeaf(observed(object)[prop], (leaf) => leaf === outputOf(target, by).value);
+}

@@ -1,0 +1,164 @@
+/**
+ * State remembers where its deployment file is. That keeps apart two projects which are named after their files, and
+ * finds the state of a file that no longer loads.
+ */
+import { basename, dirname, join, parse, relative, sep } from "node:path";
+import { DavitError } from "../model/errors.ts";
+import type { Graph } from "../model/graph.ts";
+import { equal } from "../model/values.ts";
+import { database, IN_MEMORY } from "../state/database.ts";
+import type { Lease } from "../state/lease.ts";
+import { hasObject, type StoredRecord } from "../state/record.ts";
+import { type Snapshot, Store } from "../state/store.ts";
+
+/** Where a deployment was last applied from. */
+interface Origin {
+  readonly folder: string;
+  /** The same from the database's folder, which holds when the two are moved or copied together. */
+  readonly relative: string;
+  /** The library knows none. */
+  readonly file?: string;
+  /** The file has since been applied with state that it keeps elsewhere. */
+  readonly left?: true;
+}
+
+/** Who gave the deployment its name: the caller, the module, or nobody. */
+export type Naming = "caller" | "module" | "none";
+
+const realPath = (path: string): Promise<string> => Deno.realPath(path).catch(() => path);
+
+function exists({ folder, file = "" }: Origin): Promise<boolean> {
+  return Deno.stat(join(folder, file)).then(() => true, (error) => !(error instanceof Deno.errors.NotFound));
+}
+
+const sameFolder = (a: Origin, b: Origin): boolean => a.folder === b.folder || a.relative === b.relative;
+
+export class Home {
+  constructor(
+    private readonly store: Store,
+    private readonly root: string,
+    private readonly file: string | undefined,
+    private readonly naming: Naming,
+    /** The default database, if the module names another. */
+    private readonly formerPlace?: string,
+  ) {}
+
+  /** A name that the caller gave says nothing about the file, and only a database in a file has a folder. */
+  get #isRemembered(): boolean {
+    const { remote, label } = this.store.database;
+    return this.naming !== "caller" && !remote && label !== IN_MEMORY;
+  }
+
+  /** Whether the database is inside the deployment's folder, where no other project would look for it. */
+  get holdsDatabase(): boolean {
+    return this.store.database.label.startsWith(join(this.root, sep));
+  }
+
+  async remember(lease: Lease): Promise<void> {
+    await this.#leaveFormerPlace();
+    if (!this.#isRemembered) return;
+    const [here, known] = await Promise.all([this.#here(), originOf(this.store)]);
+    const value = { ...here, file: here.file ?? known?.file };
+    if (!equal(value, known)) await lease.commit([{ key: this.store.key("origin"), value }]);
+  }
+
+  /** Refuses the state of another unnamed project that is still there. */
+  async confirm(): Promise<void> {
+    const other = await this.#otherOrigin();
+    if (other && await exists(other)) throw this.#notOurs(other);
+  }
+
+  /** Where the folders leave it open, the addresses tell a project that has moved from another project. */
+  async confirmWith(graph: Graph, { meta, records }: Snapshot): Promise<void> {
+    if (!this.#isRemembered) return;
+    if (meta.serial === 0) return await this.#refuseRenaming(graph);
+    if (this.naming !== "none" || !records.some(hasObject) || resembles(graph, records)) return;
+    const other = await this.#otherOrigin();
+    if (other) throw this.#notOurs(other);
+    // State that 0.1.0 wrote remembers nothing.
+    if (!this.holdsDatabase && graph.nodes.size > 0 && !await originOf(this.store)) throw this.#notOurs();
+  }
+
+  /** The names of the deployments in this database and stage that this file was last applied as. */
+  async namesOfFile(): Promise<string[]> {
+    const here = await this.#here();
+    const isOurs = ({ origin }: { origin?: Origin }): boolean =>
+      origin !== undefined && !origin.left && origin.file === here.file && sameFolder(origin, here);
+    return (await this.#residents()).filter(isOurs).map(({ store }) => store.name);
+  }
+
+  /** The names of those that remember no file. */
+  async namesWithoutFile(): Promise<string[]> {
+    return (await this.#residents()).filter(({ origin }) => !origin?.file).map(({ store }) => store.name);
+  }
+
+  /** State that was carried elsewhere leaves a stale copy, to which a broken file must not lead. */
+  async #leaveFormerPlace(): Promise<void> {
+    if (!this.formerPlace || this.formerPlace === this.store.database.label || !this.file) return;
+    const former = new Home(new Store(database(this.formerPlace), "", this.store.stage), this.root, this.file, "none");
+    try {
+      const here = await former.#here();
+      for (const { store, origin } of await former.#residents()) {
+        const wasOurs = origin?.file ? origin.file === here.file : store.name === parse(this.file).name;
+        if (!wasOurs || origin?.left) continue;
+        await store.database.commit([], [{ key: store.key("origin"), value: { ...here, left: true } }]);
+      }
+    } finally {
+      await former.store.database.close();
+    }
+  }
+
+  /** Renaming an unnamed deployment's file, or giving it a name, must not build everything again. */
+  async #refuseRenaming(graph: Graph): Promise<void> {
+    const here = await this.#here();
+    for (const { store, origin } of await this.#residents()) {
+      if (!origin?.file || !sameFolder(origin, here) || parse(origin.file).name !== store.name) continue;
+      if (origin.file !== here.file && await exists({ ...here, file: origin.file })) continue;
+      if (!resembles(graph, (await store.load()).records)) continue;
+      throw new DavitError(
+        `This code is deployed as "${store.name}", after the file ${origin.file}, and would now be made again as ` +
+          `"${this.store.name}". Keep its name: deployment({ name: "${store.name}" }).`,
+        { kind: "refused" },
+      );
+    }
+  }
+
+  async #residents(): Promise<{ store: Store; origin?: Origin }[]> {
+    const { stage } = this.store;
+    const others = (await this.store.neighbours()).filter((each) => each.stage === stage);
+    const own = (await this.store.meta()).serial > 0 ? [this.store] : [];
+    const stores = [...own, ...others.map(({ name }) => new Store(this.store.database, name, stage))];
+    return await Promise.all(stores.map(async (store) => ({ store, origin: await originOf(store) })));
+  }
+
+  async #otherOrigin(): Promise<Origin | undefined> {
+    const known = this.naming === "none" && this.#isRemembered ? await originOf(this.store) : undefined;
+    return known && !sameFolder(known, await this.#here()) ? known : undefined;
+  }
+
+  async #here(): Promise<Origin> {
+    const [folder, base] = await Promise.all([this.root, dirname(this.store.database.label)].map(realPath));
+    return { folder, relative: relative(base, folder), file: this.file && basename(this.file) };
+  }
+
+  #notOurs(other?: Origin): DavitError {
+    const { name, stage, database: { label } } = this.store;
+    const whose = other ? `belongs to ${join(other.folder, other.file ?? "")}` : "holds other resources than this code";
+    return new DavitError(
+      `The state of ${name} (stage ${stage}) in ${label} ${whose}, and this deployment has no name to tell ` +
+        `it apart. Give it one: deployment({ name: "…" }). If that state is this project's, its name is "${name}".`,
+      { kind: "refused" },
+    );
+  }
+}
+
+async function originOf(store: Store): Promise<Origin | undefined> {
+  return (await store.database.get<Origin>(store.key("origin")))?.value;
+}
+
+/** Whether most of the addresses that state holds, or most of those that the code declares, are in both. */
+function resembles({ nodes }: Graph, records: readonly StoredRecord[]): boolean {
+  const held = new Set(records.filter(hasObject).map(({ address }) => address));
+  const common = [...nodes.values()].filter(({ address, formerly }) => [address, ...formerly].some((a) => held.has(a)));
+  return common.length * 2 > Math.min(held.size, nodes.size);
+}

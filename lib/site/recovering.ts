@@ -1,0 +1,54 @@
+/** `state recover`: writes the records that the marks in the cloud and the code give. It changes no object. */
+import { Journal } from "../apply/journal.ts";
+import { hasUnknown, pick } from "../model/values.ts";
+import { evaluateOutputs } from "../plan/outputs.ts";
+import { rebuild, type Recovery } from "../plan/recover.ts";
+import { refresh } from "../plan/refresh.ts";
+import type { Lease, LockOptions } from "../state/lease.ts";
+import { hasSecrets, openOutputs } from "../state/sealing.ts";
+import { Writer } from "../state/writer.ts";
+import type { Locker } from "./locking.ts";
+import { survey } from "./planning.ts";
+import type { Setup } from "./setup.ts";
+
+export interface RecoverOptions extends LockOptions {
+  /** Is shown what was found before anything is written, and throws to stop there. */
+  readonly confirm?: (found: Recovery) => void | Promise<void>;
+}
+
+export async function recover(setup: Setup, locker: Locker, lease: Lease, options: RecoverOptions): Promise<Recovery> {
+  const { store, vault, redactor, home } = setup;
+  const surveyed = await survey(setup, await setup.graph(), options.signal);
+  const { graph, snapshot } = surveyed;
+  const refreshed = await refresh(surveyed, () => true);
+  const { changed, superseded, stateId, ...found } = await rebuild(surveyed, refreshed);
+  await options.confirm?.(found);
+  if (changed.length === 0) return found;
+
+  const evaluated = evaluateOutputs(graph, refreshed.inventory.outputs, redactor);
+  const outputs = {
+    ...await openOutputs(snapshot.outputs, vault),
+    ...pick(evaluated, (name) => evaluated[name].value !== undefined && !hasUnknown(evaluated[name].value)),
+  } as typeof evaluated;
+  if (changed.some(({ record }) => hasSecrets(record)) || Object.values(outputs).some(({ secret }) => secret)) {
+    await vault.prepare();
+  }
+  const deeds = {
+    counts: { recover: found.recovered.length },
+    changes: found.recovered.map(({ address }) => ({ address, action: "recover" })),
+  };
+  await home.remember(lease);
+  await locker.recorded(lease, "state recover", () => deeds, async () => {
+    const journal = new Journal(
+      new Writer(store, lease, { ...snapshot, meta: { ...snapshot.meta, id: stateId } }),
+      vault,
+      refreshed.inventory,
+    );
+    await Promise.all([
+      ...superseded.map((object) => journal.remove(object)),
+      ...changed.map((object) => journal.put(object, object.record)),
+    ]);
+    await journal.setOutputs(outputs);
+  });
+  return found;
+}

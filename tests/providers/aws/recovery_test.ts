@@ -1,0 +1,50 @@
+import * as aws from "davit/aws";
+import { deployment } from "davit";
+import { assert } from "../../harness/assert.ts";
+import { IMAGE } from "../../harness/aws/mod.ts";
+import { assertRecovers } from "../../harness/recovery.ts";
+import { startAwsProject } from "./support.ts";
+
+const module = deployment({}, () => {
+  const vpc = aws.vpc("main", { cidrBlock: "10.0.0.0/16" });
+  const subnets = ["a", "b"].map((zone, n) =>
+    aws.subnet(zone, { vpc, cidrBlock: `10.0.${n}.0/24`, availabilityZone: `us-east-1${zone}` })
+  );
+  const routeTable = aws.routeTable("é".repeat(300), { vpc });
+  const target = aws.internetGateway("main", { vpc });
+  const server = aws.instance("web", { image: IMAGE, instanceType: "t3.micro", subnet: subnets[0] });
+  const targetGroup = aws.targetGroup("web", { vpc, protocol: "HTTP", port: 80 });
+  const loadBalancer = aws.loadBalancer("web", { subnets });
+  const launchTemplate = aws.launchTemplate("web", { image: IMAGE, instanceType: "t3.micro" });
+  return {
+    server: server.id,
+    nat: aws.natGateway("main", { subnet: subnets[0] }),
+    route: aws.route("out", { routeTable, destination: "0.0.0.0/0", target }),
+    association: aws.routeTableAssociation("a", { routeTable, subnet: subnets[0] }),
+    attachment: aws.targetAttachment("web", { targetGroup, target: server }),
+    listener: aws.listener("web", { loadBalancer, protocol: "HTTP", port: 80, targetGroup }),
+    group: aws.autoScalingGroup("web", { launchTemplate, subnets, minSize: 0, maxSize: 1 }),
+  };
+});
+
+Deno.test("lost state is rebuilt from the tags, also from those of 0.1.0, which cause no diff", async () => {
+  await using project = await startAwsProject();
+  const { ec2, elb, autoScaling } = project.cloud;
+  const before = await project.cloud.inventory();
+  await assertRecovers(module, project.options, async () => {
+    await using site = await project.open(undefined, { state: project.folder.at("first.db") });
+    const TagKeys = ["davit:state", "davit:address"];
+    const Tags = TagKeys.map((Key) => ({ Key }));
+    for (const { type, id } of await site.list()) {
+      if (/route$|Association|Attachment/.test(type)) continue;
+      if (id!.startsWith("arn:")) await elb.removeTags({ ResourceArns: [id!], TagKeys });
+      else if (type !== "aws.autoScalingGroup") await ec2.deleteTags({ Resources: [id!], Tags });
+      else {await autoScaling.deleteTags({
+          Tags: Tags.map((tag) => ({ ...tag, ResourceId: id, ResourceType: "auto-scaling-group" })),
+        });}
+    }
+  });
+  assert.deepEqual(await project.cloud.inventory(), before);
+  // The terminated instance is still listed, with its tags.
+  assert.deepEqual((await project.check(module.build as () => unknown)).unrecorded, []);
+});
