@@ -6,6 +6,7 @@ import { DavitError } from "../model/errors.ts";
 import type { HiddenSecret } from "../model/ref.ts";
 import type { Json } from "../model/values.ts";
 import type { CheckReport } from "../plan/drift.ts";
+import { guardData } from "../plan/guard.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Recovery } from "../plan/recover.ts";
 import { type HistoryEntry, readHistory } from "../state/history.ts";
@@ -58,6 +59,7 @@ export class Site implements AsyncDisposable {
   apply(plan: Plan, options: ApplyOptions = {}): Promise<Summary> {
     return this.#do(() => {
       const made = this.#draftOf(plan);
+      guardData(plan, options.allow ?? {});
       return this.#locker.locked(plan.selection.destroy ? "destroy" : "apply", options, (lease) => {
         this.#drafts.delete(plan);
         return applyDraft(this.#setup, this.#locker, made, lease, options);

@@ -11,7 +11,7 @@ Deno.test("the Google example deploys, plans with one list a type, takes a new i
   async function apply(version: number, destroy = false) {
     await using opened = await open(web, { ...site.options, vars: { archive: `gs://images/web-${version}.tar.gz` } });
     const plan = await opened.plan({ destroy });
-    await opened.apply(plan);
+    await opened.apply(plan, { allow: { replace: true, delete: true } });
     return { plan, outputs: await opened.outputs() };
   }
   const { outputs } = await apply(1);

@@ -35,7 +35,10 @@ Deno.test("an object that took the name of ours is neither changed nor deleted",
     await using opened = await site.open(code);
     const plan = await opened.plan();
     swap();
-    const outcome = await opened.apply(plan).then(() => "done", ({ message }) => message);
+    const outcome = await opened.apply(plan, { allow: { replace: true, delete: true } }).then(
+      () => "done",
+      ({ message }) => message,
+    );
     assert.match(outcome, plan.changes[0].action === "delete" ? /^done$/ : /another object has taken its name/);
     assert.deepEqual(site.sent(), ["insert disks"]);
   }
