@@ -90,17 +90,22 @@ export async function checkOwnership(blueprint: Blueprint, isStale: () => Promis
   return [...unrecorded.map((each) => `${each.address ?? each.type}: ${describeUnrecorded(each)}`), ...advice];
 }
 
-/** Marks can change while a plan waits for an answer, and no lock on this state prevents that. */
-export async function recheckOwnership(blueprint: Blueprint, world: World, search: boolean): Promise<void> {
-  const { steps } = blueprint;
-  const addresses = new Set(steps.filter(isVisible).map(({ address }) => address));
+/**
+ * Marks can change while a plan waits for an answer, and no lock on this state prevents that. What is to be deleted is
+ * read again however new the plan is.
+ */
+export async function recheckOwnership(blueprint: Blueprint, world: World, hasWaited: boolean): Promise<void> {
+  const { steps, doomed } = blueprint;
+  const addresses = new Set(hasWaited ? steps.filter(isVisible).map(({ address }) => address) : []);
   const round: Round = new Map();
   const read = world.reader(round);
-  const touched = objectsOf(blueprint).filter(({ record, live }) => live?.mark && addresses.has(record.address));
+  const touched = objectsOf(blueprint).filter((object) =>
+    object.live?.mark && (doomed.has(object) || addresses.has(object.record.address))
+  );
   for (const object of touched) world.meet(object);
   const current = await Promise.all(touched.map(async (object) => ({ ...object, live: await read(object) })));
   refuseForeign(current, blueprint);
-  const makes = search && blueprint.decisions.values().some(makesObject);
+  const makes = hasWaited && blueprint.decisions.values().some(makesObject);
   if (makes) failOn((await findDuplicates(blueprint, world, round)).refusals, "refused");
 }
 

@@ -47,10 +47,7 @@ export class Transport {
     const { project, region, zone, collection, name } = partsOf(path);
     if (method === "aggregatedList") {
       // The client offers this only as an iterator that pages by itself, out of reach of deadlines and retries.
-      const search = new URLSearchParams({
-        returnPartialSuccess: "true",
-        ...query?.pageToken && { pageToken: `${query.pageToken}` },
-      });
+      const search = new URLSearchParams(query?.pageToken ? { pageToken: `${query.pageToken}` } : {});
       const url = `${linkOf(`projects/${project}/aggregated/${collection}`)}?${search}`;
       return async (signal) => (await this.#carry(url, { method: "GET" }, undefined, signal)).json();
     }
