@@ -5,10 +5,10 @@
  */
 import { provider } from "./core/provider.ts";
 
-export * from "./balancing/mod.ts";
-export * from "./compute/mod.ts";
-export { drain } from "./drain.ts";
-export * from "./network/mod.ts";
+export * from "./autoscaling/mod.ts";
+export * from "./core/mod.ts";
+export * from "./ec2/mod.ts";
+export * from "./elb/mod.ts";
 
 /** Settings for the `provider` option, or for a deployment's `providers`. */
 export const config: typeof provider.config = provider.config;

@@ -69,8 +69,6 @@ export function failedWith(error: unknown, pattern: RegExp): boolean {
   return cause?.status !== undefined && pattern.test(cause.message);
 }
 
-export const NOT_FOUND: RegExp = /^[\w.]*NotFound/i;
-
 /** Refusals that pass by themselves. */
 export interface Patience {
   /** Tried on "Code: message". */

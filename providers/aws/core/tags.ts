@@ -17,13 +17,16 @@ const ADDRESS_TAG = "davit:address";
 
 /** What every service takes as a tag's value. Only EC2 takes more. */
 const PORTABLE = /^[\p{L}\p{N}_.:/=+@-]{1,256}$/u;
-const RESERVED = /^(aws|davit):/i;
+
+export function isReserved(key: string): boolean {
+  return /^(aws|davit):/i.test(key);
+}
 
 export const tags: z.ZodDefault<z.ZodRecord<z.ZodString, z.ZodString>> = coOwned(
   z.record(z.string(), z.string().max(256)),
 )
   .check(({ value, issues }) => {
-    for (const key of Object.keys(value).filter((each) => RESERVED.test(each) || each === "" || each.length > 128)) {
+    for (const key of Object.keys(value).filter((each) => isReserved(each) || each === "" || each.length > 128)) {
       const message = 'A tag\'s key has 1 to 128 characters, and does not start with "aws:" or "davit:"';
       issues.push({ code: "custom", path: [key], message, input: key });
     }
@@ -34,13 +37,13 @@ export function tagList(map: Readonly<Tags>): { Key: string; Value: string }[] {
 }
 
 /** The tags that users manage, and what there is of an ownership mark. */
-export function readTags(list: readonly Tag[] = []): { tags: Tags; mark: Partial<Mark> } {
-  const all = list.map(({ Key = "", Value = "" }) => [Key, Value]);
+export function readTags(raw: readonly Tag[] | Readonly<Tags> = []): { tags: Tags; mark: Partial<Mark> } {
+  const all = Array.isArray(raw) ? raw.map(({ Key = "", Value = "" }) => [Key, Value]) : Object.entries(raw);
   const { [OWNER_TAG]: owner, [STATE_TAG]: state, [ADDRESS_TAG]: address, [TOKEN_TAG]: token } = Object.fromEntries(
     all,
   );
   return {
-    tags: Object.fromEntries(all.filter(([key]) => !RESERVED.test(key))),
+    tags: Object.fromEntries(all.filter(([key]) => !isReserved(key))),
     mark: { owner, state, address, token },
   };
 }
@@ -58,9 +61,4 @@ export function tagChanges(before: Readonly<Tags> = {}, after: Readonly<Tags>): 
     set: Object.fromEntries(Object.entries(after).filter(([key, value]) => before[key] !== value)),
     removed: Object.keys(before).filter((key) => !Object.hasOwn(after, key)),
   };
-}
-
-/** For a type's `normalize`. */
-export function withDefaultTags(own: Tags, { client }: { client: { defaultTags: Readonly<Tags> } }): Tags {
-  return { ...client.defaultTags, ...own };
 }

@@ -1,4 +1,4 @@
-import type * as Sdk from "../core/ec2_sdk.ts";
+import type * as Sdk from "./ec2_sdk.ts";
 import { defineService, type Service } from "../core/service.ts";
 
 /** What not-found codes call the object of an action, where the action has another name for it. */
@@ -53,7 +53,7 @@ const PAGE_SIZES: Readonly<Record<string, number>> = {
 export const ec2: Service<typeof Sdk> = defineService({
   name: "ec2",
   id: "EC2",
-  load: () => import("../core/ec2_sdk.ts"),
+  load: () => import("./ec2_sdk.ts"),
   client: "EC2Client",
   repeatable: /Tags$|^Modify\w+(Attribute|MetadataOptions)$|^(Start|Stop|Terminate|Monitor|Unmonitor)Instances$/,
   absent: /^[\w.]*NotFound/i,

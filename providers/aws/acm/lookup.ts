@@ -1,0 +1,43 @@
+/** Finding an issued certificate by its domain. */
+import type { CertificateSummary, KeyAlgorithm } from "@aws-sdk/client-acm";
+import { allPages, DavitError } from "davit/provider";
+import type { Ctx } from "../core/service.ts";
+import { acm } from "./service.ts";
+
+/** Unless it is told otherwise, ACM lists only the first two. */
+const KEY_TYPES: KeyAlgorithm[] = [
+  "RSA_1024",
+  "RSA_2048",
+  "RSA_3072",
+  "RSA_4096",
+  "EC_prime256v1",
+  "EC_secp384r1",
+  "EC_secp521r1",
+];
+
+/** Amazon's are trusted everywhere and renew themselves. No browser trusts a private one. */
+const ISSUERS: CertificateSummary["Type"][] = ["AMAZON_ISSUED", "IMPORTED", "PRIVATE"];
+
+/** The best of the issued certificates that cover a domain: by issuer, then an exact name, then the latest expiry. */
+export async function certificateFor(ctx: Ctx, domain: string): Promise<string> {
+  const all = await ctx.shared("certificates", () => issued(ctx));
+  const [best] = [domain, domain.replace(/^[^.]+/, "*")].flatMap((name) => all.filter((each) => covers(each, name)))
+    .sort((a, b) => ISSUERS.indexOf(a.Type) - ISSUERS.indexOf(b.Type));
+  if (best) return best.CertificateArn!;
+  throw new DavitError(
+    `ACM has no issued certificate for ${domain} in ${ctx.client.region}. Request or import one, or finish its validation.`,
+  );
+}
+
+function covers({ DomainName = "", SubjectAlternativeNameSummaries = [] }: CertificateSummary, name: string): boolean {
+  return [DomainName, ...SubjectAlternativeNameSummaries].some((each) => each.toLowerCase() === name);
+}
+
+async function issued(ctx: Ctx): Promise<CertificateSummary[]> {
+  const all = await allPages((NextToken) =>
+    acm(ctx, "ListCertificates", { CertificateStatuses: ["ISSUED"], Includes: { keyTypes: KEY_TYPES }, NextToken })
+      .then((page) => ({ items: page.CertificateSummaryList, next: page.NextToken }))
+  );
+  const expiry = ({ NotAfter }: CertificateSummary): number => NotAfter?.getTime() ?? 0;
+  return all.sort((a, b) => expiry(b) - expiry(a) || (a.CertificateArn! < b.CertificateArn! ? -1 : 1));
+}

@@ -1,0 +1,1 @@
+export { autoScalingGroup } from "./auto_scaling_group.ts";

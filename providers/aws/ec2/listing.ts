@@ -1,0 +1,112 @@
+/** Reading EC2's objects in as few calls as can be. */
+import type { Filter } from "@aws-sdk/client-ec2";
+import { allPages, chunks } from "davit/provider";
+import { batchedByClient } from "../core/batch.ts";
+import { isGone, isOutage } from "../core/errors.ts";
+import { type Ctx, impatient } from "../core/service.ts";
+import { OWNER_TAG, readTags, type Tag } from "../core/tags.ts";
+
+/** Finds the objects that have a value, such as an id. Look-ups that are made together share their calls. */
+export type Finder<Item> = (ctx: Ctx, value: string) => Promise<Item[]>;
+
+export interface ListingSpec<Item> {
+  /** As in a `TagSpecification`, such as "vpc". */
+  readonly resourceType: string;
+  /** One page of a Describe call. */
+  page(ctx: Ctx, filters: Filter[], token: string | undefined): Promise<{ items?: Item[]; next?: string }>;
+  id(item: Item): string | undefined;
+  /** Such as "vpc-id". Where the API has none, every look-up by id lists them all. */
+  readonly idFilter?: string;
+  /** Asks for one object by its id. While a zone is down, that may work where listing does not. */
+  one?(ctx: Ctx, id: string): Promise<Item | undefined>;
+  /** Default: `item.Tags`. */
+  tags?(item: Item): Tag[] | undefined;
+  /** A tombstone, which counts as absent. */
+  isGone?(item: Item): boolean;
+}
+
+const MOST_FILTER_VALUES = 200;
+
+/** One Describe call. A filter is used even for ids, since one missing id would fail a call that names it. */
+export class Listing<Item> {
+  readonly #byId: Finder<Item>;
+
+  constructor(readonly spec: ListingSpec<Item>) {
+    this.#byId = this.finder(spec.idFilter, (item) => [spec.id(item)], { unique: true });
+  }
+
+  async get(ctx: Ctx, id: string): Promise<Item | undefined> {
+    try {
+      return (await this.#byId(ctx, id))[0];
+    } catch (error) {
+      if (!this.spec.one || !isOutage(error)) throw error;
+      return await this.spec.one(ctx, id);
+    }
+  }
+
+  /** With our mark. */
+  rawTags(item: Item): Tag[] | undefined {
+    return this.spec.tags ? this.spec.tags(item) : (item as { Tags?: Tag[] }).Tags;
+  }
+
+  tagsOf(item: Item): ReturnType<typeof readTags> {
+    return readTags(this.rawTags(item));
+  }
+
+  /** All that bear the deployment's name and stage, in one call for a whole refresh. */
+  owned(ctx: Ctx): Promise<Item[]> {
+    return ctx.shared(this.spec.resourceType, () => this.where(ctx, { [`tag:${OWNER_TAG}`]: [ctx.owner] }));
+  }
+
+  /** All that pass the filters, tombstones aside. */
+  async where(ctx: Ctx, filters: Readonly<Record<string, readonly string[]>>): Promise<Item[]> {
+    const list = Object.entries(filters).map(([Name, values]) => ({ Name, Values: [...values] }));
+    const items = await allPages((token) => this.spec.page(ctx, list, token));
+    return items.filter((item) => !this.spec.isGone?.(item));
+  }
+
+  /**
+   * @param valuesOf What the filter compares, so that its answer can be sorted out, and checked.
+   * @param unique At most one object has a value. A refresh then tries the deployment's own objects first, which
+   *   all types share in one call, and asks only for what it misses there: a tag may have been removed.
+   */
+  finder(
+    filter: string | undefined,
+    valuesOf: (item: Item) => (string | undefined)[],
+    { unique = false } = {},
+  ): Finder<Item> {
+    const index = (items: readonly Item[]): Map<string | undefined, Item[]> => {
+      const found = new Map<string | undefined, Item[]>();
+      for (const item of items) {
+        for (const value of new Set(valuesOf(item))) found.get(value)?.push(item) ?? found.set(value, [item]);
+      }
+      return found;
+    };
+    const ask = batchedByClient(async (ctx, values: string[]): Promise<Item[][]> => {
+      const parts = filter ? chunks([...new Set(values)], MOST_FILTER_VALUES) : [];
+      const items = filter
+        ? (await Promise.all(parts.map((part) => this.#having(ctx, filter, part)))).flat()
+        : await this.where(ctx, {});
+      const found = index([...new Map(items.map((item) => [this.spec.id(item), item])).values()]);
+      return values.map((value) => found.get(value) ?? []);
+    });
+    const { resourceType } = this.spec;
+    return async (ctx, value) => {
+      const own = unique && filter && ctx.refreshing
+        ? await ctx.shared(`${resourceType} by ${filter}`, () => this.owned(ctx).then(index))
+        : undefined;
+      return own?.get(value) ?? await ask(ctx, value);
+    };
+  }
+
+  /** A filter should just leave out what is missing. Where the call fails instead, halving finds the culprits. */
+  async #having(ctx: Ctx, filter: string, values: string[]): Promise<Item[]> {
+    try {
+      return await this.where(impatient(ctx), { [filter]: values });
+    } catch (error) {
+      if (!isGone(error)) throw error;
+      const halves = values.length > 1 ? chunks(values, Math.ceil(values.length / 2)) : [];
+      return (await Promise.all(halves.map((half) => this.#having(ctx, filter, half)))).flat();
+    }
+  }
+}

@@ -1,0 +1,2 @@
+export * from "./compute/mod.ts";
+export * from "./network/mod.ts";
