@@ -3,6 +3,7 @@ import { setMaxListeners } from "node:events";
 import { formatProblem, interrupted, isDavitError, isInterruption, messageOf } from "../model/errors.ts";
 import type { Outputs } from "../model/evaluate.ts";
 import { nothingKnown } from "../model/node.ts";
+import { holdsSensitive } from "../model/sensitive.ts";
 import { equal, hasUnknown } from "../model/values.ts";
 import { evaluateOutputs } from "../plan/outputs.ts";
 import { JSON_VERSION } from "../plan/plan.ts";
@@ -138,16 +139,23 @@ export class Apply {
     const { redactor } = world.surroundings;
     const { work } = step;
     // No mask would catch a secret that a command has reshaped.
-    const isSilenced = (): boolean => {
-      const type = "decision" in work ? work.decision.node.type : objectOf(this.#run, step)?.type;
-      const secret = "decision" in work ? work.decision.desired.secret : objectOf(this.#run, step)?.record.secret.props;
-      return [...secret ?? []].some((key) => !type?.props.get(key)?.access);
+    const isQuiet = (): boolean => {
+      const decision = "decision" in work ? work.decision : undefined;
+      const object = objectOf(this.#run, step);
+      const type = decision?.node.type ?? object?.type;
+      // The record also has the inputs that turned out to be secret only in this run.
+      const secret = [...decision?.desired.secret ?? [], ...object?.record.secret.props ?? []];
+      return secret.some((key) => !type?.props.get(key)?.access) ||
+        [...type?.outputs ?? []].some(([key, { captured, schema }]) =>
+          decision?.node.secretOutputs.has(key) || (captured && holdsSensitive(schema))
+        );
     };
     let waitingFor: string | undefined;
     return {
       signal,
       beforeChange: () => this.#ensureHeld(),
-      log: (line) => isSilenced() || this.#emit({ type: "step-log", ...info, line: redactor.clean(line) }),
+      isQuiet,
+      log: (line) => isQuiet() || this.#emit({ type: "step-log", ...info, line: redactor.clean(line) }),
       waiting: (what) => {
         if (what !== waitingFor) this.#emit({ type: "step-waiting", ...info, what: redactor.clean(waitingFor = what) });
       },
@@ -186,10 +194,10 @@ export class Apply {
   }
 
   #fail(info: StepInfo, cause: unknown, ms: number): void {
-    const text = isDavitError(cause)
-      ? cause.problems.map((problem) => formatProblem({ ...problem, address: undefined })).join("\n")
-      : messageOf(cause);
-    const error = this.#run.world.surroundings.redactor.clean(text);
+    const { redactor } = this.#run.world.surroundings;
+    const problems = isDavitError(cause) ? cause.problems : [{ message: messageOf(cause) }];
+    const error = problems.map((problem) => redactor.cleanMessage(formatProblem({ ...problem, address: undefined })))
+      .join("\n");
     this.errors.push(cause);
     this.#failed.push({ ...info, error });
     this.#emit({ type: "step-failed", ...info, ms, error });

@@ -1,5 +1,5 @@
 /** What the steps of one apply share. */
-import { Slots } from "../calls/slots.ts";
+import pLimit, { type LimitFunction } from "p-limit";
 import { ClaimBook, describeClash } from "../model/claims.ts";
 import { DavitError } from "../model/errors.ts";
 import { textsOf } from "../model/evaluate.ts";
@@ -12,6 +12,7 @@ import { claimsOf, heldClaims, identityOf, type Incarnation, withOutcome, withSe
 import type { Inventory } from "../world/inventory.ts";
 import type { Desired } from "../world/recording.ts";
 import { mayReappear, missing } from "../world/recovery.ts";
+import { secretsOf, withWrappedOutputs } from "../world/secrecy.ts";
 import type { Voice, World } from "../world/world.ts";
 import { Footprints } from "./footprints.ts";
 import type { Journal } from "./journal.ts";
@@ -35,7 +36,7 @@ export class Run {
   readonly #claims = new ClaimBook<Incarnation>();
   readonly #byIdentity = new Map<string, Set<Incarnation>>();
   readonly #resolved = new Map<string, Promise<unknown>>();
-  readonly #turns = new Map<Incarnation, Slots>();
+  readonly #turns = new Map<Incarnation, LimitFunction>();
 
   constructor(readonly blueprint: Blueprint, readonly world: World, readonly journal: Journal) {
     this.inventory = blueprint.inventory;
@@ -44,8 +45,10 @@ export class Run {
     for (const object of this.inventory) this.#index(object);
   }
 
-  save(object: Incarnation, record: StateRecord): Promise<void> {
+  save(object: Incarnation, given: StateRecord): Promise<void> {
     const { redactor } = this.world.surroundings;
+    const record = withWrappedOutputs(given, this.blueprint.graph);
+    redactor.learn(secretsOf({ type: object.type, record }));
     // A command may print a secret that it was not given, for one by reading a file.
     const leaked = Object.keys(record.outputs).filter((key) =>
       object.type.outputs.get(key)?.captured && !record.secret.outputs.includes(key) &&
@@ -82,7 +85,7 @@ export class Run {
 
   /** Steps on one object take turns, since a release or a reread is no part of its chain. */
   alone<T>(object: Incarnation, action: () => Promise<T>): Promise<T> {
-    return upsert(this.#turns, object, () => new Slots(1)).run(action);
+    return this.#turns.getOrInsertComputed(object, () => pLimit(1))(action);
   }
 
   /** What the plan knew, with the unknowns that can be known by now filled in. */
@@ -97,6 +100,7 @@ export class Run {
       outputs,
       ctx,
       redactor,
+      settings: session.settings,
       current,
       inventory: this.inventory,
       anew,

@@ -33,6 +33,8 @@ export interface Context<C> extends Host {
   waiting(what: string): void;
   /** Shows a line of output. Secrets are masked. */
   log(line: string): void;
+  /** Whether the step has a secret input or output, so that not even an error may quote what it printed. */
+  isQuiet(): boolean;
 }
 
 /** The context of a step on an object that exists. Its reads are batched with those of other steps. */

@@ -63,6 +63,7 @@ export function collect(exports: Props): Graph {
   failOn(problems);
 
   addImpliedEdges(outlines);
+  markSecretOutputs(nodes, outputs);
   const ordered = new Map(order.layers.flat().map((node) => [node.address, node]));
   return {
     nodes: ordered,
@@ -113,6 +114,18 @@ export function despiteUnknowns<T>(props: Props, ask: () => readonly T[] | undef
     if (hasUnknown(props)) return [];
     throw error;
   }
+}
+
+/** An output inside `secret()` is secret at its source, or the step that makes it would log it and store it. */
+function markSecretOutputs(nodes: ReadonlyMap<string, Node>, exported: Props): void {
+  const mark = ({ address }: Declaration, output: string, isSecret?: boolean): void => {
+    const node = nodes.get(address);
+    if (isSecret && node?.type.outputs.has(output)) node.secretOutputs.add(output);
+  };
+  for (const { edges } of nodes.values()) {
+    for (const { target, output = "", secret } of edges) mark(target, output, secret);
+  }
+  visitOutputs(exported, (of, output, _lazy, secret) => mark(of, output, secret), () => {}, false);
 }
 
 function addImpliedEdges(outlines: ReadonlyMap<Node, Props>): void {

@@ -4,14 +4,16 @@ import { NAME, NAME_RULE } from "./address.ts";
 import { type ResourceType, typeOf } from "./define.ts";
 import type { DeclarePart } from "./definition.ts";
 import { messageOf, type Problem } from "./errors.ts";
-import { type Outputs, unknownOutput } from "./evaluate.ts";
+import { type Outputs, textsOf, unknownOutput } from "./evaluate.ts";
 import { explain, parseProps } from "./parse.ts";
 import { isProviderConfig } from "./provider.ts";
+import { secret } from "./ref.ts";
 import { type Edge, wire } from "./references.ts";
 import { type Declaration, placeOf, type Resource, resourceFor, type ResourceOptions } from "./resource.ts";
+import { sensitiveParts } from "./sensitive.ts";
 import { didYouMean } from "./suggest.ts";
 import { keysAt } from "./traits.ts";
-import { isPlainObject, type Props } from "./values.ts";
+import { isPlainObject, mapLeaves, type Props } from "./values.ts";
 
 /** A resource of the deployment. */
 export interface Node {
@@ -24,6 +26,10 @@ export interface Node {
   readonly edges: Edge[];
   /** The addresses that it had before. */
   readonly formerly: readonly string[];
+  /** The secret texts in its props, as far as they are known before any call. */
+  readonly masks: ReadonlySet<string>;
+  /** Its outputs that the deployment wraps in `secret()` somewhere. */
+  readonly secretOutputs: Set<string>;
 }
 
 /** Ignoring a selector also ignores what is resolved from it. */
@@ -48,28 +54,48 @@ export function buildNode(declaration: Declaration, problems: Problem[]): { node
   const { address, type } = declaration;
   const found = checkDeclaration(declaration);
   const usable = found.some(({ prop }) => prop?.startsWith("options")) ? { ...declaration, options: {} } : declaration;
-  const read = (written: Props): { props: Props; edges: Edge[]; outline: Props } => {
+  const read = (written: Props): { props: Props; edges: Edge[]; outline: Props; masks: Set<string> } => {
     const wiring = wire(usable, written);
     const parsed = parseProps(type, wiring.props, nothingKnown);
     // A value that is wired wrongly fails to parse too, which adds nothing.
     const further = parsed.problems.filter(({ prop }) => !wiring.problems.some((each) => each.prop === prop));
     found.push(...wiring.problems, ...further.map(({ prop, message }) => ({ prop, message })));
-    return { ...wiring, outline: parsed.props };
+    return { ...wiring, outline: parsed.props, masks: parsed.masks };
   };
 
   const written = isPlainObject(declaration.props) ? declaration.props : {};
   let result = read(written);
   if (type.does.expand && found.length === 0) {
     try {
-      result = read({ ...written, ...type.does.expand(written, partsOf(declaration)) });
+      result = read({ ...written, ...type.does.expand(withSensitiveWrapped(type, written), partsOf(declaration)) });
     } catch (error) {
       found.push({ message: messageOf(error) });
     }
   }
   if (found.length > 0) problems.push(...found.map((problem) => ({ ...placeOf(declaration), ...problem })));
-  const { props, edges, outline } = result;
+  const { props, edges, outline, masks } = result;
   const formerly = formerAddresses(usable);
-  return { node: { address, type, declaration, options: usable.options, props, edges, formerly }, outline };
+  return {
+    node: {
+      address,
+      type,
+      declaration,
+      options: usable.options,
+      props,
+      edges,
+      formerly,
+      masks,
+      secretOutputs: new Set(),
+    },
+    outline,
+  };
+}
+
+/** A part does not share the schema of its whole, so what is sensitive there reaches it as a `secret()`. */
+function withSensitiveWrapped(type: ResourceType, written: Props): Props {
+  const texts = textsOf(sensitiveParts(type.schema, written));
+  if (texts.size === 0) return written;
+  return mapLeaves(written, (leaf) => typeof leaf === "string" && texts.has(leaf) ? secret(leaf) : leaf) as Props;
 }
 
 function checkDeclaration({ type, name, address, props, options }: Declaration): Problem[] {

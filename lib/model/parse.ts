@@ -3,7 +3,8 @@ import type { z } from "zod";
 import type { ResourceType } from "./define.ts";
 import { isDrain } from "./drain.ts";
 import { messageOf, type Problem } from "./errors.ts";
-import { evaluate, type Outputs, textsOf } from "./evaluate.ts";
+import { evaluate, masksOf, type Outputs } from "./evaluate.ts";
+import { holdsSensitive, sensitiveParts } from "./sensitive.ts";
 import { didYouMean } from "./suggest.ts";
 import { keysAt, linksAt } from "./traits.ts";
 import {
@@ -54,6 +55,15 @@ export function parseProps(type: ResourceType, written: Props, outputs: Outputs)
       const odd = value !== undefined && !isDrain(value) && findUnstorable(value);
       if (odd) parsed.problems.push({ key, prop: key, message: odd });
     }
+    for (const [key, { schema }] of type.props) {
+      // A schema may fill in a sensitive default, or respell a secret.
+      const made = sensitiveParts(schema, result.data[key]);
+      if (made.length > 0) parsed.secret.add(key);
+      if (parsed.secret.has(key) && typeof raw[key] === "string" && result.data[key] !== raw[key]) {
+        made.push(result.data[key]);
+      }
+      for (const mask of masksOf(made)) parsed.masks.add(mask);
+    }
     return { ...parsed, props: result.data };
   }
   for (const issue of result.error?.issues ?? []) {
@@ -67,17 +77,22 @@ export function parseProps(type: ResourceType, written: Props, outputs: Outputs)
   return parsed;
 }
 
+export const CANNOT_BE_SECRET = "Cannot be secret, because names and ids are shown and stored in the clear.";
+
+/** Whether a prop ends up in a name or an id. */
+export function isPublic(type: ResourceType, key: string): boolean {
+  const info = type.props.get(key);
+  return key === "name" || Boolean(info?.identifies || info?.link);
+}
+
 function evaluateProp(type: ResourceType, key: string, tree: unknown, outputs: Outputs, parsed: Parsed): unknown {
   const info = type.props.get(key);
   try {
     const { value, secret } = evaluate(tree, outputs, parsed.masks);
-    if (value === undefined || !(secret || info?.sensitive)) return value;
+    if (value === undefined || !info || !(secret || holdsSensitive(info.schema))) return value;
     parsed.secret.add(key);
-    if (info?.sensitive) { for (const text of textsOf(value)) parsed.masks.add(text); }
-    if (key === "name" || info?.identifies || info?.link) {
-      const message = "Cannot be secret, because names and ids are shown and stored in the clear.";
-      parsed.problems.push({ key, prop: key, message });
-    }
+    for (const mask of masksOf(sensitiveParts(info.schema, value))) parsed.masks.add(mask);
+    if (isPublic(type, key)) parsed.problems.push({ key, prop: key, message: CANNOT_BE_SECRET });
     return value;
   } catch (error) {
     parsed.problems.push({ key, prop: key, message: messageOf(error) });

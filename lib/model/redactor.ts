@@ -4,7 +4,7 @@ import { upsert } from "./values.ts";
 export const MASK = "(secret)";
 
 /** Shorter texts occur by chance in ids and numbers; masking them there would garble messages and give them away. */
-const SHORTEST = 4;
+export const SHORTEST = 4;
 
 /** A message can quote all that a command printed. Past this length it keeps its first line and its end. */
 const LONGEST_MESSAGE = 8000;

@@ -20,6 +20,8 @@ export interface Edge {
   readonly link?: LinkTraits;
   /** It waits only for the target's create. */
   readonly lazy?: boolean;
+  /** The output stands inside `secret()`. */
+  readonly secret?: boolean;
   /** It comes from `needs`, and yields if it would close a cycle. */
   readonly implied?: boolean;
 }
@@ -46,8 +48,8 @@ export function wire({ type, options }: Declaration, written: Props): Wiring {
     const target = whole ?? (expression?.kind === "output" ? expression.of : undefined);
     const links = target ? linksAt(type.schema, path).filter((link) => whole || standsFor(expression, link)) : [];
     if (!target || (!whole && links.length === 0)) {
-      const found = (of: Declaration, output: string, isLazy: boolean): void =>
-        void edges.push({ target: of, kind: "value", prop, output, lazy: isLazy });
+      const found = (of: Declaration, output: string, isLazy: boolean, secret: boolean): void =>
+        void edges.push({ target: of, kind: "value", prop, output, lazy: isLazy, secret });
       if (expression) visitOutputs(leaf, found, (message) => complain(path, message), lazy);
       return leaf;
     }
@@ -119,22 +121,23 @@ const TOO_DEEP = `References nest more than ${DEEPEST} deep, or one contains its
 /** Calls `found` for each output that a tree depends on, through `.map()`, `all`, `text`, `secret` and `lazy`. */
 export function visitOutputs(
   tree: unknown,
-  found: (of: Declaration, output: string, lazy: boolean) => void,
+  found: (of: Declaration, output: string, lazy: boolean, secret: boolean) => void,
   complain: (message: string) => void,
   lazy: boolean,
 ): void {
   let tooDeep = false;
-  const visit = (branch: unknown, lazy: boolean, depth: number): void =>
+  const visit = (branch: unknown, lazy: boolean, secret: boolean, depth: number): void =>
     void mapLeaves(branch, (leaf) => {
       const whole = declarationOf(leaf);
       if (whole) return complain(wrongKind(whole, []));
       const expression = expressionOf(leaf);
       if (!expression || tooDeep) return;
-      if (expression.kind === "output") return found(expression.of, expression.key, lazy);
+      if (expression.kind === "output") return found(expression.of, expression.key, lazy, secret);
+      const isSecret = secret || expression.kind === "secret";
       if (depth === DEEPEST) tooDeep = true;
-      else if (expression.kind !== "lazy") visit(shallow(expression.input, complain), lazy, depth + 1);
-      else visit(force(expression.get, [], (_, message) => complain(message)), true, depth + 1);
+      else if (expression.kind !== "lazy") visit(shallow(expression.input, complain), lazy, isSecret, depth + 1);
+      else visit(force(expression.get, [], (_, message) => complain(message)), true, isSecret, depth + 1);
     });
-  visit(tree, lazy, 0);
+  visit(tree, lazy, false, 0);
   if (tooDeep) complain(TOO_DEEP);
 }

@@ -4,6 +4,7 @@ import { textsOf } from "../model/evaluate.ts";
 import { spells } from "../model/mark.ts";
 import type { Node } from "../model/node.ts";
 import { formatLocation } from "../model/provider.ts";
+import { holdsSensitive, sensitiveParts } from "../model/sensitive.ts";
 import { hasUnknown } from "../model/values.ts";
 import { type Desired, newRecord } from "../world/recording.ts";
 import { isTombstone } from "../state/record.ts";
@@ -77,9 +78,11 @@ export async function readCandidate(
   if (!whole) return undefined;
   const inherited = node.options.adopt ? findInherited(type, desired.props, whole) : undefined;
   const live = object.live = withoutInherited({ ...record, inherited }, whole);
-  const sensitive = Object.keys(live.props).filter((key) => type.props.get(key)?.sensitive);
+  const sensitive = Object.keys(live.props).filter((key) =>
+    type.props.has(key) && holdsSensitive(type.props.get(key)!.schema)
+  );
   const found = withOutcome({ ...record, inherited, props: { ...record.props, ...live.props } }, live);
-  object.record = withSecrets(type, found, sensitive, textsOf(sensitive.map((key) => live.props[key])));
+  object.record = withSecrets(type, found, sensitive, textsOf(sensitiveParts(type.schema, live.props)));
   world.meet(object);
   return object;
 }

@@ -91,7 +91,17 @@ export class Decider {
     const ctx = world.context(session, undefined, round);
     const { redactor } = world.surroundings;
     const want = (anew: boolean): Promise<Desired> =>
-      desire(node, { outputs, ctx, redactor, current, inventory, anew, request, resolved: this.#resolved });
+      desire(node, {
+        outputs,
+        ctx,
+        redactor,
+        settings: session.settings,
+        current,
+        inventory,
+        anew,
+        request,
+        resolved: this.#resolved,
+      });
 
     const desired = await want(!current);
     if (!current && node.options.adopt && !this.#gone.has(address)) {

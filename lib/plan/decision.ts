@@ -65,7 +65,7 @@ export function foresee(decision: Decision, key: string): Evaluated {
   const now = current && outputOf(current, key);
   if (key === TOKEN && now && (stays || tentative)) return now;
 
-  const secret = Boolean(stays && now?.secret) ||
+  const secret = Boolean(stays && now?.secret) || decision.node.secretOutputs.has(key) ||
     (type.outputs.has(key) && secretOutputs(type, desired.secret).includes(key));
   if (type.outputs.get(key)?.echo && desired.given.has(key) && !hasUnknown(target[key])) {
     return { value: target[key], secret };

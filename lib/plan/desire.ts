@@ -1,22 +1,26 @@
 /** Works out what a resource should be: its props evaluated, validated, completed and resolved. */
 import { wholeOf } from "../model/address.ts";
-import type { Context, Occasion } from "../model/definition.ts";
+import type { Context, NormalizeContext, Occasion } from "../model/definition.ts";
 import { DavitError, failOn, isInterruption, messageOf } from "../model/errors.ts";
-import type { Outputs } from "../model/evaluate.ts";
+import { masksOf, type Outputs } from "../model/evaluate.ts";
 import { ignores, type Node } from "../model/node.ts";
-import { parseProps } from "../model/parse.ts";
+import { CANNOT_BE_SECRET, isPublic, parseProps } from "../model/parse.ts";
 import type { Redactor } from "../model/redactor.ts";
 import { placeOf } from "../model/resource.ts";
+import { holdsSensitive, sensitiveParts } from "../model/sensitive.ts";
 import { canonical, equal, hasUnknown, isUnknown, type Props, Unknown, upsert } from "../model/values.ts";
 import { type Incarnation, subjectOf } from "../world/incarnation.ts";
 import type { Inventory } from "../world/inventory.ts";
 import type { Desired } from "../world/recording.ts";
+import type { Settings } from "../world/sessions.ts";
+import { disguises, holdsAny, watched } from "./taint.ts";
 import { heldProps } from "./confinement.ts";
 
 export interface Circumstances {
   readonly outputs: Outputs;
   readonly ctx: Context<unknown>;
   readonly redactor: Redactor;
+  readonly settings: Settings;
   /** The object at the address. */
   readonly current?: Incarnation;
   readonly inventory: Inventory;
@@ -31,7 +35,7 @@ export interface Circumstances {
 
 export async function desire(node: Node, circumstances: Circumstances): Promise<Desired> {
   const { type } = node;
-  const { outputs, ctx: { client, location }, current, planned, redactor } = circumstances;
+  const { outputs, current, planned, redactor, settings } = circumstances;
   const { props, given, secret, masks, problems } = parseProps(type, node.props, outputs);
   redactor.learn(masks);
   failOn(problems.map(({ prop, message }) => ({ ...placeOf(node.declaration), prop, message })));
@@ -55,18 +59,26 @@ export async function desire(node: Node, circumstances: Circumstances): Promise<
     isInterruption(cause)
       ? cause
       : new DavitError([{ ...placeOf(node.declaration), prop, message: messageOf(cause) }], { cause });
-  const surroundings = {
-    client,
-    location,
-    props,
-    applied: current?.record.props,
-    isSecret: (key: string) => secret.has(key),
+  const known = (): string[] => [...masks, ...settings.masks];
+  const conceal = (key: string, value: unknown, input: unknown): void => {
+    secret.add(key);
+    const parts = sensitiveParts(type.props.get(key)!.schema, value);
+    const fromSettings = settings.masks.filter((mask) => holdsAny(value, [mask]));
+    const made = parts.length > 0 ? masksOf(parts) : disguises(value, input, known());
+    for (const mask of [...fromSettings, ...made]) masks.add(mask);
+    redactor.learn(masks);
   };
   for (const [key, normalize] of Object.entries(type.does.normalize ?? {})) {
     if (isFixed(key) || isUnknown(props[key])) continue;
     try {
-      const value = normalize!(props[key], surroundings);
-      if (!equal(value, props[key])) given.add(key);
+      const { value, sawSecret } = normalized(props[key], normalize!, { props, secret }, circumstances);
+      if (!equal(value, props[key])) {
+        given.add(key);
+        if (sawSecret && isPublic(type, key)) throw new DavitError(`It is made from a secret. ${CANNOT_BE_SECRET}`);
+        if (sawSecret || secret.has(key) || holdsSensitive(type.props.get(key)!.schema)) {
+          conceal(key, value, props[key]);
+        }
+      }
       props[key] = value;
     } catch (error) {
       throw blame(key, error);
@@ -77,9 +89,28 @@ export async function desire(node: Node, circumstances: Circumstances): Promise<
     props[key] = await resolve(node, key, props, circumstances).catch((error) => Promise.reject(blame(key, error)));
     if (props[key] === undefined) continue;
     given.add(key);
-    if (type.props.get(key)!.sensitive || resolver!.from.some((source) => secret.has(source))) secret.add(key);
+    const isSecret = holdsSensitive(type.props.get(key)!.schema) || resolver!.from.some((from) => secret.has(from));
+    if (isSecret || holdsAny(props[key], known())) conceal(key, props[key], resolver!.from.map((from) => props[from]));
   }
   return { props, given, secret, masks, held };
+}
+
+/** Runs a `normalize`, and tells whether it looked at a secret: in another prop, or in the provider's settings. */
+function normalized(
+  input: unknown,
+  normalize: (value: unknown, ctx: NormalizeContext<Props, unknown>) => unknown,
+  { props, secret }: Pick<Desired, "props" | "secret">,
+  { ctx: { client, location }, current, settings: { masks } }: Circumstances,
+): { value: unknown; sawSecret: boolean } {
+  let sawSecret = false;
+  const value = normalize(input, {
+    client: masks.length > 0 ? watched(client, (_, member) => sawSecret ||= holdsAny(member, masks)) : client,
+    location,
+    props: watched(props, (key) => sawSecret ||= secret.has(key)),
+    applied: watched(current?.record.props, (key) => sawSecret ||= current!.record.secret.props.includes(key)),
+    isSecret: (key) => secret.has(key),
+  });
+  return { value, sawSecret: sawSecret || (!holdsAny(input, masks) && holdsAny(value, masks)) };
 }
 
 async function resolve(

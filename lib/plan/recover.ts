@@ -202,6 +202,7 @@ class Rebuilder {
       outputs: inventory.outputs,
       ctx: world.context(session, undefined, round),
       redactor: world.surroundings.redactor,
+      settings: session.settings,
       current,
       inventory,
       anew: !current,

@@ -10,6 +10,7 @@ import { hasObject, isTombstone, type StateRecord } from "../state/record.ts";
 import { identityOf, type Incarnation, withOutcome, withSecrets } from "../world/incarnation.ts";
 import { Inventory } from "../world/inventory.ts";
 import { despiteLag, lookAgain, mayReappear, settle } from "../world/recovery.ts";
+import { learnDeclaredSecrets, withWrappedOutputs } from "../world/secrecy.ts";
 import type { Round, World } from "../world/world.ts";
 import { optionOf } from "./doom.ts";
 
@@ -40,7 +41,11 @@ export async function refresh(
     const address = moves.get(stored.address);
     return { type: types.get(stored.type)!, stored, record: address ? { ...stored, address } : stored };
   }));
-  for (const object of inventory) world.meet(object);
+  learnDeclaredSecrets(graph, world.sessions);
+  for (const object of inventory) {
+    object.record = withWrappedOutputs(object.record, graph);
+    world.meet(object);
+  }
   const round: Round = new Map();
   const readInRound = world.reader(round);
   const gone = new Map<string, Incarnation>();
@@ -107,7 +112,7 @@ export async function refresh(
       object.live = await readInRound(object);
       if (!object.live && young) object.live = await despiteLag(world, object, () => world.read(object));
       if (!object.live) return drop(object);
-      object.record = withOutcome(object.record, object.live);
+      object.record = withWrappedOutputs(withOutcome(object.record, object.live), graph);
       world.meet(object);
     });
   }

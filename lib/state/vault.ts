@@ -140,13 +140,15 @@ async function createKeyFile(path: string): Promise<string> {
       await file.write(encode(`${crypto.getRandomValues(new Uint8Array(32)).toBase64()}\n`));
       await file.sync();
     }
-    await Deno.link(draft, path).finally(() => Deno.remove(draft));
+    await Deno.link(draft, path);
   } catch (cause) {
     if (!(cause instanceof Deno.errors.AlreadyExists)) {
       throw new DavitError(`Cannot make a key: ${messageOf(cause)}. Set DAVIT_SECRET_KEY instead. ${MAKE_ONE}`, {
         cause,
       });
     }
+  } finally {
+    await Deno.remove(draft).catch(() => {});
   }
   return await Deno.readTextFile(path);
 }

@@ -66,7 +66,14 @@ async function asDeployed(graph: Graph, world: World): Promise<Inventory> {
   const fill = async (node: Node): Promise<void> => {
     const object = objects.get(node)!;
     const [ctx, { redactor }] = [world.context(object.session!), world.surroundings];
-    const desired = await desire(node, { outputs: inventory.outputs, inventory, ctx, redactor, anew: true });
+    const desired = await desire(node, {
+      outputs: inventory.outputs,
+      inventory,
+      ctx,
+      redactor,
+      settings: object.session!.settings,
+      anew: true,
+    });
     const filled = { props: desired.props, given: [...desired.given], links: linksOf(node, inventory, () => true) };
     const record = { ...object.record, ...filled, ...chosenFor(node, desired) };
     object.record = withSecrets(node.type, record, desired.secret, desired.masks);

@@ -5,6 +5,7 @@ import type { Claimant, Live, Lookup, Subject } from "../model/definition.ts";
 import { type Evaluated, REVISION } from "../model/evaluate.ts";
 import { despiteUnknowns } from "../model/graph.ts";
 import type { Location } from "../model/provider.ts";
+import { holdsSensitive } from "../model/sensitive.ts";
 import { canonical, type Json, type Props, someLeaf } from "../model/values.ts";
 import type { Link, StateRecord } from "../state/record.ts";
 import type { Session } from "./sessions.ts";
@@ -64,8 +65,9 @@ export function withOutcome(record: StateRecord, { id, outputs }: { id?: string;
 export function secretOutputs(type: ResourceType, secretProps: Iterable<string>): string[] {
   const keys = [...secretProps];
   const anyWhere = (access: boolean): boolean => keys.some((key) => Boolean(type.props.get(key)?.access) === access);
-  return [...type.outputs].filter(([key, { sensitive, captured, mirrors, echo }]) =>
-    sensitive || (captured && anyWhere(false)) || (mirrors && anyWhere(true)) || (echo && keys.includes(key))
+  return [...type.outputs].filter(([key, { schema, captured, mirrors, echo }]) =>
+    holdsSensitive(schema) || (captured && anyWhere(false)) || (mirrors && anyWhere(true)) ||
+    (echo && keys.includes(key))
   ).map(([key]) => key);
 }
 

@@ -3,7 +3,7 @@ import type { z } from "zod";
 import { Channel } from "../calls/call.ts";
 import type { ResourceType } from "../model/define.ts";
 import { DavitError, failOn, isInterruption } from "../model/errors.ts";
-import { evaluate } from "../model/evaluate.ts";
+import { evaluate, textsOf } from "../model/evaluate.ts";
 import { nothingKnown } from "../model/node.ts";
 import { explain } from "../model/parse.ts";
 import {
@@ -14,8 +14,8 @@ import {
   type ProviderDefinition,
 } from "../model/provider.ts";
 import type { Redactor } from "../model/redactor.ts";
-import { traitsOf } from "../model/traits.ts";
-import { canonical, equal, hasUnknown, mapLeaves, type Props, upsert } from "../model/values.ts";
+import { sensitiveParts } from "../model/sensitive.ts";
+import { canonical, equal, hasUnknown, type Props, upsert } from "../model/values.ts";
 import type { StateRecord } from "../state/record.ts";
 
 type AnyProvider = ProviderDefinition<z.ZodObject, unknown>;
@@ -24,6 +24,8 @@ type AnyProvider = ProviderDefinition<z.ZodObject, unknown>;
 export interface Settings {
   readonly value: unknown;
   readonly secret: boolean;
+  /** The secret texts in it, which make a prop secret if they find their way there. */
+  readonly masks: readonly string[];
 }
 
 export interface Session {
@@ -58,7 +60,7 @@ export class Sessions implements AsyncDisposable {
   /** Where a configuration leads today. */
   async declared(type: ResourceType, config: ProviderConfig | undefined, signal: AbortSignal): Promise<Session> {
     const { provider } = type;
-    return this.#sessionFor(type, await this.#connect(provider, this.#settingsOf(provider, config), undefined, signal));
+    return this.#sessionFor(type, await this.#connect(provider, this.settingsOf(provider, config), undefined, signal));
   }
 
   /** A way to the place where an object lives, preferring today's credentials to those that made it. */
@@ -70,9 +72,9 @@ export class Sessions implements AsyncDisposable {
   ): Promise<Session> {
     const { provider } = type;
     const candidates = [
-      () => this.#settingsOf(provider, config),
-      () => this.#settingsOf(provider, undefined),
-      () => ({ value: record.config ?? {}, secret: record.secret.config }),
+      () => this.settingsOf(provider, config),
+      () => this.settingsOf(provider, undefined),
+      () => ({ value: record.config ?? {}, secret: record.secret.config, masks: [] }),
     ];
     let elsewhere: Session | undefined;
     let failure: unknown;
@@ -111,7 +113,8 @@ export class Sessions implements AsyncDisposable {
     await this.#closing.disposeAsync();
   }
 
-  #settingsOf(provider: AnyProvider, own: ProviderConfig | undefined): Settings {
+  /** The redactor learns their secrets on the way. */
+  settingsOf(provider: AnyProvider, own: ProviderConfig | undefined): Settings {
     return upsert(upsert(this.#declared, provider, () => new Map()), own, () => {
       const config = own ?? this.surroundings.defaults.find((each) => each.provider === provider.name);
       const masks = new Set<string>();
@@ -119,11 +122,11 @@ export class Sessions implements AsyncDisposable {
       if (hasUnknown(value)) {
         throw new DavitError(`${provider.name}.config() cannot use the output of a resource. Give it plain values.`);
       }
-      const sensitive = Object.entries<z.ZodType>(provider.config.shape)
-        .flatMap(([key, schema]) => traitsOf(schema).sensitive ? (value as Props)[key] ?? [] : []);
-      mapLeaves(sensitive, (leaf) => typeof leaf === "string" && leaf.length >= LONG_SECRET && masks.add(leaf));
-      this.surroundings.redactor.learn(masks);
-      return { value, secret: secret || sensitive.length > 0 };
+      const sensitive = sensitiveParts(provider.config, value);
+      const texts = textsOf(sensitive);
+      const words = new Set([...texts].filter((text) => text.length < LONG_SECRET && !sensitive.includes(text)));
+      this.surroundings.redactor.learn(masks.union(texts.difference(words)));
+      return { value, secret: secret || sensitive.length > 0, masks: [...masks.union(texts).difference(words)] };
     });
   }
 
@@ -161,9 +164,16 @@ export class Sessions implements AsyncDisposable {
       const connection = await provider.connect(parseSettings(provider, settings), host, hint);
       this.#closing.defer(async () => await connection.close?.());
       const { location, client } = connection;
+      refuseSecretLocation(provider, settings, location);
       return { provider: provider.name, settings, location, client, channel: this.#channelTo(provider.name, location) };
     });
   }
+}
+
+function refuseSecretLocation({ name }: AnyProvider, { masks }: Settings, location: Location): void {
+  const message = "Cannot be secret, because state keeps in the clear where each object lives. Give a plain value.";
+  const secret = Object.keys(location).filter((part) => masks.includes(location[part]));
+  failOn(secret.map((prop) => ({ address: `${name}.config()`, prop, message })));
 }
 
 /** Credentials come with plain words, such as a project's name, that messages must still be able to show. */

@@ -6,14 +6,16 @@ import { poll } from "../calls/poll.ts";
 import type { ResourceType } from "../model/define.ts";
 import type { Context } from "../model/definition.ts";
 import { DavitError } from "../model/errors.ts";
-import { mapLeaves, upsert } from "../model/values.ts";
+import { upsert } from "../model/values.ts";
 import { type AnyLive, type Incarnation, subjectOf } from "./incarnation.ts";
 import { withoutInherited } from "./inherited.ts";
+import { secretsOf } from "./secrecy.ts";
 import type { Session, Sessions, Surroundings } from "./sessions.ts";
 
 /** The run or step for which a type's function is called. */
 export interface Voice extends Caller {
   log?(line: string): void;
+  isQuiet?(): boolean;
   /** Hears that a change is about to be tried, before it waits for its turn. */
   changeAsked?(): void;
 }
@@ -45,17 +47,11 @@ export class World {
 
   /** Takes note of a record's secrets, and of how young its object is. */
   meet({ type, record }: Incarnation): void {
-    const { id, at, masks, secret, outputs } = record;
+    const { id, at } = record;
     const age = Math.max(0, this.surroundings.clock.now() - at);
     const left = (this.isPlanning ? type.lag : FRESH_FOR) - age;
     if (id && !record.adopted && type.lag > 0 && left > 0 && !this.#freshUntil.has(id)) this.made(id, left);
-    const { redactor } = this.surroundings;
-    redactor.learn(masks);
-    for (const key of secret.outputs) {
-      // An output that is secret only by its inputs may hold plain words too. The inputs are masked anyway.
-      if (!type.outputs.get(key)?.sensitive) continue;
-      mapLeaves(outputs[key], (leaf) => typeof leaf === "string" && redactor.learn([leaf]));
-    }
+    this.surroundings.redactor.learn(secretsOf({ type, record }));
   }
 
   /** When absence can be believed. The time may come from a machine whose clock runs ahead. */
@@ -88,6 +84,7 @@ export class World {
       poll: (what, check, timeout) => poll(clock, voice, what, check, timeout),
       waiting: (what) => voice.waiting?.(what),
       log: (line) => voice.log?.(line),
+      isQuiet: () => voice.isQuiet?.() ?? false,
     };
   }
 

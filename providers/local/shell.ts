@@ -78,7 +78,9 @@ async function spawn(
   }
   if (shell.isCheck && !status.signal) return { ok: status.success, stdout: "" };
   if (!status.success) {
-    const said = quiet ? "Its output is withheld, as it has a secret input." : stderr.trim() || stdout.trim();
+    const said = quiet || ctx.isQuiet()
+      ? "Its output is withheld, as it has a secret input or output."
+      : stderr.trim() || stdout.trim();
     const end = status.signal ? `was ended by ${status.signal}` : `exited with code ${status.code}`;
     return { failure: `${end}.${said && `\n${said}`}` };
   }

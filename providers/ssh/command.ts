@@ -97,7 +97,7 @@ function execute(
   run: Props["run"],
 ): Promise<string> {
   // The host's key is no input: the command never sees it.
-  const quiet = [...INPUTS, "onDelete" as const].some(isSecret);
+  const quiet = ctx.isQuiet() || [...INPUTS, "onDelete" as const].some(isSecret);
   const script = userScript({ ...props, run });
   return runScript(ctx, props, { name, kind: "once", script, timeout: props.timeout, log: true, quiet });
 }

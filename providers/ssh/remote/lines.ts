@@ -6,18 +6,24 @@ export class Lines {
   readonly #decoder = new TextDecoder();
   #rest = "";
 
-  constructor(private readonly report: (line: string) => void) {}
+  /** @param long What becomes of a line past the limit. In pieces, it could show the halves of a secret. */
+  constructor(private readonly report: (line: string) => void, private readonly long: "split" | "omit" = "split") {}
 
   add(chunk: Uint8Array): void {
     const lines = (this.#rest + this.#decoder.decode(chunk, { stream: true })).split(/\r?\n/);
-    this.#rest = lines.at(-1)!.length > LONGEST_LINE ? "" : lines.pop()!;
-    for (const line of lines) this.report(line);
+    const last = lines.at(-1)!;
+    this.#rest = last.length > LONGEST_LINE && this.long === "split" ? "" : lines.pop()!.slice(0, LONGEST_LINE + 1);
+    for (const line of lines) this.#emit(line);
   }
 
   /** Reports a last line that has no line break. */
   end(): void {
     const rest = this.#rest + this.#decoder.decode();
     this.#rest = "";
-    if (rest) this.report(rest);
+    if (rest) this.#emit(rest);
+  }
+
+  #emit(line: string): void {
+    this.report(line.length > LONGEST_LINE && this.long === "omit" ? "(a line too long to show)" : line);
   }
 }

@@ -32,7 +32,6 @@ export interface Job {
 
 /** Past this many characters, only the end of an output that is logged is kept. */
 export const LARGEST_OUTPUT = 8 * 1024 * 1024;
-const TAIL = 2000;
 
 /** Resolves to the script's standard output, and fails unless it exits with 0. */
 export async function runScript(ctx: SshContext, place: Place, job: Job): Promise<string> {
@@ -64,8 +63,8 @@ export async function tryScript(ctx: SshContext, { route, sudo }: Place, job: Jo
 
 /** The error for a script that did not exit with 0. */
 export function failure({ name, quiet }: Pick<Job, "name" | "quiet">, { code, stdout, stderr }: RunResult): DavitError {
-  const said = quiet ? "Its output is withheld, as it has a secret input." : (stderr.trim() || stdout.trim());
-  return new DavitError(`${name} exited with code ${code}.${said && `\n${said.slice(-TAIL)}`}`);
+  const said = quiet ? "Its output is withheld, as it has a secret input or output." : (stderr.trim() || stdout.trim());
+  return new DavitError(`${name} exited with code ${code}.${said && `\n${said}`}`);
 }
 
 async function* inputOf({ script, input }: Job): AsyncGenerator<Uint8Array> {
@@ -75,7 +74,7 @@ async function* inputOf({ script, input }: Job): AsyncGenerator<Uint8Array> {
 
 function collector(ctx: SshContext, { log }: Job): { add(chunk: Uint8Array): void; end(): string } {
   const decoder = new TextDecoder();
-  const lines = log ? new Lines(ctx.log) : undefined;
+  const lines = log ? new Lines(ctx.log, "omit") : undefined;
   let text = "";
   return {
     add(chunk): void {
