@@ -246,3 +246,13 @@ Deno.test("props that AWS would refuse are refused before anything is made", asy
   for (const [props, message] of cases) await assert.rejects(project.apply(server(props)), message);
   assert.deepEqual(changes(project), []);
 });
+
+Deno.test("termination protection that was turned on by hand refuses the plan, until the code turns it off", async () => {
+  await using project = await startAwsProject();
+  await project.deploy(server());
+  const { InstanceId } = await live(project);
+  await project.cloud.ec2.modifyInstanceAttribute({ InstanceId, DisableApiTermination: { Value: true } });
+  await assert.rejects(project.destroy(server()), { kind: "refused", message: /has termination protection/ });
+  await project.apply(server({ disableApiTermination: false }), { replace: [ADDRESS] });
+  assert.notEqual((await live(project)).InstanceId, InstanceId);
+});

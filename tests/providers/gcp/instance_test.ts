@@ -189,3 +189,11 @@ Deno.test("a group with no members can back a service, and a service drains by d
   ]);
   assert.equal((await site.live("gcp.backendService.a")).connectionDraining.drainingTimeoutSec, 30);
 });
+
+Deno.test("deletion protection refuses a plan, and is lifted by the edit that replaces the instance", async () => {
+  await using site = await start();
+  await site.deploy(machine({ deletionProtection: true }));
+  await assert.rejects(site.destroy(), { kind: "refused", message: /has deletion protection/ });
+  await site.deploy(machine({ name: "b" }));
+  assert.equal(site.cloud.get(VM), undefined);
+});
