@@ -94,7 +94,7 @@ Deno.test("shipping", async (t) => {
     await step("the package passes the suite", () => runSuiteLeavingAlone(packaged));
     await step("the binary's payload has every module, and is under 25 MB", async () => {
       const report = await payloadOf(packaged.at("davit"));
-      for (const name of ["main.js", "mod.js", "provider.js", "testing.js", "providers", "types"]) {
+      for (const name of ["main.js", "mod.js", "lib", "providers", "types"]) {
         assert.ok(report.includes(name), `${name} is missing:\n${report}`);
       }
       const [line, megabytes] = report.match(/^Files: ([\d.]+)MB$/m) ?? assert.fail(report);

@@ -1,0 +1,76 @@
+/**
+ * For writing resource types and providers. The built-in ones use nothing else.
+ *
+ * @module
+ */
+export { z } from "zod";
+export { allPages, batched, chunks } from "./calls/batch.ts";
+export { CallError } from "./calls/call.ts";
+export { cidr, ipv4Cidr, ipv6Cidr, parseCidr } from "./model/cidr.ts";
+export { range, shared, slot } from "./model/claims.ts";
+export { defineResource } from "./model/define.ts";
+export { defineDrain, isDrain } from "./model/drain.ts";
+export { duration, formatDuration } from "./model/duration.ts";
+export { DavitError, messageOf } from "./model/errors.ts";
+export { draftOf, writeWhole } from "./model/files.ts";
+export { asLabel } from "./model/mark.ts";
+export { defineProvider } from "./model/provider.ts";
+export { all, lazy, secret, text } from "./model/ref.ts";
+export { declared } from "./model/resource.ts";
+export {
+  access,
+  borrowed,
+  captured,
+  chosen,
+  coOwned,
+  derived,
+  echo,
+  identifying,
+  mirror,
+  parent,
+  sensitive,
+  set,
+  setting,
+  through,
+  triggers,
+  use,
+} from "./model/schema.ts";
+export { didYouMean } from "./model/suggest.ts";
+export { decodeText } from "./model/text.ts";
+export { canonical, difference, equal, hasUnknown, isUnknown, sorted } from "./model/values.ts";
+
+export type { CallSpec, Verdict } from "./calls/call.ts";
+export type { Clock } from "./calls/clock.ts";
+export type { Claim } from "./model/claims.ts";
+export type { Args, Constructor, Definition, Offered } from "./model/define.ts";
+export type {
+  Behaviour,
+  Context,
+  CreateContext,
+  DeclarePart,
+  DeleteContext,
+  Effects,
+  Footprint,
+  Handler,
+  Intent,
+  Live,
+  Lookup,
+  NormalizeContext,
+  Occasion,
+  Outcome,
+  Protection,
+  Resolver,
+  StepContext,
+  Subject,
+  Trade,
+  Update,
+  Window,
+} from "./model/definition.ts";
+export type { Drain, DrainConstructor, DrainDefinition, Member } from "./model/drain.ts";
+export type { Mark, Marked, Search } from "./model/mark.ts";
+export type { Connection, Env, Host, Location, Provider, ProviderConfig } from "./model/provider.ts";
+export type { Ref } from "./model/ref.ts";
+export type { Id, Input, Resource, ResourceOptions } from "./model/resource.ts";
+export type { Derived, LinkSchema } from "./model/schema.ts";
+export type { LinkOptions } from "./model/traits.ts";
+export type { Json } from "./model/values.ts";
