@@ -11,6 +11,7 @@ import { declaredPlaces, recheckOwnership, searchEverywhere, summarizeUnrecorded
 import { JSON_VERSION } from "../plan/plan.ts";
 import { refresh, type Refreshed } from "../plan/refresh.ts";
 import { checkGlobs, scopeOf } from "../plan/scope.ts";
+import { maskHistory } from "../state/history.ts";
 import type { Lease, LockOptions } from "../state/lease.ts";
 import { hasObject } from "../state/record.ts";
 import { hasSecrets } from "../state/sealing.ts";
@@ -64,7 +65,7 @@ export async function applyDraft(
     const summary = await apply.run();
     // Not only when this run made a value secret: the run that did may have been killed. A failed step matters more.
     if (vault.isUsed) {
-      await store.database.scrub?.().catch((error) => summary.result === "done" && Promise.reject(error));
+      await eraseSecrets(setup, lease).catch((error) => summary.result === "done" && Promise.reject(error));
     }
     states = new Map(summary.states.map(({ address, state }) => [address, state]));
     if (apply.listenerFailure) throw apply.listenerFailure.error;
@@ -90,6 +91,12 @@ function refuseThrowawayState({ stateIsDefault, isInCi }: Setup, { snapshot, blu
       "have. Say where state is kept with --state PATH_OR_URL or DAVIT_STATE, even if it is that file.",
     { kind: "refused" },
   );
+}
+
+/** Removes the copies that were stored in the clear before a value became secret. */
+async function eraseSecrets({ store, redactor }: Setup, lease: Lease): Promise<void> {
+  for (const write of await maskHistory(store, redactor)) await lease.commit([write]);
+  await store.database.scrub?.();
 }
 
 /** Under the lock: whether what a refresh concluded still holds. */

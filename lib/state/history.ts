@@ -1,5 +1,7 @@
 /** Who ran what, when, and with what result. */
 import { z } from "zod";
+import type { Redactor } from "../model/redactor.ts";
+import { equal } from "../model/values.ts";
 import type { Write } from "./database.ts";
 import { holderOf } from "./lease.ts";
 import type { Store } from "./store.ts";
@@ -36,11 +38,25 @@ export function historyWrite(store: Store, entry: HistoryEntry): Write {
   return { key: store.key("history", entry.startedAt, entry.id), value: encode(count) };
 }
 
+/** The writes that mask, in earlier runs, what has become secret since. */
+export async function maskHistory(store: Store, redactor: Redactor): Promise<Write[]> {
+  const clean = (text: string | undefined): string | undefined => text && redactor.clean(text);
+  return (await storedHistory(store)).flatMap((entry) => {
+    const changes = entry.changes.map((change) => ({ ...change, state: clean(change.state) }));
+    const masked = { ...entry, changes, error: clean(entry.error) };
+    return equal(masked, entry) ? [] : [historyWrite(store, masked)];
+  });
+}
+
+async function storedHistory(store: Store, limit?: number): Promise<HistoryEntry[]> {
+  const entries = await store.database.list<Uint8Array>(store.key("history"), { reverse: true, limit });
+  return entries.map(({ value }) => JSON.parse(new TextDecoder().decode(value)));
+}
+
 /** Newest first. */
 export async function readHistory(store: Store, limit?: number): Promise<HistoryEntry[]> {
   const holder = await holderOf(store);
-  const entries = await store.database.list<Uint8Array>(store.key("history"), { reverse: true, limit });
-  return entries.map(({ value }): HistoryEntry => JSON.parse(new TextDecoder().decode(value))).map((entry) =>
+  return (await storedHistory(store, limit)).map((entry) =>
     entry.result === "running" && !(holder && entry.id.startsWith(holder.id)) ? { ...entry, result: "killed" } : entry
   );
 }

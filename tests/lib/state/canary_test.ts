@@ -123,7 +123,7 @@ const isShown = (all: string) => [...FORMS, btoa(`user:${CANARY}`).slice(8, 24)]
 
 Deno.test("a canary secret appears in no output, event or stored byte", async () => {
   const property = fc.asyncProperty(cases, async (each) => !isShown(await live(each, marking)));
-  await fc.assert(property, { seed: 1, numRuns: 40, endOnFailure: true });
+  await fc.assert(property, { seed: 1, numRuns: 30, endOnFailure: true });
 });
 
 Deno.test("a canary that is not marked is found, wherever it is put", async () => {

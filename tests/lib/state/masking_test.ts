@@ -79,6 +79,7 @@ Deno.test("a value that becomes secret is erased from the database's files", asy
   const stored = () =>
     project.folder.files().filter((name) => name.startsWith(".davit"))
       .map((name) => Deno.readTextFileSync(project.folder.at(name))).join().match(/drawn-42|given-word/g) ?? [];
+  await assert.rejects(project.apply(() => local.command("draw", { run: "echo drawn-$((6 * 7)); exit 1" })));
   await project.deploy(code((value) => all([value]).map(([it]) => it)));
   assert.equal((await keeper.list()).length, 2);
   assert.equal(new Set(stored()).size, 2);
