@@ -5,6 +5,7 @@ import { type PropInfo, type ResourceType, typeOf } from "../lib/model/define.ts
 import { duration, formatDuration } from "../lib/model/duration.ts";
 import { isProviderConfig } from "../lib/model/provider.ts";
 import { traitsOf } from "../lib/model/traits.ts";
+import { actionsOf } from "./permissions.ts";
 
 export const REFERENCE: URL = new URL("../docs/reference.md", import.meta.url);
 
@@ -100,6 +101,12 @@ function propRow(path: string, schema: z.ZodType, ...effect: string[]): string {
   return row(code(path + (isOptional(schema) ? "?" : "")), code(show(schema)), code(shown), ...effect, notes);
 }
 
+function describeActions({ name }: ResourceType): string[] {
+  const { plan = [], apply = [] } = actionsOf(name) ?? {};
+  const lists = [["IAM actions to plan", plan], ["Further IAM actions to apply", apply]] as const;
+  return lists.flatMap(([title, list]) => list.length > 0 ? `\n${title}: ${list.map(code).join(", ")}.` : []);
+}
+
 function describeType(type: ResourceType): string[] {
   const props = [...type.props].filter(([, { derived }]) => !derived).flatMap(([key, info]) => [
     propRow(key, info.schema, effectOf(type, key, info)),
@@ -115,6 +122,7 @@ function describeType(type: ResourceType): string[] {
     ...head("Prop", "Takes", "Default", "A change", "Notes"),
     ...props,
     ...outputs.length > 0 ? [`\nOutputs: ${outputs.join(", ")}.`] : [],
+    ...describeActions(type),
     "",
   ];
 }

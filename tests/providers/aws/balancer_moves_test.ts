@@ -75,7 +75,7 @@ Deno.test("a tag that load balancing would refuse fails the plan, a default one 
     const vpc = aws.vpc("main", { cidrBlock: "10.0.0.0/16" }, { provider: aws.config({ defaultTags }) });
     return { web: aws.targetGroup("web", { vpc, protocol: "TCP", port: 80, tags }) };
   };
-  await assert.rejects(project.plan(group({ Team: "R&D" })), /"Team" has a character that load balancing refuses/);
+  await assert.rejects(project.plan(group({ Team: "R&D" })), /"Team" has a character that this service refuses/);
   await assert.rejects(project.plan(group({}, { "Cost,centre": "1" })), /"Cost,centre" has a character/);
   await project.deploy(group({ Équipe: "a b_.:/=+-@" }));
 });

@@ -1,6 +1,7 @@
 import { type Contract, nameOf, verifyContract } from "davit/testing";
 import { type Aws, startAws } from "../../harness/aws/mod.ts";
 import { startProject } from "../../harness/project.ts";
+import { withinPermissions } from "./permissions.ts";
 
 /** The ground for contracts: an AWS in which new ids lag, states are pending, and lists come in pages. */
 export async function hardAws() {
@@ -13,7 +14,7 @@ export async function hardAws() {
 
 export function testContracts(contracts: readonly Contract[]): void {
   for (const each of contracts) {
-    Deno.test(`${nameOf(each)} passes the contract`, async () => void await verifyContract(each));
+    Deno.test(`${nameOf(each)} passes the contract`, () => withinPermissions(() => verifyContract(each)));
   }
 }
 
