@@ -2,6 +2,7 @@
 import { secret } from "davit";
 import { database } from "../../lib/state/database.ts";
 import { assert } from "../harness/assert.ts";
+import { startCli } from "../harness/cli.ts";
 import { startDenokv } from "../harness/denokv.ts";
 import { mem, startMemoryProject } from "../harness/memory/mod.ts";
 import { testState } from "../lib/state/suite.ts";
@@ -19,6 +20,14 @@ Deno.test("denokv: a secret needs a key that the team shares, before anything is
     /remote state need DAVIT_SECRET_KEY/,
   );
   assert.equal(project.cloud.things.size, 0);
+});
+
+Deno.test("denokv: the command signs in with the token, and keeps it from what it runs", async () => {
+  const source = `import * as local from "davit/local"; export const c = local.command("c", { run: "env >seen" });`;
+  const token = Deno.env.get("DENO_KV_ACCESS_TOKEN")!;
+  await using cli = await startCli({ files: { "deploy.ts": source }, env: { DENO_KV_ACCESS_TOKEN: token } });
+  await cli.ok("apply", "--yes", "--name", "signed-in", "--state", server.url);
+  assert.ok(!cli.read("seen").includes(token));
 });
 
 Deno.test("denokv: a wrong token is a clear error", async () => {
