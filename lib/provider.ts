@@ -9,7 +9,6 @@ export { CallError } from "./calls/call.ts";
 export { cidr, ipv4Cidr, ipv6Cidr, parseCidr } from "./model/cidr.ts";
 export { range, shared, slot } from "./model/claims.ts";
 export { defineResource } from "./model/define.ts";
-export { defineDrain, isDrain } from "./model/drain.ts";
 export { duration, formatDuration } from "./model/duration.ts";
 export { DavitError, messageOf } from "./model/errors.ts";
 export { draftOf, writeWhole } from "./model/files.ts";
@@ -66,7 +65,6 @@ export type {
   Update,
   Window,
 } from "./model/definition.ts";
-export type { Drain, DrainConstructor, DrainDefinition, Member } from "./model/drain.ts";
 export type { Mark, Marked, Search } from "./model/mark.ts";
 export type { Connection, Env, Host, Location, Provider, ProviderConfig } from "./model/provider.ts";
 export type { Ref } from "./model/ref.ts";
@@ -74,3 +72,6 @@ export type { Id, Input, Resource, ResourceOptions } from "./model/resource.ts";
 export type { Derived, LinkSchema } from "./model/schema.ts";
 export type { LinkOptions } from "./model/traits.ts";
 export type { Json } from "./model/values.ts";
+
+// What providers agree on among themselves. The engine knows nothing of it.
+export * from "../providers/drain.ts";

@@ -36,12 +36,15 @@ function assertNone(offends: (each: typeof imports[number]) => boolean): void {
 }
 
 Deno.test("the engine imports no provider", () => {
-  assertNone(({ file, target }) => file.startsWith("lib/") && /^(providers\/|commands|builtins|davit\b)/.test(target));
+  assertNone(({ file, target }) =>
+    file.startsWith("lib/") && !(file === "lib/provider.ts" && target === "providers/drain.ts") &&
+    /^(providers\/|commands|builtins|davit\b)/.test(target)
+  );
 });
 
 Deno.test("a provider imports only itself and the public API", () => {
   assertNone(({ file, target }) =>
-    file.startsWith("providers/") &&
+    /^providers\/\w+\//.test(file) &&
     (target.endsWith(".ts") && !target.startsWith("@") && !target.startsWith(file.split("/", 2).join("/")) ||
       /^davit\b/.test(target) && target !== "davit/provider")
   );

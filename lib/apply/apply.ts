@@ -101,7 +101,7 @@ export class Apply {
     const mustClose = work.kind === "restore"
       ? run.opened.has(work.object)
       : work.kind === "close" && objectOf(run, step)?.record.window;
-    // When the user stops the run, finished work is still recorded, and no machine is left stopped or drained.
+    // When the user stops the run, finished work is still recorded, and no machine is left stopped or out of service.
     const signal = mustClose || !visible ? this.#stop.signal : this.#signal;
     const stopped = signal.aborted;
     if (stopped || (blame && !mustClose)) {

@@ -38,7 +38,7 @@ export async function perform(run: Run, step: Step, voice: Voice): Promise<Resul
         return await release(run, work, voice);
       case "trade":
         return await trade(run, work, object, voice);
-      case "drain":
+      case "suspend":
       case "restore":
         if (!run.inventory.has(object)) return "unchanged";
         await run.renewAccess(object, run.inventory.borrowedBy(object));

@@ -142,6 +142,8 @@ export interface Handler<P, O, C> {
 
 /** A state that some handlers need, such as stopped or drained. It is opened once, and closed whatever happens. */
 export interface Window<P, O, C> {
+  /** How it is shown where it opens in a step of its own. Default: "open". */
+  readonly opening?: string;
   /** How the closing step is shown, such as "start". */
   readonly closing: string;
   readonly reboots?: boolean;
@@ -155,11 +157,10 @@ export interface Window<P, O, C> {
   duty(ctx: StepContext<P, O, C>, subject: Subject<P, O>, restarting?: string): Awaitable<Json>;
   open(ctx: StepContext<P, O, C>, subject: Subject<P, O>, duty: Json): Awaitable<void>;
   /**
-   * For a type with `staged` triggers. The window is opened in a step of its own, shown as `opening`, and `checkpoint`
+   * For a type with `staged` triggers. The window is opened in a step of its own, and `checkpoint`
    * runs last in it, so that the type can take their changes back if they do not work.
    */
   readonly staging?: {
-    readonly opening: string;
     checkpoint(ctx: StepContext<P, O, C>, subject: Subject<P, O>): Awaitable<void>;
   };
   /** `subject.props` is what the object should be. */

@@ -27,6 +27,8 @@ export interface DeploymentOptions<Vars extends VarSchemas = VarSchemas> {
   readonly providers?: readonly ProviderConfig[];
   /** Custom types that only state still holds. */
   readonly types?: readonly unknown[];
+  /** Each is a `Plugin` of `davit/provider`: commands and flags that your own providers add to the command. */
+  readonly plugins?: readonly object[];
 }
 
 export interface BuildContext<Vars extends VarSchemas = VarSchemas> {
@@ -44,7 +46,7 @@ const BRAND = Symbol.for("davit.deployment");
 
 const place = {
   state: z.string().min(1, "Takes a path or a URL").optional(),
-  providers: z.array(z.custom(isProviderConfig, "Takes a configuration such as aws.config({ region })")).optional(),
+  providers: z.array(z.custom(isProviderConfig, "Takes a configuration, as a provider's config() returns")).optional(),
 };
 
 const optionsSchema = z.strictObject({
@@ -55,6 +57,7 @@ const optionsSchema = z.strictObject({
   stages: z.record(z.string(), z.strictObject({ ...place, vars: z.record(z.string(), z.unknown()).optional() }))
     .optional(),
   types: z.array(z.custom(typeOf, "Takes what defineResource() returned")).optional(),
+  plugins: z.array(z.looseObject({})).optional(),
 });
 
 /** Gives a deployment a name, stages and variables. What `build` returns is deployed like the module's exports. */

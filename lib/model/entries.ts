@@ -30,10 +30,10 @@ const HANDLER: Entries<Handler<Props, Props, unknown>> = {
 
 const WINDOW: Entries<Window<Props, Props, unknown>> = {
   ...{ closing: true, duty: true, open: true, close: true },
-  ...{ reboots: false, affects: false, endsWithObject: false, staging: false },
+  ...{ reboots: false, affects: false, endsWithObject: false, opening: false, staging: false },
 };
 
-const STAGING: Entries<NonNullable<Window<Props, Props, unknown>["staging"]>> = { opening: true, checkpoint: true };
+const STAGING: Entries<NonNullable<Window<Props, Props, unknown>["staging"]>> = { checkpoint: true };
 const RESOLVER: Entries<Resolver<Props, Props, unknown, unknown>> = { from: true, run: true, once: false };
 const FOOTPRINT: Entries<Footprint<Props, Props, unknown>> = { isNear: true, of: true };
 const PROTECTION: Entries<Protection<Props, Props, unknown>> = { off: true, reason: true };

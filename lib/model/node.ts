@@ -44,7 +44,7 @@ const optionsSchema = z.strictObject({
   ignore: z.array(z.string()).optional(),
   movedFrom: z.union([z.string(), z.array(z.string())], "Takes the earlier name").optional(),
   adopt: z.union([z.string().min(1), z.boolean()], "Takes the object's id as a plain string, or true").optional(),
-  provider: z.custom(isProviderConfig, "Takes a configuration such as aws.config({ region })").optional(),
+  provider: z.custom(isProviderConfig, "Takes a configuration, as a provider's config() returns").optional(),
 });
 
 export const nothingKnown: Outputs = (address, key) => ({ value: unknownOutput(address, key), secret: false });

@@ -1,9 +1,9 @@
 /** Validates props of which some parts may be unknown, and brings them into normal form. */
 import type { z } from "zod";
 import type { ResourceType } from "./define.ts";
-import { isDrain } from "./drain.ts";
 import { messageOf, type Problem } from "./errors.ts";
 import { evaluate, masksOf, type Outputs } from "./evaluate.ts";
+import { isInlinePart } from "./inline_part.ts";
 import { holdsSensitive, sensitiveParts } from "./sensitive.ts";
 import { didYouMean } from "./suggest.ts";
 import { keysAt, linksAt } from "./traits.ts";
@@ -51,8 +51,7 @@ export function parseProps(type: ResourceType, written: Props, outputs: Outputs)
   if (result.success && holes.length === 0) {
     for (const key of parsed.given) {
       const value = result.data[key];
-      // A drain is not stored: it becomes a resource of its own.
-      const odd = value !== undefined && !isDrain(value) && findUnstorable(value);
+      const odd = value !== undefined && !isInlinePart(value) && findUnstorable(value);
       if (odd) parsed.problems.push({ key, prop: key, message: odd });
     }
     for (const [key, { schema }] of type.props) {

@@ -2,7 +2,7 @@
  * Machines that serve together restart one at a time:
  *
  * ```text
- * drain a → restart a → restore a → drain b → restart b → restore b
+ * suspend a → restart a → restore a → suspend b → restart b → restore b
  * ```
  *
  * A *membership* is an object that puts a machine into service, through a link that `serves`. Its window takes the
@@ -42,7 +42,7 @@ export function orderRestarts(graph: StepGraph): void {
 
   const restartInTurn = (restart: Restart): void => {
     const { restart: steps, done } = restart.chain;
-    takeTurn(restart, steps?.ready, [done, ...drainAround(graph, restart)], done.address);
+    takeTurn(restart, steps?.ready, [done, ...suspendAround(graph, restart)], done.address);
   };
 
   // What an earlier run left out of service comes back before anything else goes. Its new change may be the cure.
@@ -110,12 +110,12 @@ function filledBy(object: Incarnation): unknown[] {
 }
 
 /** Returns the steps that put the machine back. */
-function drainAround(graph: StepGraph, { chain, memberships }: Restart): Step[] {
+function suspendAround(graph: StepGraph, { chain, memberships }: Restart): Step[] {
   return Array.from(memberships, ([object, member]) => {
-    const drain = graph.add(object.record.address, { kind: "drain", object, member });
+    const suspend = graph.add(object.record.address, { kind: "suspend", object, member });
     const restore = addRestore(graph, object);
-    graph.order.add(chain.restart?.ready, drain, Rank.Hard);
-    graph.order.add(drain, chain.restart?.first ?? chain.first, Rank.Hard);
+    graph.order.add(chain.restart?.ready, suspend, Rank.Hard);
+    graph.order.add(suspend, chain.restart?.first ?? chain.first, Rank.Hard);
     graph.order.add(chain.done, restore, Rank.Hard);
     // The machine may come back at another address.
     graph.order.add(graph.chainOf(member)?.done, restore, Rank.Turn);

@@ -1,4 +1,4 @@
-import type { NamedHandler } from "../model/define.ts";
+import type { NamedHandler, ResourceType } from "../model/define.ts";
 import type { Incarnation } from "../world/incarnation.ts";
 import type { Decision } from "./decision.ts";
 
@@ -13,7 +13,7 @@ export type Work =
   /** Lets go of a prop's value, which one of `partners` or a new object is about to take. */
   | { readonly kind: "trade"; readonly decision: Decision; readonly prop: string; readonly partners: Incarnation[] }
   /** Takes `member` out of service for its restart, by opening the window of `object`. `restore` closes that. */
-  | { readonly kind: "drain"; readonly object: Incarnation; readonly member: Incarnation }
+  | { readonly kind: "suspend"; readonly object: Incarnation; readonly member: Incarnation }
   | { readonly kind: "restore"; readonly object: Incarnation }
   /** Reads outputs that a change to another object affects. */
   | { readonly kind: "reread" }
@@ -67,10 +67,14 @@ export function isVisible({ work }: Step): boolean {
 /** What the step does, in a few words. */
 export function describeStep({ work }: Step): string {
   if (work.kind === "update") return `${work.decision.action === "create" ? "set" : "update"} ${work.handler.name}`;
-  if (work.kind === "open") return work.decision.node.type.does.window!.staging!.opening;
+  if (work.kind === "open") return openingOf(work.decision.node.type);
   if (work.kind === "close") return work.decision.node.type.does.window!.closing;
   if (work.kind === "release") return `release ${work.target.record.address}`;
   if (work.kind === "trade") return `release ${work.prop}`;
-  if (work.kind === "drain") return `drain ${work.member.record.address}`;
+  if (work.kind === "suspend") return `${openingOf(work.object.type)} ${work.member.record.address}`;
   return work.kind;
+}
+
+function openingOf(type: ResourceType): string {
+  return type.does.window!.opening ?? "open";
 }

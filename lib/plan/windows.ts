@@ -25,7 +25,7 @@ export function partyOf({ address, type }: Pick<Node, "address" | "type">): Part
   return { address, type: type.name };
 }
 
-/** Whether an edge only makes one part wait for a sibling, as the batches of a release do. */
+/** Whether an edge only makes one part wait for a sibling of its own type, so that they take turns. */
 export function isTurn(kind: EdgeKind, from: Party, to: Party): boolean {
   return kind === "order" && familyOf(from) === familyOf(to);
 }

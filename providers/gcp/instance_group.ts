@@ -49,6 +49,7 @@ export const instanceGroup = defineObject({
   },
   // It opens for the restart of a member. One that gets no traffic stays where it is.
   window: {
+    opening: "drain",
     closing: "restore",
     endsWithObject: true,
     duty: async (ctx, { id }, instance) => await isServing(ctx, id, instance!) && instance!,

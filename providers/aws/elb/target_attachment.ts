@@ -50,6 +50,7 @@ export const targetAttachment = defineResource({
   },
   // It opens for a restart of the target. One that is stopped gets no traffic, and stays where it is.
   window: {
+    opening: "drain",
     closing: "restore",
     endsWithObject: true,
     async duty(ctx, { props }): Promise<boolean> {

@@ -104,11 +104,11 @@ export const releaseHost = defineResource({
     },
   },
   window: {
+    opening: "drain",
     closing: "restore",
     affects: ["running", "switching"],
     endsWithObject: true,
     staging: {
-      opening: "drain",
       async checkpoint(ctx, { props }): Promise<void> {
         if ((await positionOf(ctx, props)).running) await saveFiles(ctx, props);
       },

@@ -13,6 +13,7 @@ export const member = defineResource({
   }),
   ...basics("member", { ip: undefined, serving: true }),
   window: {
+    opening: "drain",
     closing: "restore",
     endsWithObject: true,
     duty: () => true,

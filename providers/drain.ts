@@ -1,10 +1,14 @@
-/** How a release takes a machine out of a load balancer and puts it back, without knowing the balancer. */
+/**
+ * The contract between a release and the load balancers of any provider: how a host is taken out and put back.
+ * No provider imports another, so `davit/provider` passes it on.
+ */
 import type { z } from "zod";
-import { type Args, type Constructor, defineResource, typeOf } from "./define.ts";
-import type { Context, DeclarePart } from "./definition.ts";
-import type { Provider } from "./provider.ts";
-import { declarationOf, type Resource } from "./resource.ts";
-import type { Json, Props } from "./values.ts";
+import { type Args, type Constructor, defineResource, typeOf } from "../lib/model/define.ts";
+import type { Context } from "../lib/model/definition.ts";
+import { InlinePart } from "../lib/model/inline_part.ts";
+import type { Provider } from "../lib/model/provider.ts";
+import { declarationOf, type Resource } from "../lib/model/resource.ts";
+import type { Json, Props } from "../lib/model/values.ts";
 
 /** A host, as a balancer may know it. */
 export type Member = {
@@ -34,12 +38,14 @@ export interface DrainDefinition<Schema extends z.ZodObject, Main, Client> {
 
 const DRAIN = Symbol.for("davit.drain");
 
-/** The value of a release's `drain`. It is no plain object, so the references in it are left to its own resource. */
-export class Drain {
+/** The value of a release's `drain`. */
+export class Drain extends InlinePart {
   readonly [DRAIN] = true;
 
   /** @param fills The resources that the hosts become content of. */
-  constructor(readonly declare: (part: DeclarePart, key: string) => Resource, readonly fills: readonly Resource[]) {}
+  constructor(declare: InlinePart["declare"], readonly fills: readonly Resource[]) {
+    super(declare);
+  }
 }
 
 export function isDrain(value: unknown): value is Drain {
