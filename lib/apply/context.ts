@@ -1,13 +1,13 @@
 import type { StepContext } from "../model/definition.ts";
 import { DavitError } from "../model/errors.ts";
 import type { Props } from "../model/values.ts";
-import { type AnyLive, type Incarnation, subjectOf } from "../world/incarnation.ts";
+import type { AnyLive, Incarnation } from "../world/incarnation.ts";
 import type { Voice } from "../world/world.ts";
 import type { Run } from "./run.ts";
 
 /** What a type's functions get for a step on an object that exists. */
 export function stepContext(
-  { world, inventory, footprints }: Run,
+  { world, footprints }: Run,
   object: Incarnation,
   voice: Voice,
 ): StepContext<Props, Props, unknown> {
@@ -28,11 +28,5 @@ export function stepContext(
       await ctx.poll(`${object.record.id} to be deleted`, async () => !await read(), timeout);
     },
     overlap: async (neighbours, subject) => (await footprints.overlap(object, neighbours, subject)).keys,
-    async ask(id, offer, input) {
-      const other = Iterator.from(inventory).find(({ record, type }) => record.id === id && type.does.offers?.[offer]);
-      if (!other?.session) throw new DavitError(`Nothing in this run with the id ${id} offers "${offer}".`);
-      return await other.type.does.offers![offer](world.context(other.session, voice), subjectOf(other), input) ??
-        undefined;
-    },
   };
 }

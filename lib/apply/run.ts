@@ -39,7 +39,7 @@ export class Run {
   readonly #turns = new Map<Incarnation, LimitFunction>();
 
   constructor(readonly blueprint: Blueprint, readonly world: World, readonly journal: Journal) {
-    this.inventory = blueprint.inventory;
+    this.inventory = world.objects = blueprint.inventory;
     this.footprints = new Footprints(world, blueprint);
     this.roughFootprints = new Footprints(world, blueprint);
     for (const object of this.inventory) this.#index(object);

@@ -29,6 +29,8 @@ export interface Context<C> extends Host {
   isFresh(id: string): boolean;
   /** Repeats `check` until it returns something truthy. `what` completes "waiting for …". */
   poll<T>(what: string, check: () => Promise<T | undefined | false>, timeout?: number): Promise<T>;
+  /** Has a resource that this one links to do what its type `offers`, with its own provider and credentials. */
+  ask(id: string, offer: string, input: Json): Promise<Json | undefined>;
   /** Tells the user what the step waits for. */
   waiting(what: string): void;
   /** Shows a line of output. Secrets are masked. */
@@ -43,8 +45,6 @@ export interface StepContext<P, O, C> extends Context<C> {
   /** Reads until the object is there, no longer pending, and passes the test. Fails if it breaks. */
   until(what: string, test?: (live: Live<P, O>) => boolean, timeout?: number): Promise<Live<P, O>>;
   untilGone(timeout?: number): Promise<void>;
-  /** Has a resource that this one links to do what its type `offers`, with its own provider and credentials. */
-  ask(id: string, offer: string, input: Json): Promise<Json | undefined>;
   /** The keys in the subject's `footprint` whose things are those of another record too. */
   overlap(neighbours: Neighbours, subject: Subject<P, O>): Promise<Set<string>>;
 }

@@ -41,6 +41,7 @@ export async function refresh(
     const address = moves.get(stored.address);
     return { type: types.get(stored.type)!, stored, record: address ? { ...stored, address } : stored };
   }));
+  world.objects = inventory;
   learnDeclaredSecrets(graph, world.sessions);
   for (const object of inventory) {
     object.record = withWrappedOutputs(object.record, graph);

@@ -32,6 +32,8 @@ export class World {
   readonly #freshUntil = new Map<string, number>();
   readonly #batches = new Map<Session, Map<unknown, unknown>>();
   readonly surroundings: Surroundings;
+  /** The run's objects, among which `ctx.ask` looks. */
+  objects: Iterable<Incarnation> = [];
   /** Reads an object as it is now, in one call with others that are asked for at the same time. */
   readonly read: Read = this.reader();
 
@@ -82,6 +84,14 @@ export class World {
       },
       isFresh: (id) => this.isFresh(id),
       poll: (what, check, timeout) => poll(clock, voice, what, check, timeout),
+      ask: async (id, offer, input) => {
+        const other = Iterator.from(this.objects).find(({ record, type }) =>
+          record.id === id && type.does.offers?.[offer]
+        );
+        if (!other?.session) throw new DavitError(`Nothing in this run with the id ${id} offers "${offer}".`);
+        return await other.type.does.offers![offer](this.context(other.session, voice), subjectOf(other), input) ??
+          undefined;
+      },
       waiting: (what) => voice.waiting?.(what),
       log: (line) => voice.log?.(line),
       isQuiet: () => voice.isQuiet?.() ?? false,
