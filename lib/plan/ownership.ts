@@ -1,5 +1,6 @@
 /** Refuses a plan that would touch another owner's object, or make one of ours a second time. */
 import { closure } from "../model/dag.ts";
+import type { ResourceType } from "../model/define.ts";
 import { failOn, type Problem } from "../model/errors.ts";
 import type { Graph } from "../model/graph.ts";
 import { asLabel } from "../model/mark.ts";
@@ -68,11 +69,19 @@ export async function declaredPlaces(
   })));
 }
 
-/** Looks in these places, and in those of all the records that were read. */
-export function searchEverywhere(world: World, refreshed: Refreshed, more: readonly Place[]): Promise<Unrecorded[]> {
-  const { inventory, gone, round } = refreshed;
-  const recorded = [...inventory, ...gone].flatMap(({ type, session }) => session ? [{ type, session }] : []);
-  return findUnrecorded(world, { thorough: [...recorded, ...more], present: [...inventory], gone, round });
+/** Looks in these places, in those of all the records that were read, and for `otherTypes` in the same locations. */
+export function searchEverywhere(
+  world: World,
+  { inventory, gone, round }: Refreshed,
+  more: readonly Place[],
+  otherTypes: readonly ResourceType[] = [],
+): Promise<Unrecorded[]> {
+  const used = [...[...inventory, ...gone].flatMap(({ type, session }) => session ? [{ type, session }] : []), ...more];
+  const others = [...new Set(used.map(({ session }) => session))].flatMap((session) =>
+    otherTypes.filter(({ provider }) => provider.name === session.provider)
+      .map((type) => ({ type, session, isOptional: true }))
+  );
+  return findUnrecorded(world, { thorough: [...used, ...others], present: [...inventory], gone, round });
 }
 
 /**

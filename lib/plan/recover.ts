@@ -1,12 +1,12 @@
 /** Rebuilds lost records from the marks in the cloud and from the code. It only reads. */
+import type { ResourceType } from "../model/define.ts";
 import { attemptAll } from "../model/errors.ts";
 import type { Node } from "../model/node.ts";
 import { placeOf } from "../model/resource.ts";
-import { hasUnknown, mapValues, someLeaf } from "../model/values.ts";
-import type { Link } from "../state/record.ts";
-import { identityOf, type Incarnation, observed, outputOf, withSecrets } from "../world/incarnation.ts";
+import { hasUnknown, mapValues } from "../model/values.ts";
+import { identityOf, type Incarnation, withSecrets } from "../world/incarnation.ts";
 import { isRetained, otherOwner, placeKey, type Unrecorded } from "../world/ownership.ts";
-import { type Desired, linksOf } from "../world/recording.ts";
+import type { Desired } from "../world/recording.ts";
 import type { Session } from "../world/sessions.ts";
 import type { Read } from "../world/world.ts";
 import { isIdentified, readCandidate } from "./adopt.ts";
@@ -14,6 +14,7 @@ import { desire } from "./desire.ts";
 import { diff, type Difference } from "./diff.ts";
 import { declaredAddresses, declaredPlaces, searchEverywhere } from "./ownership.ts";
 import type { Refreshed, Survey } from "./refresh.ts";
+import { linksAsFound, relink } from "./relink.ts";
 
 /** What `state recover` found. */
 export interface Recovery {
@@ -30,8 +31,12 @@ export interface Rebuilt extends Recovery {
   readonly stateId: string;
 }
 
-export async function rebuild(survey: Survey, refreshed: Refreshed): Promise<Rebuilt> {
-  const found = await searchEverywhere(survey.world, refreshed, await declaredPlaces(survey, () => true));
+export async function rebuild(
+  survey: Survey,
+  refreshed: Refreshed,
+  otherTypes: readonly ResourceType[],
+): Promise<Rebuilt> {
+  const found = await searchEverywhere(survey.world, refreshed, await declaredPlaces(survey, () => true), otherTypes);
   return await new Rebuilder(survey, refreshed, found).run();
 }
 
@@ -75,7 +80,7 @@ class Rebuilder {
     );
     const addresses = new Set(recovered.map(([, node]) => node.address));
     const superseded = gone.filter(({ record }) => addresses.has(record.address));
-    const relinked = this.#relink(superseded);
+    const relinked = relink(inventory, superseded);
 
     const ownId = world.sessions.stateId;
     const lacking = [...graph.nodes.keys()].filter((address) => !inventory.current(address));
@@ -253,33 +258,9 @@ class Rebuilder {
       (value, key) =>
         hasUnknown(value) || (key in live!.props && !type.props.get(key)?.inert) ? record.props[key] : value,
     );
-    const links = linksOf(node, inventory, () => true).map((link) => {
-      const halves = inventory.at(inventory.get(link.token)!.record.address);
-      return { ...link, token: halves.find((half) => names(object, link, half))?.record.token ?? link.token };
-    });
+    const links = linksAsFound(object, node, inventory);
     const given = [...desired.given].sort();
     object.record = withSecrets(type, { ...record, props, links, given }, desired.secret, desired.masks);
-  }
-
-  /** A record from an older export may link to an object that has been replaced since, and point at its successor. */
-  #relink(superseded: readonly Incarnation[]): Incarnation[] {
-    const { inventory } = this.refreshed;
-    const successors = new Map(superseded.map(({ record }) => [record.token, inventory.current(record.address)!]));
-    return [...inventory].filter((object) => {
-      const { record } = object;
-      const moved = record.links.filter((link) =>
-        successors.has(link.token) && names(object, link, successors.get(link.token)!)
-      );
-      if (moved.length === 0) return false;
-      object.record = {
-        ...record,
-        props: { ...record.props, ...Object.fromEntries(moved.map(({ prop }) => [prop, observed(object)[prop]])) },
-        links: record.links.map((link) =>
-          moved.includes(link) ? { ...link, token: successors.get(link.token)!.record.token } : link
-        ),
-      };
-      return true;
-    });
   }
 
   #whyLeft(object: Unrecorded): string {
@@ -291,9 +272,4 @@ class Rebuilder {
     if (state && !this.#stateIds.has(state)) return "another state of the same name and stage made it.";
     return "it matches no one resource. Name it in that resource's `adopt`, and recover again.";
   }
-}
-
-/** Whether the prop of a link holds the target's id now. */
-function names(object: Incarnation, { prop, by = "id" }: Link, target: Incarnation): boolean {
-  return someLeaf(observed(object)[prop], (leaf) => leaf === outputOf(target, by).value);
 }

@@ -19,6 +19,7 @@ import type { Snapshot } from "../state/store.ts";
 import { Writer } from "../state/writer.ts";
 import { secretOutputs } from "../world/incarnation.ts";
 import { areStillEmpty } from "../world/recovery.ts";
+import { siblingsOf } from "../world/types.ts";
 import { World } from "../world/world.ts";
 import type { Locker } from "./locking.ts";
 import { type Draft, graphIfAny, type PlanOptions, survey } from "./planning.ts";
@@ -30,7 +31,10 @@ export interface ApplyOptions extends LockOptions {
   readonly onEvent?: (event: ApplyEvent) => void;
 }
 
-export type CheckOptions = Pick<PlanOptions, "target" | "exclude" | "signal">;
+export type CheckOptions = Pick<PlanOptions, "target" | "exclude" | "signal"> & {
+  /** For `check`: also looks for unrecorded objects of built-in types that neither the code nor state has. */
+  readonly allTypes?: boolean;
+};
 
 /** A plan that is applied later than this, in milliseconds, looks for duplicates again. */
 const SEARCH_AGAIN_AFTER = 2000;
@@ -129,7 +133,8 @@ export async function check(setup: Setup, locker: Locker, options: CheckOptions)
   checkGlobs({ "--target": target, "--exclude": exclude }, [...graph.nodes.keys(), ...records.map((r) => r.address)]);
   const { reads } = scopeOf(options, graph, records, new Set());
   const refreshed = await refresh(surveyed, reads);
-  const found = await searchEverywhere(surveyed.world, refreshed, await declaredPlaces(surveyed, reads));
+  const otherTypes = options.allTypes ? await siblingsOf(surveyed.types.values(), setup.builtins) : [];
+  const found = await searchEverywhere(surveyed.world, refreshed, await declaredPlaces(surveyed, reads), otherTypes);
   // What an apply has made since the state was loaded is not lost.
   const isStale = found.length > 0 && (await store.meta()).serial !== snapshot.meta.serial;
   const { inventory, gone } = refreshed;

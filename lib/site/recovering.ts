@@ -7,6 +7,7 @@ import { refresh } from "../plan/refresh.ts";
 import type { Lease, LockOptions } from "../state/lease.ts";
 import { hasSecrets, openOutputs } from "../state/sealing.ts";
 import { Writer } from "../state/writer.ts";
+import { siblingsOf } from "../world/types.ts";
 import type { Locker } from "./locking.ts";
 import { survey } from "./planning.ts";
 import type { Setup } from "./setup.ts";
@@ -21,7 +22,8 @@ export async function recover(setup: Setup, locker: Locker, lease: Lease, option
   const surveyed = await survey(setup, await setup.graph(), options.signal);
   const { graph, snapshot } = surveyed;
   const refreshed = await refresh(surveyed, () => true);
-  const { changed, superseded, stateId, ...found } = await rebuild(surveyed, refreshed);
+  const otherTypes = await siblingsOf(surveyed.types.values(), setup.builtins);
+  const { changed, superseded, stateId, ...found } = await rebuild(surveyed, refreshed, otherTypes);
   await options.confirm?.(found);
   if (changed.length === 0) return found;
 

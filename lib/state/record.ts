@@ -1,11 +1,12 @@
-/** What state holds. `docs/state.md` describes the format; a change to it needs a new `FORMAT` and a migration. */
+/** What state holds. `docs/state.md` describes the format; a change to it needs a new `FORMAT`, a migration and a fixture. */
 import { z } from "zod";
 import { DavitError } from "../model/errors.ts";
 
-export const FORMAT = 1;
+/** Format 2 only adds fields that may be absent, so format 1 is read as it is, and the next write raises the number. */
+export const FORMAT = 2;
 
 export function checkFormat(format: number, what: string): void {
-  if (format === FORMAT) return;
+  if (format === 1 || format === FORMAT) return;
   if (format > FORMAT) {
     throw new DavitError(`${what} has format ${format}, and this Davit reads up to ${FORMAT}. Upgrade Davit.`);
   }

@@ -1,6 +1,6 @@
 /** Compares what state believes with the marks that objects bear. The object has the last word. */
 import type { ResourceType } from "../model/define.ts";
-import { attemptAll } from "../model/errors.ts";
+import { attemptAll, isInterruption } from "../model/errors.ts";
 import { type Mark, type Marked, spells } from "../model/mark.ts";
 import { canonical, upsert } from "../model/values.ts";
 import { hasObject } from "../state/record.ts";
@@ -37,6 +37,8 @@ export function markDefect(object: Incarnation, world: World): "missing" | "outd
 export interface Place {
   readonly type: ResourceType;
   readonly session: Session;
+  /** The deployment does not use the type, so its credentials may well not be allowed to list it. */
+  readonly isOptional?: boolean;
 }
 
 export function placeKey({ type, session }: Place): string {
@@ -64,8 +66,12 @@ export async function findUnrecorded(
   { thorough, present, gone, round }: SearchPlan,
 ): Promise<Unrecorded[]> {
   const places = new Map<string, Place & { held: Set<string>; thorough: boolean }>();
-  const at = ({ type, session }: Place): { held: Set<string>; thorough: boolean } =>
-    upsert(places, placeKey({ type, session }), () => ({ type, session, held: new Set(), thorough: false }));
+  const at = ({ type, session, isOptional }: Place): { held: Set<string>; thorough: boolean } =>
+    upsert(
+      places,
+      placeKey({ type, session }),
+      () => ({ type, session, isOptional, held: new Set(), thorough: false }),
+    );
   for (const { type, session } of [...present, ...gone]) if (session && type.does.list) at({ type, session });
   for (const place of thorough) if (place.type.does.list) at(place).thorough = true;
   for (const { type, record } of present.filter(({ record }) => hasObject(record))) {
@@ -74,7 +80,7 @@ export async function findUnrecorded(
   const tokens = new Set<string | undefined>([...present, ...gone].map(({ record }) => record.token));
 
   const found: Unrecorded[] = [];
-  await attemptAll(places.values(), async ({ type, session, held, thorough }) => {
+  await attemptAll(places.values(), async ({ type, session, isOptional, held, thorough }) => {
     const ctx = world.context(session, undefined, round);
     let isCutShort = false;
     const refuse = (): Promise<never> => {
@@ -93,7 +99,7 @@ export async function findUnrecorded(
         if (isOurs && !held.has(id) && !tokens.has(mark.token)) found.push({ type, session, id, mark });
       }
     } catch (error) {
-      if (!isCutShort) throw error;
+      if (isInterruption(error) || !(isCutShort || isOptional)) throw error;
     }
   }, ({ type }) => ({ address: type.name }));
   return found.sort((a, b) => a.id < b.id ? -1 : 1);

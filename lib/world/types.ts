@@ -14,6 +14,15 @@ export function typesAmong(values: readonly unknown[]): ResourceType[] {
   return [...closure(among(values), (type) => among(type.does.parts ?? []))];
 }
 
+/** All the built-in types of the providers that these types belong to. */
+export async function siblingsOf(types: Iterable<ResourceType>, builtins: Builtins): Promise<ResourceType[]> {
+  const names = new Set(Array.from(types, ({ provider }) => provider.name));
+  const modules = await Promise.all(
+    [...names].filter((name) => Object.hasOwn(builtins, name)).map((name) => builtins[name]()),
+  );
+  return typesAmong(modules.flatMap(Object.values));
+}
+
 export async function typesOf(
   records: readonly Pick<StoredRecord, "type" | "address">[],
   graph: Graph,

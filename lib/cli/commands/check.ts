@@ -12,7 +12,8 @@ export async function check(context: Context): Promise<number> {
   const { flags, out, signal } = context;
   const { site } = await openForReading(context);
   const { target, exclude } = selectionOf(flags);
-  const report = await whileReading(context, site.check({ target, exclude, signal }));
+  const allTypes = !target?.length && !exclude?.length;
+  const report = await whileReading(context, site.check({ target, exclude, signal, allTypes }));
   const { checked, drift, unfinished, unrecorded } = report;
   const lost = unrecorded.filter(({ retained }) => !retained);
   if (flags.has("json")) out.json(report);

@@ -3,10 +3,9 @@ import fixture, { FILES, KEY } from "../../fixtures/format-1/deploy.ts";
 import { assert } from "../../harness/assert.ts";
 import { tempFolder } from "../../harness/folder.ts";
 
-const at = (name: string) => new URL(`../../fixtures/format-1/${name}`, import.meta.url);
-
-for (const source of ["state.db", "export.json"]) {
-  Deno.test(`${source} of format 1 opens whole`, async () => {
+for (const [format, source] of [[1, "state.db"], [1, "export.json"], [2, "state.db"], [2, "export.json"]] as const) {
+  const at = (name: string) => new URL(`../../fixtures/format-${format}/${name}`, import.meta.url);
+  Deno.test(`${source} of format ${format} opens whole`, async () => {
     await using folder = await tempFolder();
     for (const [path, content] of Object.entries(FILES)) {
       await Deno.writeTextFile(folder.at(path), content, { mode: 0o600 });

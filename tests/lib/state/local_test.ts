@@ -29,11 +29,11 @@ Deno.test("a corrupt database, a folder and a newer format each get a clear erro
   await assert.rejects(project.open(note, { state: project.folder.path }), /Cannot read the state at/);
 
   const db = database(newer);
-  await db.commit([], [{ key: ["davit", "test", "default", "meta"], value: { format: 2 } }]);
+  await db.commit([], [{ key: ["davit", "test", "default", "meta"], value: { format: 3 } }]);
   await db.close();
   await assert.rejects(
     project.open(note, { state: newer }),
-    /has format 2, and this Davit reads up to 1. Upgrade Davit/,
+    /has format 3, and this Davit reads up to 2. Upgrade Davit/,
   );
 });
 

@@ -170,8 +170,8 @@ export function testState(where: string, place: () => string | undefined): void 
     ];
     for (const bad of damaged) await assert.rejects(site.importState(bad, { force: true }), /Nothing was imported/);
     await assert.rejects(
-      site.importState(text.replace('"format": 1', '"format": 2'), { force: true }),
-      /format 2.*Upgrade Davit/,
+      site.importState(text.replace('"format": 2', '"format": 3'), { force: true }),
+      /format 3.*Upgrade Davit/,
     );
     assert.deepEqual([(await site.plan()).changes, (await site.outputs({ showSecrets: true })).word], [[], "sesame"]);
   });

@@ -48,3 +48,13 @@ Deno.test("lost state is rebuilt from the tags, also from those of 0.1.0, which 
   // The terminated instance is still listed, with its tags.
   assert.deepEqual((await project.check(module.build as () => unknown)).unrecorded, []);
 });
+
+Deno.test("check finds an object whose type neither the code nor state has, and bears a service that is closed to it", async () => {
+  await using project = await startAwsProject();
+  const vpc = () => aws.vpc("main", { cidrBlock: "10.0.0.0/16" });
+  await project.deploy(() => aws.subnet("a", { vpc: vpc(), cidrBlock: "10.0.0.0/24" }));
+  await using site = await project.open(vpc);
+  await site.forget(["aws.subnet.a"]);
+  project.cloud.faults.fail("DescribeLoadBalancers", "AccessDenied");
+  assert.deepEqual((await site.check({ allTypes: true })).unrecorded.map(({ address }) => address), ["aws.subnet.a"]);
+});

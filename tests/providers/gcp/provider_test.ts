@@ -1,6 +1,8 @@
 import { generateKeyPairSync } from "node:crypto";
 import { fileURLToPath } from "node:url";
 import * as gcp from "davit/gcp";
+import { defineResource, z } from "davit/provider";
+import { provider } from "../../../providers/gcp/provider.ts";
 import { assert } from "../../harness/assert.ts";
 import { startGcp } from "../../harness/gcp/mod.ts";
 import { SMALL, start } from "./support.ts";
@@ -60,10 +62,12 @@ Deno.test("gcloud's login and configuration are the last resort, after a key's o
   const unset = { GOOGLE_APPLICATION_CREDENTIALS: "", GOOGLE_CLOUD_PROJECT: "", CLOUDSDK_COMPUTE_ZONE: "" };
   Object.assign(site.env, unset, { CLOUDSDK_CONFIG: site.folder.path });
 
-  // This plan makes no call, so the key is never used.
+  // Connecting makes no call, so the key is never used.
   const private_key = generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" });
   const credentials = { type: "service_account", project_id: "keyed", client_email: "a@example.com", private_key };
-  assert.equal((await site.plan(code({ credentials }))).locations[0].location.project, "keyed");
+  const probe = defineResource({ type: "gcp.probe", provider, props: z.strictObject({}), create: () => ({ id: "x" }) });
+  const { locations } = await site.plan(() => probe("a", {}, { provider: gcp.config({ credentials }) }));
+  assert.equal(locations[0].location.project, "keyed");
 
   await site.deploy(code());
   const places = Object.keys(site.cloud.inventory()).map((path) => path.split("/")[1]);

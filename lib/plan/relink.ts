@@ -1,0 +1,40 @@
+/** The links of recovered records follow what the objects point at, which after a crash need not be what the code says. */
+import type { Node } from "../model/node.ts";
+import { someLeaf } from "../model/values.ts";
+import type { Link } from "../state/record.ts";
+import { type Incarnation, observed, outputOf } from "../world/incarnation.ts";
+import type { Inventory } from "../world/inventory.ts";
+import { linksOf } from "../world/recording.ts";
+
+/** The declared links, each to the half of a replacement that the object holds. */
+export function linksAsFound(object: Incarnation, node: Node, inventory: Inventory): Link[] {
+  return linksOf(node, inventory, () => true).map((link) => {
+    const halves = inventory.at(inventory.get(link.token)!.record.address);
+    return { ...link, token: halves.find((half) => names(object, link, half))?.record.token ?? link.token };
+  });
+}
+
+/** A record from an older export may link to an object that has been replaced since, and point at its successor. Returns those that did. */
+export function relink(inventory: Inventory, superseded: readonly Incarnation[]): Incarnation[] {
+  const successors = new Map(superseded.map(({ record }) => [record.token, inventory.current(record.address)!]));
+  return [...inventory].filter((object) => {
+    const { record } = object;
+    const moved = record.links.filter((link) =>
+      successors.has(link.token) && names(object, link, successors.get(link.token)!)
+    );
+    if (moved.length === 0) return false;
+    object.record = {
+      ...record,
+      props: { ...record.props, ...Object.fromEntries(moved.map(({ prop }) => [prop, observed(object)[prop]])) },
+      links: record.links.map((link) =>
+        moved.includes(link) ? { ...link, token: successors.get(link.token)!.record.token } : link
+      ),
+    };
+    return true;
+  });
+}
+
+/** Whether the prop of a link holds the target's id now. */
+function names(object: Incarnation, { prop, by = "id" }: Link, target: Incarnation): boolean {
+  return someLeaf(observed(object)[prop], (leaf) => leaf === outputOf(target, by).value);
+}
