@@ -1,6 +1,6 @@
 /** Finds out, at the moment it matters, whether records that are spelled differently stand for the same things. */
 import type { Context, Neighbours, Subject } from "../model/definition.ts";
-import { type Props, upsert } from "../model/values.ts";
+import type { Props } from "../model/values.ts";
 import { takerOf } from "../plan/doom.ts";
 import type { Blueprint } from "../plan/planner.ts";
 import { type Incarnation, subjectOf } from "../world/incarnation.ts";
@@ -33,7 +33,7 @@ export class Footprints {
       neighbours === "leaving"
         ? [...doomed.keys()].filter((other) => doomed.get(other) === "delete")
         : [...inventory].filter((other) => doomed.get(other) !== "delete");
-    return this.#compare(object, subject, () => upsert(this.#groups, neighbours, list));
+    return this.#compare(object, subject, () => this.#groups.getOrInsertComputed(neighbours, list));
   }
 
   /** A record that stands for the same things as a new one, and will go on doing so. */
@@ -56,12 +56,12 @@ export class Footprints {
 
     // A record outside the run's scope has no session of its own.
     const contextOf = ({ session = object.session! }: Incarnation): Context<unknown> =>
-      upsert(this.#contexts, session, () => this.world.context(session));
+      this.#contexts.getOrInsertComputed(session, () => this.world.context(session));
     const thingsOf = async (other: Incarnation): Promise<Set<string>> =>
       new Set(Object.values(await other.type.does.footprint!.of(contextOf(other), subjectOf(other))));
     const [own, ...theirs] = await Promise.all([
       footprint.of(contextOf(object), subject),
-      ...others.map((other) => upsert(this.#things, other, () => thingsOf(other))),
+      ...others.map((other) => this.#things.getOrInsertComputed(other, () => thingsOf(other))),
     ]);
     const holders = Object.values(own).map((thing) => others[theirs.findIndex((things) => things.has(thing))]);
     const keys = new Set(Object.keys(own).filter((_, index) => holders[index]));

@@ -3,7 +3,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 import { ClaimBook, describeClash } from "../model/claims.ts";
 import { DavitError } from "../model/errors.ts";
 import { textsOf } from "../model/evaluate.ts";
-import { equal, hasUnknown, type Props, upsert } from "../model/values.ts";
+import { equal, hasUnknown, type Props } from "../model/values.ts";
 import type { Decision } from "../plan/decision.ts";
 import { desire } from "../plan/desire.ts";
 import type { Blueprint } from "../plan/planner.ts";
@@ -162,6 +162,6 @@ export class Run {
   #index(object: Incarnation): void {
     this.world.meet(object);
     this.#claims.set(object, heldClaims(object, this.world.surroundings.root));
-    if (hasObject(object.record)) upsert(this.#byIdentity, identityOf(object), () => new Set()).add(object);
+    if (hasObject(object.record)) this.#byIdentity.getOrInsertComputed(identityOf(object), () => new Set()).add(object);
   }
 }

@@ -1,5 +1,4 @@
 /** Walks a graph of steps. Each starts as soon as its own dependencies have finished. */
-import { upsert } from "../model/values.ts";
 
 export interface Walker<T> {
   /**
@@ -18,7 +17,7 @@ export function walk<T extends { readonly after: ReadonlySet<T> }>(
   const blames = new Map<T, T>();
   for (const step of steps) {
     waiting.set(step, step.after.size);
-    for (const earlier of step.after) upsert(dependents, earlier, () => []).push(step);
+    for (const earlier of step.after) dependents.getOrInsertComputed(earlier, () => []).push(step);
   }
 
   const { promise, resolve, reject } = Promise.withResolvers<void>();

@@ -2,7 +2,6 @@
 import pLimit from "p-limit";
 import { formatDuration } from "../model/duration.ts";
 import { DavitError, interrupted, messageOf } from "../model/errors.ts";
-import { upsert } from "../model/values.ts";
 import type { Clock } from "./clock.ts";
 import { Pacer } from "./pacer.ts";
 
@@ -69,7 +68,7 @@ export class Channel {
 
   async call<T>(caller: Caller, spec: CallSpec, send: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const { clock } = this;
-    const pacer = upsert(this.#pacers, spec.bucket ?? spec.name, () => new Pacer(clock));
+    const pacer = this.#pacers.getOrInsertComputed(spec.bucket ?? spec.name, () => new Pacer(clock));
     let firstFailure: number | undefined;
     let unknowns = 0;
     for (let retries = 0;;) {

@@ -1,7 +1,6 @@
 /** Shows an apply as it runs: a live status on a terminal, and plain lines elsewhere. */
 import type { ApplyEvent, StepInfo } from "../apply/events.ts";
 import { formatDuration } from "../model/duration.ts";
-import { upsert } from "../model/values.ts";
 import type { Plan, PlannedStep } from "../plan/plan.ts";
 import type { Context } from "./command.ts";
 import { hanging, type Line, type Span, styled } from "./text.ts";
@@ -28,7 +27,7 @@ export class Progress implements Disposable {
   #total = 0;
 
   constructor(private readonly context: Pick<Context, "out" | "host" | "signal">, { steps }: Pick<Plan, "steps">) {
-    for (const step of steps) for (const id of step.after) upsert(this.#followers, id, () => []).push(step);
+    for (const step of steps) for (const id of step.after) this.#followers.getOrInsertComputed(id, () => []).push(step);
     this.#timer = context.out.isLive ? setInterval(() => this.#draw(), FRAME) : setInterval(this.#remind, REMINDER);
     context.signal.addEventListener("abort", this.#stopping);
   }

@@ -1,6 +1,5 @@
 import { isIPv4, isIPv6 } from "node:net";
 import { z } from "zod";
-import { upsert } from "./values.ts";
 
 /** The addresses of a block, first to last. */
 export interface Block {
@@ -18,7 +17,7 @@ const MOST_KNOWN = 10_000;
 
 export function parseCidr(text: string): Block | undefined {
   if (known.size >= MOST_KNOWN) known.clear();
-  return upsert(known, text, () => readBlock(text));
+  return known.getOrInsertComputed(text, () => readBlock(text));
 }
 
 function readBlock(text: string): Block | undefined {

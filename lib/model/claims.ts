@@ -1,5 +1,5 @@
 import { type Block, parseCidr } from "./cidr.ts";
-import { canonical, upsert } from "./values.ts";
+import { canonical } from "./values.ts";
 
 /** Something that no two objects can hold at once. */
 export interface Claim {
@@ -40,7 +40,9 @@ export class ClaimBook<Holder> {
   set(holder: Holder, claims: readonly Claim[]): void {
     for (const { key } of this.#byHolder.get(holder) ?? []) this.#byKey.get(key)?.delete(holder);
     this.#byHolder.set(holder, claims);
-    for (const claim of claims) upsert(upsert(this.#byKey, claim.key, () => new Map()), holder, () => []).push(claim);
+    for (const claim of claims) {
+      this.#byKey.getOrInsertComputed(claim.key, () => new Map()).getOrInsertComputed(holder, () => []).push(claim);
+    }
   }
 
   /** The holders that stand in the way of these claims, each with one claim that it blocks. */

@@ -11,7 +11,7 @@ import { isProviderConfig, type ProviderConfig } from "./provider.ts";
 import { expressionOf } from "./ref.ts";
 import { visitOutputs } from "./references.ts";
 import { type Declaration, declarationOf, placeOf } from "./resource.ts";
-import { hasUnknown, isPlainObject, isUnknown, mapValues, type Props, upsert } from "./values.ts";
+import { hasUnknown, isPlainObject, isUnknown, mapValues, type Props } from "./values.ts";
 
 export interface Graph {
   /** By address. Each comes after all that it refers to, `lazy` references aside. */
@@ -139,7 +139,7 @@ function addImpliedEdges(outlines: ReadonlyMap<Node, Props>): void {
     ask ? despiteUnknowns(props, () => ask(props, lookup)).map(({ key }) => key) : [];
 
   for (const [node, props] of outlines) {
-    for (const key of keys(props, node.type.does.provides)) upsert(providers, key, () => []).push(node);
+    for (const key of keys(props, node.type.does.provides)) providers.getOrInsertComputed(key, () => []).push(node);
   }
   for (const [node, props] of outlines) {
     for (const [prop, needs] of Object.entries(node.type.does.needs ?? {})) {

@@ -1,5 +1,4 @@
 import { DavitError, isDavitError, messageOf } from "./errors.ts";
-import { upsert } from "./values.ts";
 
 export const MASK = "(secret)";
 
@@ -35,7 +34,7 @@ export class Redactor {
       if (piece.length < SHORTEST) continue;
       for (const form of formsOf(piece).filter(({ length }) => length >= SHORTEST)) {
         this.#forms.add(form);
-        upsert(this.#lengths, form.slice(0, SHORTEST), () => new Set()).add(form.length);
+        this.#lengths.getOrInsertComputed(form.slice(0, SHORTEST), () => new Set()).add(form.length);
       }
     }
   }

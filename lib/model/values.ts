@@ -128,9 +128,3 @@ export function difference<T>(before: readonly T[] = [], after: readonly T[] = [
 export function formatPath(path: Path): string {
   return path.map((key, i) => typeof key === "number" ? `[${key}]` : (i > 0 ? "." : "") + String(key)).join("");
 }
-
-/** The map's value for a key, made on first use. */
-export function upsert<K, V>(map: Map<K, V>, key: K, make: () => V): V {
-  if (!map.has(key)) map.set(key, make());
-  return map.get(key) as V;
-}

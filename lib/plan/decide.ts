@@ -6,7 +6,7 @@ import type { Graph } from "../model/graph.ts";
 import type { Node } from "../model/node.ts";
 import { formatLocation } from "../model/provider.ts";
 import { placeOf } from "../model/resource.ts";
-import { equal, upsert } from "../model/values.ts";
+import { equal } from "../model/values.ts";
 import type { Incarnation } from "../world/incarnation.ts";
 import type { Inventory } from "../world/inventory.ts";
 import { markDefect } from "../world/ownership.ts";
@@ -105,7 +105,10 @@ export class Decider {
 
     const desired = await want(!current);
     if (!current && node.options.adopt && !this.#gone.has(address)) {
-      current = await upsert(this.#adoptees, node, () => findAdoptee(node, desired, session, world, inventory));
+      current = await this.#adoptees.getOrInsertComputed(
+        node,
+        () => findAdoptee(node, desired, session, world, inventory),
+      );
     }
     if (!current) {
       const handlers = handlersFor(node, owedAfterCreate(node, desired));

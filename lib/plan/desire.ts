@@ -8,7 +8,7 @@ import { CANNOT_BE_SECRET, isPublic, parseProps } from "../model/parse.ts";
 import type { Redactor } from "../model/redactor.ts";
 import { placeOf } from "../model/resource.ts";
 import { holdsSensitive, sensitiveParts } from "../model/sensitive.ts";
-import { canonical, equal, hasUnknown, isUnknown, type Props, Unknown, upsert } from "../model/values.ts";
+import { canonical, equal, hasUnknown, isUnknown, type Props, Unknown } from "../model/values.ts";
 import { type Incarnation, subjectOf } from "../world/incarnation.ts";
 import type { Inventory } from "../world/inventory.ts";
 import type { Desired } from "../world/recording.ts";
@@ -135,5 +135,8 @@ async function resolve(
     whole: whole && subjectOf(whole),
     request,
   };
-  return await upsert(resolved, canonical([address, key, inputs]), async () => await run(ctx, props, occasion));
+  return await resolved.getOrInsertComputed(
+    canonical([address, key, inputs]),
+    async () => await run(ctx, props, occasion),
+  );
 }

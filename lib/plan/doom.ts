@@ -3,7 +3,6 @@ import { wholeOf } from "../model/address.ts";
 import { closure } from "../model/dag.ts";
 import type { Problem } from "../model/errors.ts";
 import type { Graph } from "../model/graph.ts";
-import { upsert } from "../model/values.ts";
 import { hasObject, isBlocking, type Link } from "../state/record.ts";
 import { type Incarnation, stillHolds } from "../world/incarnation.ts";
 import type { Inventory } from "../world/inventory.ts";
@@ -32,7 +31,7 @@ export function holdsIn(inventory: Inventory): Holds {
     for (const link of holder.record.status === "abandoned" ? [] : holder.record.links) {
       const target = inventory.get(link.token);
       if (!target || target === holder || !stillHolds(holder, link, target)) continue;
-      upsert(holds, target, () => []).push({ holder, link });
+      holds.getOrInsertComputed(target, () => []).push({ holder, link });
     }
   }
   return holds;

@@ -1,5 +1,5 @@
 /** Order for things that are run, such as commands: they see the world as this plan's deletes leave it. */
-import { canonical, hasUnknown, type Props, upsert } from "../model/values.ts";
+import { canonical, hasUnknown, type Props } from "../model/values.ts";
 import { type Incarnation, observed } from "../world/incarnation.ts";
 import type { Inventory } from "../world/inventory.ts";
 import type { Graph } from "../model/graph.ts";
@@ -23,7 +23,7 @@ export function orderEffects(graph: StepGraph): void {
     const props = observed(object);
     if (removal.work.kind !== "delete" || graph.chains.has(address) || !type.does.effects?.isUndone(props)) continue;
     for (const place of [placeOf(object, props), ANYWHERE]) {
-      const undone = upsert(gates, type.name + place, () => graph.add(address, { kind: "gate" }));
+      const undone = gates.getOrInsertComputed(type.name + place, () => graph.add(address, { kind: "gate" }));
       graph.order.add(removal, undone, Rank.Hard);
     }
   }

@@ -2,7 +2,6 @@
  * Keeps users away from empty targets. When a listener moves from one target group to another, the new group is filled
  * first, and the old one is emptied last.
  */
-import { upsert } from "../model/values.ts";
 import { type Incarnation, nameIn } from "../world/incarnation.ts";
 import type { Hold } from "./doom.ts";
 import { Rank } from "./order.ts";
@@ -15,7 +14,7 @@ export function orderFills(graph: StepGraph): Map<Hold, Step> {
   const filled = new Map<string, Step>();
   for (const { decision, done } of chains.values()) {
     for (const { target: { address } } of decision.node.edges.filter(({ link }) => link?.fills)) {
-      order.add(done, upsert(filled, address, () => graph.add(address, { kind: "gate" })), Rank.Hard);
+      order.add(done, filled.getOrInsertComputed(address, () => graph.add(address, { kind: "gate" })), Rank.Hard);
     }
   }
   for (const chain of filled.size > 0 ? chains.values() : []) {

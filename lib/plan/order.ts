@@ -1,7 +1,6 @@
 /** Builds one acyclic graph out of rules that may contradict each other. The weaker rule yields. */
 import { components, findCycle, formatCycle, layers } from "../model/dag.ts";
 import { DavitError } from "../model/errors.ts";
-import { upsert } from "../model/values.ts";
 
 /** Strongest first. */
 export enum Rank {
@@ -65,7 +64,7 @@ export class Order<T extends Ordered<T>> {
     const yielded: Rule<T>[] = [];
     for (const [rank, rules] of [...Map.groupBy(contested, ({ rank }) => rank)].sort(([a], [b]) => a - b)) {
       const waits = new Map<T, T[]>();
-      for (const { first, then } of [...kept, ...rules]) upsert(waits, then, () => []).push(first);
+      for (const { first, then } of [...kept, ...rules]) waits.getOrInsertComputed(then, () => []).push(first);
       const waitsFor = (step: T): T[] => waits.get(step) ?? [];
       const component = components(waits.keys(), waitsFor);
       for (const rule of rules) (component.get(rule.first) === component.get(rule.then) ? yielded : kept).push(rule);

@@ -4,7 +4,6 @@ import type { ResourceType } from "../model/define.ts";
 import { failOn, type Problem } from "../model/errors.ts";
 import type { Graph } from "../model/graph.ts";
 import { asLabel } from "../model/mark.ts";
-import { upsert } from "../model/values.ts";
 import type { Incarnation } from "../world/incarnation.ts";
 import { findUnrecorded, isRetained, otherOwner, type Place, placeKey, type Unrecorded } from "../world/ownership.ts";
 import type { Round, World } from "../world/world.ts";
@@ -179,7 +178,7 @@ async function findDuplicates(blueprint: Blueprint, world: World, round: Round):
   const unrecorded = summarizeUnrecorded(found, survey.graph);
   const makersIn = new Map<string, Decision[]>();
   for (const maker of found.length > 0 ? makers : []) {
-    upsert(makersIn, placeKey({ type: maker.node.type, session: maker.session }), () => []).push(maker);
+    makersIn.getOrInsertComputed(placeKey({ type: maker.node.type, session: maker.session }), () => []).push(maker);
   }
   const isInTheWay = async (object: Unrecorded, { address }: UnrecordedObject): Promise<boolean> => {
     const decision = address === undefined ? undefined : decisions.get(address);

@@ -5,7 +5,6 @@ import { closure } from "../model/dag.ts";
 import { failOn, type Problem } from "../model/errors.ts";
 import type { Outputs } from "../model/evaluate.ts";
 import { placeOf } from "../model/resource.ts";
-import { upsert } from "../model/values.ts";
 import { isBlocking } from "../state/record.ts";
 import type { Incarnation } from "../world/incarnation.ts";
 import { type Clash, findClashes, findCrossings, findDoubleAdoptions } from "./clashes.ts";
@@ -81,7 +80,7 @@ async function planWithin(
       outputs.some((o) => !decider.disturbed.get(address)?.has(o))
     );
     for (const { address, outputs } of news) {
-      for (const output of outputs) upsert(decider.disturbed, address, () => new Set()).add(output);
+      for (const output of outputs) decider.disturbed.getOrInsertComputed(address, () => new Set()).add(output);
     }
     if (news.length > 0) continue;
 

@@ -7,7 +7,6 @@ import type { Graph } from "../model/graph.ts";
 import type { EdgeKind } from "../model/references.ts";
 import { didYouMean } from "../model/suggest.ts";
 import { hasLink } from "../model/traits.ts";
-import { upsert } from "../model/values.ts";
 import type { StateRecord } from "../state/record.ts";
 import type { Selection } from "./options.ts";
 import { isTurn, type Party, partyOf } from "./windows.ts";
@@ -79,6 +78,6 @@ class Needs {
   readonly of = (address: string): string[] => this.#lists.get(address) ?? [];
 
   add(from: string, to: string): void {
-    upsert(this.#lists, from, () => []).push(to);
+    this.#lists.getOrInsertComputed(from, () => []).push(to);
   }
 }

@@ -1,7 +1,6 @@
 /** Turns decisions into one graph of steps. `docs/architecture.md` lists the rules; `order.ts` ranks them. */
 import { closure } from "../model/dag.ts";
 import type { Graph } from "../model/graph.ts";
-import { upsert } from "../model/values.ts";
 import { isBlocking } from "../state/record.ts";
 import type { Incarnation } from "../world/incarnation.ts";
 import type { Inventory } from "../world/inventory.ts";
@@ -211,7 +210,7 @@ export class StepGraph {
 
   /** As late as can be: after all else that the delete waits for. */
   #release(object: Incarnation, prop: string, target: Incarnation, removal: Step): void {
-    const gate = upsert(this.#gates, removal, () => {
+    const gate = this.#gates.getOrInsertComputed(removal, () => {
       const step = this.add(removal.address, { kind: "gate" });
       for (const earlier of removal.after) step.after.add(earlier);
       return step;
@@ -224,8 +223,7 @@ export class StepGraph {
   #orderRereads(): void {
     const rereads = new Map<string, { step: Step; outputs: Set<string> }>();
     for (const { source, address, outputs } of this.findings.disturbances) {
-      const reread = upsert(
-        rereads,
+      const reread = rereads.getOrInsertComputed(
         address,
         () => ({ step: this.add(address, { kind: "reread" }), outputs: new Set() }),
       );

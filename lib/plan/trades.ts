@@ -1,6 +1,5 @@
 /** Objects that each want what another has, such as two machines that swap addresses, let go first. */
 import { ClaimBook } from "../model/claims.ts";
-import { upsert } from "../model/values.ts";
 import { claimsOf, type Incarnation, observed } from "../world/incarnation.ts";
 import type { Clash } from "./clashes.ts";
 import { Rank } from "./order.ts";
@@ -32,7 +31,10 @@ export function orderTrades(graph: StepGraph, clashes: readonly Clash[]): void {
       const { decision } = graph.chainOf(object)!;
       for (const prop of tradedProps(graph, clash)) {
         const { address } = object.record;
-        upsert(steps, `${address} ${prop}`, () => graph.add(address, { kind: "trade", decision, prop, partners }));
+        steps.getOrInsertComputed(
+          `${address} ${prop}`,
+          () => graph.add(address, { kind: "trade", decision, prop, partners }),
+        );
       }
     }
     const inTurn = [...steps.values()];

@@ -7,7 +7,7 @@ import { emptyGraph } from "../model/graph.ts";
 import { parseDocument } from "../model/limits.ts";
 import { nothingKnown } from "../model/node.ts";
 import { parseProps } from "../model/parse.ts";
-import { canonical, equal, isUnknown, mapLeaves, type Props, Unknown, upsert } from "../model/values.ts";
+import { canonical, equal, isUnknown, mapLeaves, type Props, Unknown } from "../model/values.ts";
 import { some } from "../plan/describe.ts";
 import { checkFormat, FORMAT, outputsSchema } from "../state/record.ts";
 import { hasSecrets, openOutputs, sealOutputs } from "../state/sealing.ts";
@@ -113,7 +113,7 @@ async function digestsOf(
   const facts = (object: Incarnation): unknown => [object.record.id, object.record.location, observed(object)];
   const digests = new Map<string, Promise<string>>();
   for (const { address } of plan.changes) {
-    upsert(digests, address, async () => {
+    digests.getOrInsertComputed(address, async () => {
       const decision = decisions.get(address);
       const objects = [...new Set([...inventory.at(address), ...decision?.current ? [decision.current] : []])];
       const props = mapLeaves(

@@ -3,7 +3,7 @@ import type { ResourceType } from "../model/define.ts";
 import type { NormalizeContext } from "../model/definition.ts";
 import type { Graph } from "../model/graph.ts";
 import { ignores, type Node } from "../model/node.ts";
-import { canonical, mapValues, type Props, Unknown, upsert } from "../model/values.ts";
+import { canonical, mapValues, type Props, Unknown } from "../model/values.ts";
 
 type Normalize = (value: unknown, ctx: NormalizeContext<Props, unknown>) => unknown;
 
@@ -29,7 +29,7 @@ export class Offline {
 
   #node(node: Node): Node {
     const ignore = [...node.type.props.keys()].filter((key) => ignores(node, key));
-    const type = upsert(this.#types, node.type, () => this.#type(node.type));
+    const type = this.#types.getOrInsertComputed(node.type, () => this.#type(node.type));
     return { ...node, type, options: { ...node.options, adopt: undefined, ignore } };
   }
 
@@ -51,7 +51,9 @@ export class Offline {
     return (_, { props }) => {
       const inputs = from.map((key) => props[key]);
       if (inputs.every((input) => input === undefined)) return undefined;
-      return new Unknown(`${name}#${upsert(this.#inputs, canonical([name, inputs]), () => this.#inputs.size + 1)}`);
+      return new Unknown(
+        `${name}#${this.#inputs.getOrInsertComputed(canonical([name, inputs]), () => this.#inputs.size + 1)}`,
+      );
     };
   }
 }

@@ -1,6 +1,5 @@
 import { closure } from "../model/dag.ts";
 import { type Outputs, unknownOutput } from "../model/evaluate.ts";
-import { upsert } from "../model/values.ts";
 import { type Incarnation, outputOf } from "./incarnation.ts";
 
 /** All the objects of a deployment, by token and by address. */
@@ -19,7 +18,7 @@ export class Inventory {
   add(object: Incarnation): void {
     if (this.has(object)) return;
     this.#byToken.set(object.record.token, object);
-    const siblings = upsert(this.#byAddress, object.record.address, () => []);
+    const siblings = this.#byAddress.getOrInsertComputed(object.record.address, () => []);
     siblings.push(object);
     siblings.sort((a, b) => b.record.generation - a.record.generation);
   }

@@ -2,7 +2,7 @@
 import type { ResourceType } from "../model/define.ts";
 import { attemptAll, isInterruption } from "../model/errors.ts";
 import { type Mark, type Marked, spells } from "../model/mark.ts";
-import { canonical, upsert } from "../model/values.ts";
+import { canonical } from "../model/values.ts";
 import { hasObject } from "../state/record.ts";
 import type { Incarnation } from "./incarnation.ts";
 import type { Session } from "./sessions.ts";
@@ -67,8 +67,7 @@ export async function findUnrecorded(
 ): Promise<Unrecorded[]> {
   const places = new Map<string, Place & { held: Set<string>; thorough: boolean }>();
   const at = ({ type, session, isOptional }: Place): { held: Set<string>; thorough: boolean } =>
-    upsert(
-      places,
+    places.getOrInsertComputed(
       placeKey({ type, session }),
       () => ({ type, session, isOptional, held: new Set(), thorough: false }),
     );

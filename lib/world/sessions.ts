@@ -15,7 +15,7 @@ import {
 } from "../model/provider.ts";
 import type { Redactor } from "../model/redactor.ts";
 import { sensitiveParts } from "../model/sensitive.ts";
-import { canonical, equal, hasUnknown, type Props, upsert } from "../model/values.ts";
+import { canonical, equal, hasUnknown, type Props } from "../model/values.ts";
 import type { StateRecord } from "../state/record.ts";
 
 type AnyProvider = ProviderDefinition<z.ZodObject, unknown>;
@@ -115,7 +115,7 @@ export class Sessions implements AsyncDisposable {
 
   /** The redactor learns their secrets on the way. */
   settingsOf(provider: AnyProvider, own: ProviderConfig | undefined): Settings {
-    return upsert(upsert(this.#declared, provider, () => new Map()), own, () => {
+    return this.#declared.getOrInsertComputed(provider, () => new Map()).getOrInsertComputed(own, () => {
       const config = own ?? this.surroundings.defaults.find((each) => each.provider === provider.name);
       const masks = new Set<string>();
       const { value, secret } = evaluate(config?.settings ?? {}, nothingKnown, masks);
@@ -133,14 +133,17 @@ export class Sessions implements AsyncDisposable {
   /** A global type shares the connection, and sees a location without the parts that it spans. */
   #sessionFor({ does: { spans } }: ResourceType, session: Session): Session {
     if (!spans) return session;
-    return upsert(upsert(this.#global, session, () => new Map()), spans.join(), () => {
+    return this.#global.getOrInsertComputed(session, () => new Map()).getOrInsertComputed(spans.join(), () => {
       const location = Object.fromEntries(Object.entries(session.location).filter(([part]) => !spans.includes(part)));
       return { ...session, location, channel: this.#channelTo(session.provider, location) };
     });
   }
 
   #channelTo(provider: string, location: Location): Channel {
-    return upsert(this.#channels, canonical([provider, location]), () => new Channel(this.surroundings.clock));
+    return this.#channels.getOrInsertComputed(
+      canonical([provider, location]),
+      () => new Channel(this.surroundings.clock),
+    );
   }
 
   #connect(
@@ -149,8 +152,8 @@ export class Sessions implements AsyncDisposable {
     hint: Location | undefined,
     signal: AbortSignal,
   ): Promise<Session> {
-    const sessions = upsert(this.#sessions, provider, () => new Map());
-    return upsert(sessions, canonical([settings.value, settings.secret, hint]), async () => {
+    const sessions = this.#sessions.getOrInsertComputed(provider, () => new Map());
+    return sessions.getOrInsertComputed(canonical([settings.value, settings.secret, hint]), async () => {
       const { env, root, clock, prompt } = this.surroundings;
       const greeting = new Channel(clock);
       const host: Host = {

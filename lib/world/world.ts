@@ -6,7 +6,6 @@ import { poll } from "../calls/poll.ts";
 import type { ResourceType } from "../model/define.ts";
 import type { Context } from "../model/definition.ts";
 import { DavitError } from "../model/errors.ts";
-import { upsert } from "../model/values.ts";
 import { type AnyLive, type Incarnation, subjectOf } from "./incarnation.ts";
 import { withoutInherited } from "./inherited.ts";
 import { secretsOf } from "./secrecy.ts";
@@ -68,7 +67,7 @@ export class World {
   /** @param round Given during a refresh, which shares what it loads among all its reads. */
   context(session: Session, voice: Voice = { signal: this.signal }, round?: Round): Context<unknown> {
     const { env, root, clock, owner } = this.surroundings;
-    const loaded = round ? upsert(round, session, () => new Map()) : new Map<string, Promise<unknown>>();
+    const loaded = round ? round.getOrInsertComputed(session, () => new Map()) : new Map<string, Promise<unknown>>();
     return {
       ...{ env, root, clock, owner, client: session.client, location: session.location, signal: voice.signal },
       markFor: ({ address, token }) => ({ owner, state: this.sessions.stateId, address, token }),
@@ -77,7 +76,7 @@ export class World {
         if (spec.kind !== "read") voice.changeAsked?.();
         return session.channel.call(voice, spec, send);
       },
-      shared: <T>(key: string, load: () => Promise<T>) => upsert(loaded, key, load) as Promise<T>,
+      shared: <T>(key: string, load: () => Promise<T>) => loaded.getOrInsertComputed(key, () => load()) as Promise<T>,
       batch: (read, item) => {
         const answer = this.#batch(session, read)(item);
         return voice.signal === this.signal ? answer : unlessAborted(answer, voice.signal);
@@ -103,7 +102,9 @@ export class World {
     read: (ctx: Context<unknown>, items: T[]) => Promise<readonly R[]>,
   ): (item: T) => Promise<R> {
     const start = (): (item: T) => Promise<R> => batched((items: T[]) => read(this.context(session), items));
-    return upsert(upsert(this.#batches, session, () => new Map()), read, start) as ReturnType<typeof start>;
+    return this.#batches.getOrInsertComputed(session, () => new Map()).getOrInsertComputed(read, start) as ReturnType<
+      typeof start
+    >;
   }
 
   reader(round?: Round): Read {
@@ -114,8 +115,7 @@ export class World {
     return async (object) => {
       const { type, session } = object;
       if (!type.does.read) return { props: {} };
-      const batch = upsert(
-        upsert(batches, session!, () => new Map()),
+      const batch = batches.getOrInsertComputed(session!, () => new Map()).getOrInsertComputed(
         type,
         () =>
           batched(async (objects: Incarnation[]) => {

@@ -1,5 +1,5 @@
 /** Values, and changes to them: on one line where they fit, and else item by item or line by line. */
-import { isPlainObject, type Json, upsert } from "../../model/values.ts";
+import { isPlainObject, type Json } from "../../model/values.ts";
 import type { ValueChange } from "../../plan/plan.ts";
 import { escapeKeys } from "../../plan/values.ts";
 import { count, type Line, pad, type Span, spansOf, styled, widthOf } from "../text.ts";
@@ -123,7 +123,7 @@ function describe(change: ValueChange, fresh: boolean, detail: Detail): { summar
 /** Rows are compared as text, and a cloud may give an item's keys in another order than the code does. */
 function inOneKeyOrder(values: readonly (Json | undefined)[]): (Json | undefined)[] {
   const ranks = new Map<string, number>();
-  const rank = (key: string): number => upsert(ranks, key, () => ranks.size);
+  const rank = (key: string): number => ranks.getOrInsertComputed(key, () => ranks.size);
   const reorder = (value: Json | undefined): unknown => {
     if (Array.isArray(value)) return value.map(reorder);
     if (!isPlainObject(value)) return value;
