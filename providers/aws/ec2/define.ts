@@ -47,7 +47,7 @@ export function defineEc2<
       return item && live ? { ...live, tags: listing.rawTags(item) } : undefined;
     },
     all: async (ctx) =>
-      (await listing.owned(ctx)).filter((item) => !hasEnded(item))
+      (await listing.owned(ctx)).filter((item) => !hasEnded(item) && !belongsToInstance(listing, item))
         .map((item) => ({ id: listing.spec.id(item)!, tags: listing.rawTags(item) })),
     find: async (ctx, { token }) => (await withToken(ctx, token)).map((item) => listing.spec.id(item)!),
   });
@@ -58,6 +58,19 @@ function hasEnded(item: unknown): boolean {
   const { State, Status } = item as { State?: string | { Name?: string }; Status?: { Code?: string } };
   const state = (typeof State === "object" ? State.Name : State) ?? Status?.Code ?? "";
   return /^(deleting|shutting-down|terminated|failed|rejected|expired)$/i.test(state);
+}
+
+/** An instance's root volume and first interface bear its mark, but have no records of their own. */
+function belongsToInstance<Item>(listing: Listing<Item>, item: Item): boolean {
+  if (listing.spec.resourceType === "instance") return false;
+  const { address } = listing.tagsOf(item).mark;
+  if (address) return /^aws[._]instance[._]/.test(address);
+  const { Attachment, Attachments = [Attachment] } = item as { Attachment?: Held; Attachments?: (Held | undefined)[] };
+  return Attachments.some((each) => each?.DeleteOnTermination);
+}
+
+interface Held {
+  readonly DeleteOnTermination?: boolean;
 }
 
 /** The `TagSpecifications` of a create. */
