@@ -13,6 +13,7 @@ export { duration, formatDuration } from "./model/duration.ts";
 export { DavitError, messageOf } from "./model/errors.ts";
 export { draftOf, writeWhole } from "./model/files.ts";
 export { asLabel } from "./model/mark.ts";
+export { InlinePart, isInlinePart } from "./model/inline_part.ts";
 export { defineProvider } from "./model/provider.ts";
 export { all, lazy, secret, text } from "./model/ref.ts";
 export { declared } from "./model/resource.ts";

@@ -51,7 +51,7 @@ export function parseProps(type: ResourceType, written: Props, outputs: Outputs)
   if (result.success && holes.length === 0) {
     for (const key of parsed.given) {
       const value = result.data[key];
-      const odd = value !== undefined && !isInlinePart(value) && findUnstorable(value);
+      const odd = value !== undefined && findUnstorable(mapLeaves(value, (leaf) => isInlinePart(leaf) ? null : leaf));
       if (odd) parsed.problems.push({ key, prop: key, message: odd });
     }
     for (const [key, { schema }] of type.props) {

@@ -1,11 +1,16 @@
 import {
+  access,
   captured,
   type Context,
   defineResource,
+  derived,
   duration,
+  type InlinePart,
   type Intent,
+  isInlinePart,
   setting,
   slot,
+  through,
   triggers,
   z,
 } from "davit/provider";
@@ -20,9 +25,13 @@ const props = z.strictObject({
   run: script.describe(
     "A shell line, or a program and its arguments. It runs again when it changes, or was interrupted.",
   ),
-  environment: z.record(z.string().regex(/^[^=\0]+$/), z.string()).default({}).describe(
-    "Added to Davit's own. Pass secrets here.",
+  environment: z.record(
+    z.string().regex(/^[^=\0]+$/),
+    z.union([z.string(), z.custom<InlinePart>(isInlinePart)], "Takes a string"),
+  ).default({}).describe(
+    "Added to Davit's own. Pass secrets here, and `aws.environment()` for the provider's credentials.",
   ),
+  lenders: derived(access(z.array(through([])))).optional(),
   cwd: z.string().default(".").describe("Relative to the deployment file."),
   triggers: triggers().default([]).describe("It runs again when one of these values or resources changes."),
   check: setting(script).optional().describe(
@@ -40,6 +49,12 @@ export const command = defineResource({
   props,
   outputs: z.object({ stdout: captured(z.string()).describe("Without its last line break.") }),
   lag: 0,
+  expand({ environment = {} }, part) {
+    const entries = Object.entries(environment);
+    const lenders = entries.flatMap(([key, value]) => isInlinePart(value) ? value.declare(part, key) : []);
+    if (lenders.length === 0) return {};
+    return { lenders, environment: Object.fromEntries(entries.filter(([, value]) => !isInlinePart(value))) };
+  },
   // The old `onDelete` must not undo the new `run`.
   claims: (_, { address }) => [slot("effect", address)],
   effects: { place: () => "here", isUndone: ({ onDelete }) => onDelete !== undefined },
@@ -62,9 +77,12 @@ export const command = defineResource({
   },
 });
 
-function shellFor({ props: { environment, cwd, timeout }, isSecret }: Intent<Props>, script: Shell["script"]): Shell {
+function shellFor(
+  { props: { environment, lenders = [], cwd, timeout }, isSecret }: Intent<Props>,
+  script: Shell["script"],
+): Shell {
   const quiet = (Object.keys(props.shape) as (keyof Props)[]).some(isSecret);
-  return { script, environment, cwd, timeout, quiet };
+  return { script, environment: environment as Shell["environment"], lenders, cwd, timeout, quiet };
 }
 
 async function run(ctx: Context<undefined>, intent: Intent<Props>): Promise<{ outputs: { stdout: string } }> {

@@ -1,10 +1,13 @@
 /** Runs one local process to its end. */
 import { resolve } from "node:path";
 import { type Context, DavitError, formatDuration, messageOf } from "davit/provider";
+import { borrow, environmentOf, type Loan, withoutSecrets } from "./environment.ts";
 
 export interface Shell {
   readonly script: string | readonly string[];
   readonly environment: Readonly<Record<string, string>>;
+  /** The ids of the parts that lend it more variables. */
+  readonly lenders: readonly string[];
   readonly cwd: string;
   readonly timeout: number;
   /** It has a secret input, so nothing that it prints may be shown. */
@@ -29,15 +32,17 @@ export async function runShell(ctx: Context<undefined>, shell: Shell): Promise<R
   const [name, kind] = shell.isCheck ? ["The check", "read"] as const : ["The command", "once"] as const;
   // The process has a deadline of its own, with a better message and no second attempt.
   const spec = { name, kind, timeout: Infinity, classify: () => "fatal" as const };
-  const result = await ctx.call(spec, (signal) => spawn(ctx, shell, signal));
-  if ("failure" in result) throw new DavitError(`${name}: ${result.failure}`);
-  return result;
+  const loans = await borrow(ctx, shell.lenders);
+  const result = await ctx.call(spec, (signal) => spawn(ctx, shell, loans, signal));
+  if ("failure" in result) throw new DavitError(`${name}: ${withoutSecrets(loans, result.failure)}`);
+  return { ...result, stdout: withoutSecrets(loans, result.stdout) };
 }
 
 /** It throws only if the process did not start, since a call that fails counts as having had no effect. */
 async function spawn(
   ctx: Context<undefined>,
   shell: Shell,
+  loans: readonly Loan[],
   signal: AbortSignal,
 ): Promise<Result | { failure: string }> {
   const { script, timeout, quiet } = shell;
@@ -48,7 +53,13 @@ async function spawn(
   try {
     // In a group of its own, it is not ended by a Ctrl-C that is meant for Davit, and can be ended whole.
     const pipes = { stdin: "null", stdout: "piped", stderr: "piped" } as const;
-    child = new Deno.Command(program, { args, cwd, env: shell.environment, detached: !WINDOWS, ...pipes }).spawn();
+    child = new Deno.Command(program, {
+      args,
+      cwd,
+      ...environmentOf(loans, shell.environment),
+      detached: !WINDOWS,
+      ...pipes,
+    }).spawn();
   } catch (cause) {
     if (shell.isCheck && !await Deno.stat(cwd).catch(() => undefined)) return { ok: false, stdout: "" };
     throw new DavitError(`could not start in ${cwd}: ${messageOf(cause)}`, { cause });
@@ -63,7 +74,7 @@ async function spawn(
     kill();
   }, Math.min(timeout, 2 ** 31 - 1));
   const enough = new AbortController();
-  const log = shell.isCheck ? () => {} : ctx.log;
+  const log = shell.isCheck ? () => {} : (line: string) => ctx.log(withoutSecrets(loans, line));
   const output = Promise.all([child.stdout, child.stderr].map((stream) => collect(stream, log, enough.signal)));
   const status = await child.status;
   clearTimeout(deadline);

@@ -1,3 +1,5 @@
+export { environment } from "./environment.ts";
+
 // For types of your own: see docs/custom-types.md.
 export { provider } from "./provider.ts";
 export { defineService } from "./service.ts";

@@ -65,7 +65,11 @@ async function connect(settings: Config, host: Host, recorded?: Location): Promi
   const emulator = clients.endpointOf("EC2");
   const location = { account, region, ...emulator && { endpoint: new URL(emulator).origin } };
   const opened = stack.move();
-  return { location, client: { clients, account, region, partition, defaultTags }, close: () => opened.dispose() };
+  return {
+    location,
+    client: { clients, account, region, partition, endpoint, defaultTags },
+    close: () => opened.dispose(),
+  };
 }
 
 async function identify(clients: Clients, host: Host): Promise<{ account: string; partition: string }> {

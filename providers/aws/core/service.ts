@@ -10,6 +10,8 @@ export interface Aws {
   readonly region: string;
   /** Such as "aws" or "aws-cn". */
   readonly partition: string;
+  /** As `aws.config()` gave it. */
+  readonly endpoint?: string;
   readonly defaultTags: Readonly<Record<string, string>>;
 }
 

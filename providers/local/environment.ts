@@ -1,0 +1,31 @@
+/** Variables that a provider lends to a command each time that it runs, such as those of `aws.environment()`. */
+import { type Context, z } from "davit/provider";
+
+const variables = z.record(z.string(), z.string());
+
+/** What a part that `offers` "environment" answers. `unset` names variables of Davit's own that the command must not inherit. */
+const answer = z.object({ variables, secrets: variables, unset: z.array(z.string()) });
+
+export type Loan = z.output<typeof answer>;
+
+export async function borrow(ctx: Context<undefined>, lenders: readonly string[]): Promise<Loan[]> {
+  return await Promise.all(lenders.map(async (id) => answer.parse(await ctx.ask(id, "environment", null))));
+}
+
+/** The options for a process that has these loans, and its own variables over them. */
+export function environmentOf(
+  loans: readonly Loan[],
+  own: Readonly<Record<string, string>>,
+): Pick<Deno.CommandOptions, "env" | "clearEnv"> {
+  const added = Object.assign({}, ...loans.flatMap(({ variables, secrets }) => [variables, secrets]), own);
+  const unwanted = loans.flatMap(({ unset }) => unset).filter((name) => !(name in added) && Deno.env.has(name));
+  if (unwanted.length === 0) return { env: added };
+  const inherited = Object.entries(Deno.env.toObject()).filter(([name]) => !unwanted.includes(name));
+  return { env: { ...Object.fromEntries(inherited), ...added }, clearEnv: true };
+}
+
+/** Lent secrets must reach neither the terminal nor state, though a command prints them. */
+export function withoutSecrets(loans: readonly Loan[], text: string): string {
+  const secrets = loans.flatMap(({ secrets }) => Object.values(secrets)).sort((a, b) => b.length - a.length);
+  return secrets.reduce((rest, secret) => rest.replaceAll(secret, "(secret)"), text);
+}
