@@ -1,0 +1,47 @@
+// The queue of docs/custom-types.md, taken from that page.
+import { pathToFileURL } from "node:url";
+import { SQS } from "@aws-sdk/client-sqs";
+import * as aws from "davit/aws";
+import { contract, verifyContract } from "davit/testing";
+import { assert } from "../../harness/assert.ts";
+import { tempFolder } from "../../harness/folder.ts";
+import { hardAws, startAwsProject } from "./support.ts";
+
+async function load() {
+  await using folder = await tempFolder();
+  const page = await Deno.readTextFile(new URL("../../../docs/custom-types.md", import.meta.url));
+  await Deno.writeTextFile(folder.at("queue.ts"), /^```ts\n(\/\/ queue\.ts.*?)^```/ms.exec(page)![1]);
+  return (await import(pathToFileURL(folder.at("queue.ts")).href)).queue;
+}
+
+Deno.test("the queue in the docs passes the contract", async () => {
+  await verifyContract(contract<object, Awaited<ReturnType<typeof hardAws>>>({
+    type: await load(),
+    setUp: hardAws,
+    async readBack(cloud, QueueUrl) {
+      const sqs = cloud.client(SQS);
+      const { Attributes } = await sqs.getQueueAttributes({ QueueUrl, AttributeNames: ["All"] });
+      const { Tags = {} } = await sqs.listQueueTags({ QueueUrl });
+      const tags = Object.fromEntries(Object.entries(Tags).filter(([key]) => !key.startsWith("davit:")));
+      return { visibilityTimeout: Attributes!.VisibilityTimeout, tags };
+    },
+    scenario: () => ({
+      props: { visibilityTimeout: 60, tags: { Team: "web" } },
+      updates: [{ visibilityTimeout: 90 }, { tags: { Tier: "1" } }],
+    }),
+  }));
+});
+
+Deno.test("a user's service gets the provider's role, default tags, marks and retries", async () => {
+  await using project = await startAwsProject();
+  const { cloud } = project;
+  const queue = await load();
+  const provider = aws.config({ assumeRole: "arn:aws:iam::222222222222:role/deployer", defaultTags: { Team: "web" } });
+  const faults = [cloud.faults.fail("CreateQueue", "RequestThrottled"), cloud.faults.drop("CreateQueue", { skip: 1 })];
+  await project.deploy(() => queue("jobs", {}, { provider }));
+  assert.deepEqual([...faults.map(({ hits }) => hits), cloud.count("CreateQueue")], [1, 1, 2]);
+  assert.match((await cloud.inventory()).join(), /^queue jobs-\w+ 222222222222\/us-east-1$/);
+  const QueueUrl = (await project.show("my.queue.jobs")).id;
+  const { Tags } = await cloud.at({ account: "222222222222" }).client(SQS).listQueueTags({ QueueUrl });
+  assert.deepEqual([Tags!.Team, Tags!["davit:address"]], ["web", "my.queue.jobs"]);
+});
