@@ -3,8 +3,8 @@ import type { ResourceType } from "../model/define.ts";
 import { attemptAll } from "../model/errors.ts";
 import type { Node } from "../model/node.ts";
 import { placeOf } from "../model/resource.ts";
-import { hasUnknown, mapValues } from "../model/values.ts";
-import { identityOf, type Incarnation, withSecrets } from "../world/incarnation.ts";
+import { hasUnknown, someLeaf } from "../model/values.ts";
+import { identityOf, type Incarnation } from "../world/incarnation.ts";
 import { isRetained, otherOwner, placeKey, type Unrecorded } from "../world/ownership.ts";
 import type { Desired } from "../world/recording.ts";
 import type { Session } from "../world/sessions.ts";
@@ -14,7 +14,7 @@ import { desire } from "./desire.ts";
 import { diff, type Difference } from "./diff.ts";
 import { declaredAddresses, declaredPlaces, searchEverywhere } from "./ownership.ts";
 import type { Refreshed, Survey } from "./refresh.ts";
-import { linksAsFound, relink } from "./relink.ts";
+import { complete, relink } from "./relink.ts";
 
 /** What `state recover` found. */
 export interface Recovery {
@@ -50,6 +50,9 @@ class Rebuilder {
   readonly #recovered = new Map<Incarnation, Node>();
   readonly #identities: Set<string>;
   readonly #reasons = new Map<string, string>();
+  /** The ids that an address could have, where marks have no address. */
+  readonly #ties = new Map<string, readonly string[]>();
+  readonly #settled = new Map<string, string>();
   readonly #resolved = new Map<string, Promise<unknown>>();
 
   constructor(
@@ -68,14 +71,18 @@ class Rebuilder {
   async run(): Promise<Rebuilt> {
     const { graph, world } = this.survey;
     const { inventory, gone } = this.refreshed;
-    for (const layer of graph.layers) {
-      await attemptAll(layer, (node) => this.#recover(node), ({ declaration }) => placeOf(declaration));
-    }
+    do {
+      const done = new Set(this.#recovered.values());
+      for (const layer of graph.layers) {
+        const nodes = layer.filter((node) => !done.has(node));
+        await attemptAll(nodes, (node) => this.#recover(node), ({ declaration }) => placeOf(declaration));
+      }
+    } while (this.#settleTies());
     // Only now is the far end of every `lazy` reference known.
     const recovered = [...this.#recovered];
     await attemptAll(
       recovered,
-      ([object, node]) => this.#complete(object, node),
+      async ([object, node]) => complete(object, node, await this.#desire(node, object.session!, object), inventory),
       ([, node]) => placeOf(node.declaration),
     );
     const addresses = new Set(recovered.map(([, node]) => node.address));
@@ -143,10 +150,11 @@ class Rebuilder {
       return object ? [{ source, object, differences: await this.#differences(node, object) }] : [];
     }))).flat().filter(({ source }) => !this.#taken.has(source));
 
-    // Without an address, only an object that is just as declared will do. Its name or `adopt` may settle a tie.
+    // Without an address, only an object that is just as declared will do. Its name, a user or `adopt` may settle a tie.
     const exact = candidates.filter(({ differences }) => differences.length === 0);
     const singled = candidates.filter(({ object: { record } }) =>
-      record.id === node.options.adopt || record.id!.includes(record.uniqueName)
+      [node.options.adopt, this.#settled.get(node.address)].includes(record.id!) ||
+      record.id!.includes(record.uniqueName)
     );
     const chosen = named.length > 0 ? candidates : singled.length > 0 ? singled : exact;
     const rivals = [
@@ -158,7 +166,8 @@ class Rebuilder {
     );
     const winners = rivals.length === 1 ? rivals : lasting.length > 1 && singled.length === 1 ? singled : lasting;
     if (winners.length !== 1) {
-      const ids = rivals.map(({ object }) => object.record.id).join(", ");
+      this.#ties.set(node.address, rivals.map(({ object }) => object.record.id!));
+      const ids = this.#ties.get(node.address)!.join(", ");
       if (ids) {
         this.#reasons.set(
           node.address,
@@ -175,6 +184,18 @@ class Rebuilder {
       this.#taken.add(source);
       this.#add(object, node, generation);
     }
+  }
+
+  /** Two route tables look alike, but an association holds just one of them. Returns whether that settled any tie. */
+  #settleTies(): boolean {
+    const before = this.#settled.size;
+    for (const [object, { edges }] of this.#recovered) {
+      for (const { prop, target: { address } } of edges) {
+        const held = this.#ties.get(address)?.filter((id) => someLeaf(object.live!.props[prop], (leaf) => leaf === id));
+        if (held?.length === 1 && !this.#settled.has(address)) this.#settled.set(address, held[0]);
+      }
+    }
+    return this.#settled.size > before;
   }
 
   /** An object that bears no mark is ours if its parent is, or if it is just as declared and uses an object of ours. */
@@ -246,21 +267,6 @@ class Rebuilder {
     inventory.add(object);
     this.#identities.add(identityOf(object));
     this.#recovered.set(object, node);
-  }
-
-  /** What cannot be read back is taken to be as declared. */
-  async #complete(object: Incarnation, node: Node): Promise<void> {
-    const { inventory } = this.refreshed;
-    const desired = await this.#desire(node, object.session!, object);
-    const { record, type, live } = object;
-    const props = mapValues(
-      { ...record.props, ...desired.props },
-      (value, key) =>
-        hasUnknown(value) || (key in live!.props && !type.props.get(key)?.inert) ? record.props[key] : value,
-    );
-    const links = linksAsFound(object, node, inventory);
-    const given = [...desired.given].sort();
-    object.record = withSecrets(type, { ...record, props, links, given }, desired.secret, desired.masks);
   }
 
   #whyLeft(object: Unrecorded): string {

@@ -1,13 +1,26 @@
-/** The links of recovered records follow what the objects point at, which after a crash need not be what the code says. */
+/** Finishes recovered records. Their links follow what the objects point at, which after a crash need not be what the code says. */
 import type { Node } from "../model/node.ts";
-import { someLeaf } from "../model/values.ts";
+import { hasUnknown, mapValues, someLeaf } from "../model/values.ts";
 import type { Link } from "../state/record.ts";
-import { type Incarnation, observed, outputOf } from "../world/incarnation.ts";
+import { type Incarnation, observed, outputOf, withSecrets } from "../world/incarnation.ts";
 import type { Inventory } from "../world/inventory.ts";
-import { linksOf } from "../world/recording.ts";
+import { type Desired, linksOf } from "../world/recording.ts";
+
+/** What cannot be read back is taken to be as declared. */
+export function complete(object: Incarnation, node: Node, desired: Desired, inventory: Inventory): void {
+  const { record, type, live } = object;
+  const props = mapValues(
+    { ...record.props, ...desired.props },
+    (value, key) =>
+      hasUnknown(value) || (key in live!.props && !type.props.get(key)?.inert) ? record.props[key] : value,
+  );
+  const links = linksAsFound(object, node, inventory);
+  const given = [...desired.given].sort();
+  object.record = withSecrets(type, { ...record, props, links, given }, desired.secret, desired.masks);
+}
 
 /** The declared links, each to the half of a replacement that the object holds. */
-export function linksAsFound(object: Incarnation, node: Node, inventory: Inventory): Link[] {
+function linksAsFound(object: Incarnation, node: Node, inventory: Inventory): Link[] {
   return linksOf(node, inventory, () => true).map((link) => {
     const halves = inventory.at(inventory.get(link.token)!.record.address);
     return { ...link, token: halves.find((half) => names(object, link, half))?.record.token ?? link.token };

@@ -19,6 +19,11 @@ const module = deployment({}, () => {
   return {
     server: server.id,
     nat: aws.natGateway("main", { subnet: subnets[0] }),
+    // Without an address in their marks, only their users tell these from the table and the address above.
+    twins: [
+      aws.natGateway("twin", { subnet: subnets[1] }),
+      aws.routeTableAssociation("b", { routeTable: aws.routeTable("twin", { vpc }), subnet: subnets[1] }),
+    ],
     route: aws.route("out", { routeTable, destination: "0.0.0.0/0", target }),
     association: aws.routeTableAssociation("a", { routeTable, subnet: subnets[0] }),
     attachment: aws.targetAttachment("web", { targetGroup, target: server }),
