@@ -29,7 +29,9 @@ Deno.test("a customer gateway that looks like ours is never taken over, even one
 
   await assert.rejects(project.apply(code()), new RegExp(`${id} exists already.*adopt: true`));
   assert.equal(cloud.count("CreateCustomerGateway"), 0);
-  cloud.faults.rewrite<{ CustomerGateways: [] }>("DescribeCustomerGateways", (reply) => reply.CustomerGateways = []);
+  cloud.faults.rewrite<{ CustomerGateways: [] }>("DescribeCustomerGateways", (reply) => reply.CustomerGateways = [], {
+    times: 2,
+  });
   await assert.rejects(project.apply(code()), new RegExp(`${id} exists already`));
   assert.equal(cloud.count("CreateCustomerGateway"), 1);
   await project.deploy(code({ deviceName: "second" }));
@@ -49,7 +51,9 @@ Deno.test("a VPN between the same gateways is never taken over", async () => {
   const code = () => [aws.vpnConnection("a", { customerGateway: CustomerGatewayId!, vpnGateway: VpnGatewayId! })];
 
   await assert.rejects(project.apply(code), /vpn-\w+ exists already/);
-  cloud.faults.rewrite<{ VpnConnections: [] }>("DescribeVpnConnections", (reply) => reply.VpnConnections = []);
+  cloud.faults.rewrite<{ VpnConnections: [] }>("DescribeVpnConnections", (reply) => reply.VpnConnections = [], {
+    times: 2,
+  });
   await assert.rejects(project.apply(code), /vpn-\w+ exists already/);
   assert.equal(cloud.count("CreateVpnConnection"), 1);
   await project.destroy();
