@@ -84,6 +84,16 @@ export class Life implements AsyncDisposable {
     await this.#expectInventory(inventory);
   }
 
+  async loseState(count: number): Promise<void> {
+    await using other = await this.#bench.fork(() => []);
+    await using site = other.open(this.#code(count));
+    const { recovered, unrecovered } = await site.recoverState();
+    const isOwn = ({ address }: { address: string }): boolean => isWithin(address, this.#address);
+    expect(recovered.some(isOwn), `It should be recovered, and is not: ${JSON.stringify(unrecovered)}`);
+    const plan = await site.plan();
+    expect(!plan.changes.some(isOwn), `The plan after \`state recover\` should leave it alone, and is: ${show(plan)}`);
+  }
+
   async adoptAndGiveBack(count: number): Promise<void> {
     await this.advance(count, "create");
     const inventory = await this.ground.inventory();

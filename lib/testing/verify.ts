@@ -35,6 +35,7 @@ export async function verifyContract(contract: Contract): Promise<string[]> {
   await check("create", () => life.advance(0, "create"));
   for (const [i, edit] of updates.entries()) await check(`update ${Object.keys(edit)}`, () => life.update(i + 1));
   if (canDrift && updated > 0) await check("drift", () => life.drift(updated));
+  if (type.does.list) await check("lost state", () => life.loseState(updated));
   if (canDrift) await check("deleted outside", () => life.deleteOutside(updated));
   if (type.does.read && !contract.restoresAdopted) await check("adopt", () => life.adopt(updated));
   for (const [i, edit] of replacements.entries()) {
