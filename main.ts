@@ -1,4 +1,4 @@
 /** The `davit` command. */
-import { launch } from "./commands.ts";
+import { launch } from "./lib/cli/process.ts";
 
-if (import.meta.main) await launch();
+if (import.meta.main) await launch(() => import("./providers/mod.ts"));

@@ -11,9 +11,9 @@
  *
  * @module
  */
-import { builtins } from "./builtins.ts";
 import { type OpenOptions, Setup } from "./lib/site/setup.ts";
 import { Site } from "./lib/site/site.ts";
+import * as providers from "./providers/mod.ts";
 
 export { z } from "zod";
 export { ApplyError } from "./lib/apply/events.ts";
@@ -44,7 +44,7 @@ export type { OpenOptions, Site };
 
 /** Opens one stage of a deployment: a module, any object of exports, or what `deployment()` returned. */
 export async function open(module: object, options: OpenOptions = {}): Promise<Site> {
-  const setup = new Setup(module, options, { builtins });
+  const setup = new Setup(module, options, { builtins: providers.builtins });
   const site = new Site(setup);
   // State that cannot be used is reported here, and not at the first call.
   await setup.store.meta().catch((error) => site.close().then(() => Promise.reject(error)));
@@ -54,5 +54,5 @@ export async function open(module: object, options: OpenOptions = {}): Promise<S
 /** Makes a deployment its own command. End the file with: `if (import.meta.main) run(import.meta);` */
 export function run({ url }: ImportMeta): void {
   // Nothing is returned to await: the command imports the calling module, which has to finish first.
-  import("./commands.ts").then(({ launch }) => launch(url));
+  import("./lib/cli/process.ts").then(({ launch }) => launch(() => Promise.resolve(providers), url));
 }

@@ -6,6 +6,7 @@
 export { z } from "zod";
 export { allPages, batched, chunks } from "./calls/batch.ts";
 export { CallError } from "./calls/call.ts";
+export { count, hanging, pad, styled, widthOf } from "./cli/text.ts";
 export { cidr, ipv4Cidr, ipv6Cidr, parseCidr } from "./model/cidr.ts";
 export { range, shared, slot } from "./model/claims.ts";
 export { defineResource } from "./model/define.ts";
@@ -41,6 +42,8 @@ export { canonical, difference, equal, hasUnknown, isUnknown, sorted } from "./m
 
 export type { CallSpec, Verdict } from "./calls/call.ts";
 export type { Clock } from "./calls/clock.ts";
+export type { CommandContext, Flag, Flags, Plugin } from "./cli/plugin.ts";
+export type { Line } from "./cli/text.ts";
 export type { Claim } from "./model/claims.ts";
 export type { Args, Constructor, Definition, Offered } from "./model/define.ts";
 export type {

@@ -11,7 +11,7 @@ function sources(folder: string): string[] {
 }
 
 /** `target` is a path from the root, or a bare specifier. An `eager` import is loaded with the file. */
-const imports = ["lib", "providers", "commands"].flatMap(sources).flatMap((file) => {
+const imports = ["lib", "providers"].flatMap(sources).flatMap((file) => {
   const found: { file: string; target: string; eager: boolean }[] = [];
   function add(node: ts.Node | undefined, eager: boolean) {
     if (!node || !ts.isStringLiteral(node)) return;
@@ -38,7 +38,7 @@ function assertNone(offends: (each: typeof imports[number]) => boolean): void {
 Deno.test("the engine imports no provider", () => {
   assertNone(({ file, target }) =>
     file.startsWith("lib/") && !(file === "lib/provider.ts" && target === "providers/drain.ts") &&
-    /^(providers\/|commands|builtins|davit\b)/.test(target)
+    /^(providers\/|davit\b)/.test(target)
   );
 });
 

@@ -1,6 +1,6 @@
 // `deno task reference`: writes docs/reference.md from the schemas of the built-in types.
 import type { z } from "zod";
-import { builtins } from "../builtins.ts";
+import { builtins } from "../providers/mod.ts";
 import { type PropInfo, type ResourceType, typeOf } from "../lib/model/define.ts";
 import { duration, formatDuration } from "../lib/model/duration.ts";
 import { isProviderConfig } from "../lib/model/provider.ts";

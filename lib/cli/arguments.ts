@@ -2,26 +2,37 @@
 import { parseArgs } from "node:util";
 import { DavitError } from "../model/errors.ts";
 import { didYouMean } from "../model/suggest.ts";
-import type { Command, Flag, Flags } from "./command.ts";
+import type { CoreCommand } from "./command.ts";
+import type { Flag, Flags } from "./plugin.ts";
 import { flagsOf, HELP, VERSION, YES } from "./flags.ts";
 import { usageOf } from "./help.ts";
 
 export interface Invocation {
-  readonly command: Command;
+  readonly command: CoreCommand;
   readonly operands: readonly string[];
   readonly rest: readonly string[];
   readonly flags: Flags;
 }
 
 export type Request =
-  | { readonly kind: "version" }
   /** `group` is the first word of several commands, or empty for all. */
   | { readonly kind: "overview"; readonly group: string }
-  | { readonly kind: "help"; readonly command: Command }
+  | { readonly kind: "help"; readonly command: CoreCommand }
   | { readonly kind: "run" } & Invocation;
+
+/** A command or flag that is not in the table. A plugin of the deployment may yet know it. */
+export class UnknownName extends DavitError {
+  /** The same, with the problems of another failure after its own. */
+  and({ problems, cause }: DavitError): DavitError {
+    return new DavitError([...this.problems, ...problems], { cause });
+  }
+}
+
+const MODULE_NAME = /\.[cm]?[jt]sx?$/;
 
 type Token = NonNullable<ReturnType<typeof parseArgs>["tokens"]>[number];
 type Option = Extract<Token, { kind: "option" }>;
+type Word = Extract<Token, { kind: "positional" }>;
 
 function tokenize(args: readonly string[], flags: readonly Flag[]): Token[] {
   const options = Object.fromEntries(flags.map(({ name, short, value, optional }) => [
@@ -31,16 +42,36 @@ function tokenize(args: readonly string[], flags: readonly Flag[]): Token[] {
   return parseArgs({ args: [...args], options, strict: false, allowPositionals: true, tokens: true }).tokens;
 }
 
-export function parseCommandLine(args: readonly string[], commands: readonly Command[]): Request {
-  // Flags may come before the command, so it is looked for with those of every command in mind.
+/** Flags may come before the command, so it is looked for with those of every command in mind. */
+function scan(args: readonly string[], commands: readonly CoreCommand[]): { options: Option[]; words: Word[] } {
   const end = args.includes("--") ? args.indexOf("--") : args.length;
-  const glance = tokenize(args.slice(0, end), [...commands.flatMap(flagsOf), HELP, VERSION]);
-  const mentions = ({ name }: Flag): boolean => glance.some((token) => token.kind === "option" && token.name === name);
-  const words = glance.filter((token) => token.kind === "positional");
-  const wantsHelp = words[0]?.value === "help" ? Boolean(words.shift()) : mentions(HELP);
-  if (mentions(VERSION) || words[0]?.value === "version") return { kind: "version" };
+  const tokens = tokenize(args.slice(0, end), [...commands.flatMap(flagsOf), HELP, VERSION]);
+  return {
+    options: tokens.filter((token) => token.kind === "option"),
+    words: tokens.filter((token) => token.kind === "positional"),
+  };
+}
+
+export function asksForVersion(args: readonly string[], commands: readonly CoreCommand[]): boolean {
+  const { options, words: [first, second] } = scan(args, commands);
+  return options.some(({ name }) => name === VERSION.name) ||
+    (first?.value === "help" ? second : first)?.value === "version";
+}
+
+/** The deployment file of a line that cannot be parsed yet. */
+export function fileNamedIn(args: readonly string[], commands: readonly CoreCommand[]): string | undefined {
+  const { options, words } = scan(args, commands);
+  const takesFile = commands.some(({ name, operands }) => name === words[0]?.value && operands?.[0] === "[FILE]");
+  const operand = takesFile ? words.find(({ value }) => MODULE_NAME.test(value)) : undefined;
+  return (options.find(({ name }) => name === "file") ?? operand)?.value;
+}
+
+export function parseCommandLine(args: readonly string[], commands: readonly CoreCommand[]): Request {
+  const { options, words: all } = scan(args, commands);
+  const words = all[0]?.value === "help" ? all.slice(1) : all;
+  const wantsHelp = words !== all || options.some(({ name }) => name === HELP.name);
   if (words.length === 0) {
-    const stray = glance.find((token) => token.kind === "option");
+    const [stray] = options;
     if (!stray || wantsHelp) return { kind: "overview", group: "" };
     const hint = didYouMean(stray.rawName, ["--help", "--version"]) || " `davit --help` lists them.";
     throw new DavitError(`Name a command.${hint}`);
@@ -58,19 +89,19 @@ export function parseCommandLine(args: readonly string[], commands: readonly Com
   return { kind: "run", ...parseFor(command, args.filter((_, index) => !naming.includes(index))) };
 }
 
-function unknownCommand(first: string, second: string | undefined, commands: readonly Command[]): DavitError {
+function unknownCommand(first: string, second: string | undefined, commands: readonly CoreCommand[]): DavitError {
   const names = commands.map(({ name }) => name);
   const members = names.filter((name) => name.startsWith(`${first} `)).map((name) => name.split(" ")[1]);
   if (members.length > 0) {
     const hint = second === undefined ? "" : didYouMean(second, members);
-    return new DavitError(`\`davit ${first}\` takes one of: ${members.join(", ")}.${hint}`);
+    return new UnknownName(`\`davit ${first}\` takes one of: ${members.join(", ")}.${hint}`);
   }
   const whole = names.find((name) => name.endsWith(` ${first}`));
   const hint = whole ? ` Did you mean "${whole}"?` : didYouMean(first, names.map((name) => name.split(" ")[0]));
-  return new DavitError(`There is no command "${first}".${hint || " `davit --help` lists them."}`);
+  return new UnknownName(`There is no command "${first}".${hint || " `davit --help` lists them."}`);
 }
 
-function parseFor(command: Command, args: readonly string[]): Invocation {
+function parseFor(command: CoreCommand, args: readonly string[]): Invocation {
   const known = flagsOf(command);
   const given = new Map<string, string[]>();
   const [operands, rest]: string[][] = [[], []];
@@ -81,7 +112,7 @@ function parseFor(command: Command, args: readonly string[]): Invocation {
     bare = undefined;
     if (token.kind === "option-terminator") into = command.rest ? rest : operands;
     else if (token.kind === "positional") {
-      if (previous && !/\.[cm]?[jt]sx?$/.test(token.value)) {
+      if (previous && !MODULE_NAME.test(token.value)) {
         throw new DavitError(
           `--${previous.name} takes its value after "=". Write --${previous.name}='${token.value}'.`,
         );
@@ -106,12 +137,12 @@ function parseFor(command: Command, args: readonly string[]): Invocation {
   return { command, operands, rest, flags };
 }
 
-function unknownFlag(command: Command, { rawName }: Option, word: string): DavitError {
+function unknownFlag(command: CoreCommand, { rawName }: Option, word: string): DavitError {
   // "-stage" is read as five short flags, but was meant as one long one.
   const typed = rawName.startsWith("--") ? rawName : word.split("=")[0];
   const hint = didYouMean(typed, flagsOf(command).map(({ name }) => `--${name}`)) ||
     (command.rest ? " Put -- before the words that it is to pass on." : ` See \`davit ${command.name} --help\`.`);
-  return new DavitError(`\`davit ${command.name}\` has no flag ${typed}.${hint}`);
+  return new UnknownName(`\`davit ${command.name}\` has no flag ${typed}.${hint}`);
 }
 
 function valueOf(flag: Flag, { value, inlineValue }: Option): string {
@@ -132,7 +163,7 @@ function checkChoice(what: string, value: string, choices: readonly string[]): v
   throw new DavitError(`${what} takes one of: ${choices.join(", ")}.${didYouMean(value, choices)}`);
 }
 
-function checkOperands(command: Command, operands: readonly string[], rest: readonly string[]): void {
+function checkOperands(command: CoreCommand, operands: readonly string[], rest: readonly string[]): void {
   const fail = (what: string): never => {
     throw new DavitError(`${what} Usage: ${usageOf(command)}`);
   };

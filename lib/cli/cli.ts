@@ -1,50 +1,96 @@
 /** Runs one command line. The engine is loaded only by a command that needs it. */
-import { isDavitError } from "../model/errors.ts";
-import { type Invocation, parseCommandLine } from "./arguments.ts";
+import config from "../../deno.json" with { type: "json" };
+import type { Site } from "../site/site.ts";
+import { isDavitError, isInterruption } from "../model/errors.ts";
+import {
+  asksForVersion,
+  fileNamedIn,
+  type Invocation,
+  parseCommandLine,
+  type Request,
+  UnknownName,
+} from "./arguments.ts";
 import { type Context, EXIT, type Program } from "./command.ts";
 import { confirm } from "./confirm.ts";
+import { deploymentFile } from "./deployment_file.ts";
 import { helpFor, overview } from "./help.ts";
-import type { Host } from "./host.ts";
 import { Output } from "./output.ts";
-import type { Project } from "./project.ts";
+import { withPlugin } from "./program.ts";
 import { renderError } from "./render/error.ts";
+import type { System } from "./system.ts";
+import { coreCommands } from "./table.ts";
 
-/** Returns the exit code. */
-export async function main(program: Program, host: Host): Promise<number> {
-  const out = new Output(host);
+/** Returns the exit code. `--version` answers without calling `loadProgram`. */
+export async function main(loadProgram: () => Promise<Program>, system: System): Promise<number> {
+  const out = new Output(system);
   let verbose = false;
   let code: number = EXIT.done;
   try {
-    const request = parseCommandLine(host.args, program.commands);
-    if (request.kind === "version") out.print([`davit ${program.version}`]);
-    else if (request.kind === "overview") out.print(overview(program.commands, request.group));
-    else if (request.kind === "help") out.print(helpFor(request.command));
+    if (asksForVersion(system.args, coreCommands([]))) out.print([`davit ${config.version}`]);
     else {
-      verbose = request.flags.has("verbose");
-      code = await invoke(program, host, out, request) ?? EXIT.done;
+      const { program, request } = await parse(await loadProgram(), system);
+      if (request.kind === "overview") out.print(overview(program.commands, request.group));
+      else if (request.kind === "help") out.print(helpFor(request.command));
+      else {
+        verbose = request.flags.has("verbose");
+        code = await invoke(program, system, out, request) ?? EXIT.done;
+      }
     }
   } catch (error) {
-    out.status([], renderError(error, host.cwd, verbose));
+    out.status([], renderError(error, system.cwd, verbose));
     code = EXIT[isDavitError(error) ? error.kind : "failed"];
   }
   // Whatever else came of it, a script that was told to stop must not go on to its next line.
-  return host.signal.aborted ? EXIT.interrupted : code;
+  return system.signal.aborted ? EXIT.interrupted : code;
 }
 
-async function invoke(program: Program, host: Host, out: Output, invocation: Invocation): Promise<number | void> {
+/** The deployment is asked for its plugins only when the line has a name that Davit does not know. */
+async function parse(builtin: Program, system: System): Promise<{ program: Program; request: Request }> {
+  try {
+    return { program: builtin, request: parseCommandLine(system.args, builtin.commands) };
+  } catch (unknown) {
+    if (!(unknown instanceof UnknownName)) throw unknown;
+    const [{ loadModule }, { pluginsOf }] = await Promise.all([import("./load.ts"), import("./user_plugins.ts")]);
+    const file = deploymentFile([fileNamedIn(system.args, builtin.commands)], builtin.script, system.cwd);
+    if (!await Deno.stat(file).catch(() => undefined)) throw unknown;
+    const { module } = await loadModule({ program: builtin, system }, file).catch((failure) => {
+      // Either may be the cause: the name is mistyped, or its plugin did not load.
+      throw isDavitError(failure) && !isInterruption(failure) ? unknown.and(failure) : failure;
+    });
+    const program = pluginsOf(module).reduce(withPlugin, builtin);
+    return { program, request: parseCommandLine(system.args, program.commands) };
+  }
+}
+
+async function invoke(program: Program, system: System, out: Output, invocation: Invocation): Promise<number | void> {
   await using stack = new AsyncDisposableStack();
-  let project: Promise<Project> | undefined;
+  let opening: Promise<Site> | undefined;
   const context: Context = {
-    ...{ ...invocation, program, host, out, signal: host.signal },
-    open: (need = "state", { stage } = {}) =>
-      project ??= import("./project.ts").then(async ({ openProject }) => {
-        const opened = await openProject(context, need, stage);
-        stack.use(opened.site);
-        return opened;
-      }),
+    ...invocation,
+    program,
+    system,
+    out,
+    cwd: system.cwd,
+    signal: system.signal,
+    open(need = "state", { stage } = {}) {
+      opening ??= import("./open.ts").then(async ({ openNamedSite }) =>
+        stack.use(await openNamedSite(context, need, stage))
+      );
+      return opening;
+    },
+    async lock() {
+      const options = (await import("./options.ts")).lockOptionsOf(context);
+      return await (await context.open()).lock({ ...options, command: invocation.command.name });
+    },
     confirm: (question) => confirm(context, question),
     rollOut: async (rollout = {}) => await (await import("./rollout.ts")).rollOut(context, rollout),
   };
   const body = await invocation.command.load();
-  return await body(context);
+  try {
+    return await body(context);
+  } catch (error) {
+    // A command may fail in code of its own, with a secret that the site lent it.
+    const site = await opening?.catch(() => undefined);
+    throw site ? site.maskError(error) : error;
+  }
 }

@@ -5,7 +5,7 @@ import { unlessAborted } from "../calls/abort.ts";
 import { harmless } from "./text.ts";
 
 export async function confirm(context: Context, question: string): Promise<void> {
-  const { flags, host: { stdin, stderr } } = context;
+  const { flags, system: { stdin, stderr } } = context;
   if (flags.has("yes")) return;
   if (!stdin.isTerminal) {
     throw new DavitError("There is no terminal to ask on, so nothing was changed. Pass --yes to go ahead.", {
@@ -22,7 +22,7 @@ export function prompt(context: Context, question: string): Promise<string> {
   return readLine(context);
 }
 
-async function readLine({ host: { stdin, stderr }, signal }: Context): Promise<string> {
+async function readLine({ system: { stdin, stderr }, signal }: Context): Promise<string> {
   let answer = "";
   try {
     while (!answer.includes("\n")) {

@@ -1,5 +1,6 @@
 /** The flags that several commands share. */
-import type { Command, Flag } from "./command.ts";
+import type { CoreCommand } from "./command.ts";
+import type { Flag } from "./plugin.ts";
 
 export const HELP: Flag = { name: "help", short: "h", help: "Show help." };
 export const VERSION: Flag = { name: "version", short: "V", help: "Show the version." };
@@ -21,11 +22,13 @@ export const SCOPE_FLAGS: readonly Flag[] = [
 export const SELECTION_FLAGS: readonly Flag[] = [
   ...SCOPE_FLAGS,
   { name: "replace", value: "ADDRESS", repeats: true, help: "Replace this resource although nothing forces it." },
-  { name: "force-reboot", help: "Reboot the hosts that --target selects, or all. Implies --allow-reboot." },
 ];
 
 export const ALLOW_FLAGS: readonly Flag[] = ["replace", "delete", "reboot"].map((verb) => ({
-  ...{ name: `allow-${verb}`, value: "GLOB", optional: true, repeats: true },
+  name: `allow-${verb}`,
+  value: "GLOB",
+  optional: true,
+  repeats: true,
   help: `With --yes, let the plan ${verb} anything, or what matches.`,
 }));
 
@@ -36,6 +39,14 @@ export const ROLLOUT_FLAGS: readonly Flag[] = [
   LOCK_TIMEOUT,
   { name: "json", help: "Write one JSON event a line to stdout." },
 ];
+
+/** The flags that a command gets for each thing that it `uses`. */
+export const USED_FLAGS: Readonly<Record<NonNullable<CoreCommand["uses"]>[number], readonly Flag[]>> = {
+  confirm: [YES],
+  lock: [LOCK_TIMEOUT],
+  json: [JSON_OUTPUT],
+  rollOut: [...ROLLOUT_FLAGS, ...ALLOW_FLAGS],
+};
 
 export const GENERAL_FLAGS: readonly Flag[] = [
   { name: "verbose", short: "v", help: "Show long values whole, and stack traces." },
@@ -51,10 +62,10 @@ export const SITE_FLAGS: readonly Flag[] = [
   { name: "name", value: "NAME", help: "The deployment's name in state, for when its file cannot tell." },
 ];
 
-export function commonFlagsOf({ standalone }: Command): readonly Flag[] {
+export function commonFlagsOf({ standalone }: CoreCommand): readonly Flag[] {
   return standalone ? GENERAL_FLAGS : [...SITE_FLAGS, ...GENERAL_FLAGS];
 }
 
-export function flagsOf(command: Command): readonly Flag[] {
+export function flagsOf(command: CoreCommand): readonly Flag[] {
   return [...command.flags ?? [], ...commonFlagsOf(command)];
 }

@@ -1,14 +1,15 @@
 /** `--help`, from the table of commands. */
-import type { Command, Flag } from "./command.ts";
+import type { CoreCommand } from "./command.ts";
+import type { Flag } from "./plugin.ts";
 import { commonFlagsOf, GENERAL_FLAGS, SITE_FLAGS, VERSION } from "./flags.ts";
 import { type Line, styled, table } from "./text.ts";
 
-export function usageOf({ name, operands = [], rest }: Command): string {
+export function usageOf({ name, operands = [], rest }: CoreCommand): string {
   const tail = !rest ? [] : rest.startsWith("[") ? [`[-- ${rest.slice(1)}`] : [`-- ${rest}`];
   return ["davit", name, ...operands, "[FLAGS]", ...tail].join(" ");
 }
 
-export function overview(commands: readonly Command[], group: string): Line[] {
+export function overview(commands: readonly CoreCommand[], group: string): Line[] {
   const listed = commands.filter(({ name }) => !group || name.startsWith(`${group} `));
   return [
     "Davit plans and applies deployments that are written as TypeScript modules.",
@@ -21,7 +22,7 @@ export function overview(commands: readonly Command[], group: string): Line[] {
   ];
 }
 
-export function helpFor(command: Command): Line[] {
+export function helpFor(command: CoreCommand): Line[] {
   return [
     command.summary,
     ...command.details?.split("\n") ?? [],

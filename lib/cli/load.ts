@@ -9,6 +9,7 @@ import type { Context } from "./command.ts";
 import { shorten } from "./files.ts";
 import { framesOf, pathOf } from "../model/frames.ts";
 import { unlessAborted } from "../calls/abort.ts";
+import type { System } from "./system.ts";
 import { withoutColour } from "./text.ts";
 
 export interface Loaded {
@@ -16,18 +17,30 @@ export interface Loaded {
   readonly declared: readonly Declaration[];
 }
 
-export async function loadModule(context: Context, file: string): Promise<Loaded> {
-  const { host, signal } = context;
-  await ensureFile(file, host.cwd);
+type Loader = Pick<Context, "program" | "system">;
+
+const loaded = new WeakMap<System, { file: string; result: Promise<Loaded> }>();
+
+/** Once for each run: a module that is imported again declares nothing. */
+export function loadModule(loader: Loader, file: string): Promise<Loaded> {
+  const earlier = loaded.get(loader.system);
+  const result = earlier?.file === file ? earlier.result : importModule(loader, file);
+  loaded.set(loader.system, { file, result });
+  return result;
+}
+
+async function importModule(loader: Loader, file: string): Promise<Loaded> {
+  const { system } = loader;
+  await ensureFile(file, system.cwd);
   try {
-    const module = await unlessAborted(host.import(pathToFileURL(file).href), signal);
+    const module = await unlessAborted(system.import(pathToFileURL(file).href), system.signal);
     return { module, declared: takeLooseDeclarations() };
   } catch (cause) {
     takeLooseDeclarations();
     if (isInterruption(cause)) throw cause;
     const site = siteOf(cause, file);
-    const unserved = host.isCompiled && cause instanceof TypeError ? await remoteImportIn(file) : undefined;
-    const problems = isDavitError(cause) ? cause.problems : [{ message: explain(cause, context, unserved) }];
+    const unserved = system.isCompiled && cause instanceof TypeError ? await remoteImportIn(file) : undefined;
+    const problems = isDavitError(cause) ? cause.problems : [{ message: explain(cause, loader, unserved) }];
     throw new DavitError(problems.map((problem) => ({ ...problem, site: problem.site ?? site })), { cause });
   }
 }
@@ -64,11 +77,11 @@ function siteOf(error: unknown, file: string): string {
 }
 
 /** @param unserved An import that this build cannot fetch. The runtime's own words for that vary. */
-function explain(error: unknown, { host, program }: Context, unserved: string | undefined): string {
+function explain(error: unknown, { system, program }: Loader, unserved: string | undefined): string {
   const message = withoutColour(messageOf(error));
   // The lines after the first quote the source.
   const headline = message.split("\n")[0].replace(/ at file:\S+$/, "").replace(/\.$/, "")
-    .replace(/file:\/\/[^\s"']+/g, (url) => shorten(pathOf(url), host.cwd));
+    .replace(/file:\/\/[^\s"']+/g, (url) => shorten(pathOf(url), system.cwd));
   const own = ["davit", ...[...Object.keys(program.builtins), "provider", "testing"].map((name) => `davit/${name}`)];
   const asScript = "run the file with Deno: end it with `if (import.meta.main) run(import.meta);` " +
     "and use `deno run -A FILE COMMAND`";

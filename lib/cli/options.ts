@@ -5,13 +5,19 @@ import type { Allowance } from "../plan/guard.ts";
 import type { Selection } from "../plan/options.ts";
 import type { Permission } from "../plan/plan.ts";
 import { describeHolder, type LockOptions } from "../state/lease.ts";
-import type { Context, Flags } from "./command.ts";
+import type { Context } from "./command.ts";
+import type { Flags, RequestFlag } from "./plugin.ts";
 
-export function selectionOf(flags: Flags): Selection {
+export function selectionOf(context: Context): Selection {
   const [target, exclude, replace] = ["target", "exclude", "replace"]
-    .map((name) => flags.has(name) ? flags.values(name) : undefined);
-  const requests = flags.has("force-reboot") ? { reboot: target ?? ["ssh.host.*"] } : undefined;
-  return { target, exclude, replace, requests };
+    .map((name) => context.flags.has(name) ? context.flags.values(name) : undefined);
+  const requested = requestFlagsOf(context).map(({ request, targets }) => [request, target ?? targets]);
+  return { target, exclude, replace, requests: requested.length > 0 ? Object.fromEntries(requested) : undefined };
+}
+
+/** Those of the plugins' flags that were given. */
+export function requestFlagsOf({ program, command, flags }: Context): RequestFlag[] {
+  return command.takesRequests ? program.requestFlags.filter(({ name }) => flags.has(name)) : [];
 }
 
 export function allowanceOf(flags: Flags, implied: readonly Permission[]): Allowance {

@@ -1,28 +1,28 @@
 /** Results go to stdout, and all else to stderr. On a terminal, a status of a few lines can stay below both. */
 import { JSON_VERSION } from "../plan/plan.ts";
-import type { Host, Sink } from "./host.ts";
+import type { Sink, System } from "./system.ts";
 import { fit, hanging, harmless, type Line, paint, styled } from "./text.ts";
 
 export class Output {
   /** Whether `status` shows anything. */
   readonly isLive: boolean;
-  readonly #host: Host;
+  readonly #system: System;
   #status: readonly Line[] = [];
   #drawn = 0;
 
-  constructor(host: Host) {
-    this.#host = host;
-    this.isLive = host.stderr.isTerminal && host.env.TERM !== "dumb";
+  constructor(system: System) {
+    this.#system = system;
+    this.isLive = system.stderr.isTerminal && system.env.TERM !== "dumb";
   }
 
   /** A result. Each item is one line, and no text in it can act on the terminal. */
   print(lines: readonly Line[]): void {
-    this.raw(this.#paint(lines, this.#host.stdout));
+    this.raw(this.#paint(lines, this.#system.stdout));
   }
 
   /** Progress or an error, made harmless in the same way. */
   note(lines: readonly Line[]): void {
-    this.#write(this.#host.stderr, this.#paint(lines, this.#host.stderr));
+    this.#write(this.#system.stderr, this.#paint(lines, this.#system.stderr));
   }
 
   warn(text: string): void {
@@ -37,7 +37,7 @@ export class Output {
 
   /** A result exactly as it is. */
   raw(text: string): void {
-    this.#write(this.#host.stdout, text);
+    this.#write(this.#system.stdout, text);
   }
 
   /** Replaces the status, cut to the terminal's size, after adding `above` as notes. */
@@ -47,7 +47,7 @@ export class Output {
   }
 
   #write(sink: Sink, text: string): void {
-    const { stderr } = this.#host;
+    const { stderr } = this.#system;
     if (this.#drawn === 0 && this.#status.length === 0) return sink.write(text);
     const { columns, rows } = stderr.size();
     const status = this.#status.slice(0, rows - 1).map((line) => fit(line, columns - 1));
@@ -62,7 +62,7 @@ export class Output {
   }
 
   #paint(lines: readonly Line[], sink: Sink): string {
-    const { NO_COLOR, FORCE_COLOR, TERM } = this.#host.env;
+    const { NO_COLOR, FORCE_COLOR, TERM } = this.#system.env;
     const colour = !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== "0" : sink.isTerminal && TERM !== "dumb");
     return lines.map((line) => `${paint(line, colour)}\n`).join("");
   }

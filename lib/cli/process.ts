@@ -3,15 +3,17 @@ import process from "node:process";
 import { withholdCredentials } from "../model/credentials.ts";
 import { DavitError, interrupted, messageOf } from "../model/errors.ts";
 import { main } from "./cli.ts";
-import { EXIT, type Program } from "./command.ts";
-import type { Host, Sink } from "./host.ts";
+import { type BuiltinProviders, EXIT } from "./command.ts";
+import type { Sink, System } from "./system.ts";
 import { Output } from "./output.ts";
+import { programOf } from "./program.ts";
 import { renderError } from "./render/error.ts";
 
-export async function runAsProcess(program: Program): Promise<never> {
+/** Runs the command line of this process, and exits. `script` is the URL of a deployment that runs itself. */
+export async function launch(loadProviders: () => Promise<BuiltinProviders>, script?: string): Promise<never> {
   // From the start, since a deployment may run programs while it loads.
   withholdCredentials();
-  const host: Host = {
+  const system: System = {
     args: Deno.args,
     // It asks for one variable at a time, so a narrow --allow-env is enough.
     env: process.env,
@@ -28,14 +30,14 @@ export async function runAsProcess(program: Program): Promise<never> {
 
   // A stray failure in a deployment's own code. Leaving at once is as safe as a kill.
   const crash = (error: unknown): never => {
-    new Output(host).note(renderError(error, host.cwd, host.args.includes("--verbose")));
+    new Output(system).note(renderError(error, system.cwd, system.args.includes("--verbose")));
     Deno.exit(EXIT.failed);
   };
   addEventListener("unhandledrejection", ({ reason }) => crash(reason));
   addEventListener("error", ({ error }) => crash(error));
 
   // An idle socket or a read of the terminal would otherwise keep the process alive.
-  Deno.exit(await main(program, host));
+  Deno.exit(await main(async () => programOf(await loadProviders(), script), system));
 }
 
 function stopSignal(): AbortSignal {

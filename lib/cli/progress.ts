@@ -26,7 +26,7 @@ export class Progress implements Disposable {
   #lines: Line[] = [];
   #total = 0;
 
-  constructor(private readonly context: Pick<Context, "out" | "host" | "signal">, { steps }: Pick<Plan, "steps">) {
+  constructor(private readonly context: Pick<Context, "out" | "system" | "signal">, { steps }: Pick<Plan, "steps">) {
     for (const step of steps) for (const id of step.after) this.#followers.getOrInsertComputed(id, () => []).push(step);
     this.#timer = context.out.isLive ? setInterval(() => this.#draw(), FRAME) : setInterval(this.#remind, REMINDER);
     context.signal.addEventListener("abort", this.#stopping);
@@ -89,10 +89,10 @@ export class Progress implements Disposable {
     this.#say(this.#running.values().take(MOST_ROWS).map((step) => ["  still at ", ...describe(step)]).toArray());
 
   #draw(): void {
-    const { out, host } = this.context;
+    const { out, system } = this.context;
     const elapsed = performance.now() - this.#startedAt;
     const spinner = styled("cyan", `${SPINNER[Math.floor(elapsed / FRAME) % SPINNER.length]} `);
-    const room = Math.max(0, Math.min(MOST_ROWS, host.stderr.size().rows - 3));
+    const room = Math.max(0, Math.min(MOST_ROWS, system.stderr.size().rows - 3));
     const running = this.#running.values().take(room).map((step) => [spinner, ...describe(step)]).toArray();
     const queued = this.#queued().take(Math.min(3, room - running.length));
     const tally = `${this.#settled.size}/${this.#total} done · ${this.#running.size} running · ${seconds(elapsed)}`;

@@ -3,8 +3,9 @@ import { ApplyError } from "../apply/events.ts";
 import { guard } from "../plan/guard.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Site } from "../site/site.ts";
-import type { Context, Rollout } from "./command.ts";
-import { allowanceOf, lockOptionsOf, selectionOf } from "./options.ts";
+import type { Context } from "./command.ts";
+import type { Rollout } from "./plugin.ts";
+import { allowanceOf, selectionOf } from "./options.ts";
 import { Progress } from "./progress.ts";
 import { maskOutputs } from "./render/outputs.ts";
 import { renderPlan, viewOf } from "./render/plan.ts";
@@ -15,22 +16,21 @@ import { styled } from "./text.ts";
 /** @param restore Gives a plan that was made earlier, instead of a new one. */
 export async function rollOut(
   context: Context,
-  { selection = selectionOf(context.flags), allow = [], question = "Apply this plan?" }: Rollout,
+  { selection = selectionOf(context), allow = [], question = "Apply this plan?" }: Rollout,
   restore?: (site: Site) => Promise<Plan>,
 ): Promise<void> {
-  const { command, flags, host, out, signal } = context;
-  const lockOptions = lockOptionsOf(context);
-  const { site } = await context.open(selection.destroy ? "state" : "code");
+  const { flags, system, out, signal } = context;
+  const site = await context.open(selection.destroy ? "state" : "code");
   // The lock comes first, so that nobody writes between the plan that was shown and its apply.
-  await using _ = flags.has("plan-only") ? undefined : await site.lock({ ...lockOptions, command: command.name });
+  await using _ = flags.has("plan-only") ? undefined : await context.lock();
   const plan = await whileReading(context, restore?.(site) ?? site.plan({ ...selection, signal }));
 
   const asks = plan.changes.length > 0 && !flags.has("plan-only");
   if (flags.has("json")) out.json({ time: new Date().toISOString(), type: "plan", ...plan }, "event");
   else out.print(renderPlan(plan, viewOf(context)));
   // Nobody should be asked about a plan that went to a file or a program.
-  const unseen = flags.has("json") || (!host.stdout.isTerminal && host.stderr.isTerminal);
-  if (asks && unseen && host.stdin.isTerminal && !flags.has("yes")) out.note(renderPlan(plan, viewOf(context)));
+  const unseen = flags.has("json") || (!system.stdout.isTerminal && system.stderr.isTerminal);
+  if (asks && unseen && system.stdin.isTerminal && !flags.has("yes")) out.note(renderPlan(plan, viewOf(context)));
   if (flags.has("plan-only")) return;
 
   if (flags.has("yes")) guard(plan, allowanceOf(flags, allow));

@@ -1,5 +1,6 @@
-/** The commands that need no provider. */
-import type { Command, Flag } from "./command.ts";
+/** Davit's own commands. */
+import type { CoreCommand } from "./command.ts";
+import type { Flag } from "./plugin.ts";
 import {
   ALLOW_FLAGS,
   JSON_OUTPUT,
@@ -15,7 +16,7 @@ function format(...choices: string[]): Flag {
   return { name: "format", value: "FORMAT", choices, help: `Default: ${choices[0]}.` };
 }
 
-export const coreCommands: readonly Command[] = [
+const DEPLOYMENT_COMMANDS: readonly CoreCommand[] = [
   {
     name: "plan",
     summary: "Show what would change, and why.",
@@ -29,6 +30,7 @@ export const coreCommands: readonly Command[] = [
       ...SELECTION_FLAGS,
       JSON_OUTPUT,
     ],
+    takesRequests: true,
     example: "davit plan --stage prod --out prod.plan",
     load: async () => (await import("./commands/plan.ts")).plan,
   },
@@ -43,7 +45,8 @@ export const coreCommands: readonly Command[] = [
       ...ALLOW_FLAGS,
       ...SELECTION_FLAGS,
     ],
-    example: "davit apply --yes --allow-delete='ssh.*'",
+    takesRequests: true,
+    example: "davit apply --yes --allow-delete='*.old'",
     load: async () => (await import("./commands/apply.ts")).apply,
   },
   {
@@ -84,7 +87,7 @@ export const coreCommands: readonly Command[] = [
     summary: "Show one resource as state holds it.",
     operands: ["ADDRESS"],
     flags: [SHOW_SECRETS, JSON_OUTPUT],
-    example: "davit show aws.vpc.main",
+    example: "davit show acme.network.main",
     load: async () => (await import("./commands/show.ts")).show,
   },
   {
@@ -104,6 +107,7 @@ export const coreCommands: readonly Command[] = [
       ...SELECTION_FLAGS,
       JSON_OUTPUT,
     ],
+    takesRequests: true,
     example: "davit graph --format dot | dot -Tsvg > graph.svg",
     load: async () => (await import("./commands/graph.ts")).graph,
   },
@@ -140,7 +144,7 @@ export const coreCommands: readonly Command[] = [
     summary: "Rename a resource in state. No object changes.",
     operands: ["FROM", "TO"],
     flags: [LOCK_TIMEOUT, JSON_OUTPUT],
-    example: "davit state move aws.vpc.main aws.vpc.core",
+    example: "davit state move acme.network.main acme.network.core",
     load: async () => (await import("./commands/state.ts")).move,
   },
   {
@@ -148,7 +152,7 @@ export const coreCommands: readonly Command[] = [
     summary: "Drop resources from state, and leave their objects.",
     operands: ["ADDRESS…"],
     flags: [LOCK_TIMEOUT, JSON_OUTPUT],
-    example: "davit state forget aws.instance.legacy",
+    example: "davit state forget acme.server.legacy",
     load: async () => (await import("./commands/state.ts")).forget,
   },
   {
@@ -159,17 +163,20 @@ export const coreCommands: readonly Command[] = [
     example: "davit unlock --stage prod",
     load: async () => (await import("./commands/state.ts")).unlock,
   },
-  {
+];
+
+/** @param templates The names that `init` offers. The first is its default. */
+export function coreCommands(templates: readonly string[]): CoreCommand[] {
+  return [...DEPLOYMENT_COMMANDS, {
     name: "init",
     summary: "Start a project that `deno check` and editors understand.",
     details: "It overwrites none of your files. Run it again after a clone or an upgrade, to renew .davit/library.",
     operands: ["[FOLDER]"],
-    flags: [{ name: "template", value: "NAME", choices: ["local", "aws", "gcp", "ssh"], help: "Default: local." }],
+    flags: [{ name: "template", value: "NAME", choices: templates, help: `Default: ${templates[0]}.` }],
     standalone: true,
-    example: "davit init --template aws",
+    example: `davit init infra --template ${templates[0]}`,
     load: async () => (await import("./commands/init.ts")).init,
-  },
-  {
+  }, {
     name: "completions",
     summary: "Print a completion script for bash, zsh or fish.",
     operands: ["SHELL"],
@@ -177,5 +184,5 @@ export const coreCommands: readonly Command[] = [
     standalone: true,
     example: "source <(davit completions bash)",
     load: async () => (await import("./commands/completions.ts")).completions,
-  },
-];
+  }];
+}

@@ -85,11 +85,11 @@ export async function applyDraft(
 }
 
 /** The next job starts without this one's files, and the only record of the new objects would be gone. */
-function refuseThrowawayState({ stateIsDefault, isInCi }: Setup, { snapshot, blueprint }: Draft): void {
+function refuseThrowawayState({ stateIsThrowaway }: Setup, { snapshot, blueprint }: Draft): void {
   const inCloud = blueprint.decisions.values().find((each) =>
     makesObject(each) && Object.keys(each.session.location).length > 0
   );
-  if (!isInCi || !stateIsDefault || snapshot.meta.serial > 0 || !inCloud) return;
+  if (!stateIsThrowaway || snapshot.meta.serial > 0 || !inCloud) return;
   throw new DavitError(
     `CI is set, and ${inCloud.node.address} would be recorded in a new .davit/state.db, which the next job will not ` +
       "have. Say where state is kept with --state PATH_OR_URL or DAVIT_STATE, even if it is that file.",

@@ -22,6 +22,18 @@ interface Origin {
   readonly left?: true;
 }
 
+export interface DatabaseContents {
+  /** This deployment and stage have state. */
+  readonly hasState: boolean;
+  readonly deployments: readonly { readonly name: string; readonly stage: string }[];
+  /** The deployments of this stage that were last applied from this file. */
+  readonly namesOfFile: readonly string[];
+  /** Those that remember no file. */
+  readonly namesWithoutFile: readonly string[];
+  /** The database is inside the deployment's folder. */
+  readonly isInProject: boolean;
+}
+
 /** Who gave the deployment its name: the caller, the module, or nobody. */
 export type Naming = "caller" | "module" | "none";
 
@@ -50,7 +62,7 @@ export class Home {
   }
 
   /** Whether the database is inside the deployment's folder, where no other project would look for it. */
-  get holdsDatabase(): boolean {
+  get #holdsDatabase(): boolean {
     return this.store.database.label.startsWith(join(this.root, sep));
   }
 
@@ -76,20 +88,22 @@ export class Home {
     const other = await this.#otherOrigin();
     if (other) throw this.#notOurs(other);
     // State that 0.1.0 wrote remembers nothing.
-    if (!this.holdsDatabase && graph.nodes.size > 0 && !await originOf(this.store)) throw this.#notOurs();
+    if (!this.#holdsDatabase && graph.nodes.size > 0 && !await originOf(this.store)) throw this.#notOurs();
   }
 
-  /** The names of the deployments in this database and stage that this file was last applied as. */
-  async namesOfFile(): Promise<string[]> {
-    const here = await this.#here();
+  async describeDatabase(): Promise<DatabaseContents> {
+    const { store } = this;
+    const [{ serial }, neighbours] = await Promise.all([store.meta(), store.neighbours()]);
+    const [here, residents] = await Promise.all([this.#here(), this.#residents()]);
     const isOurs = ({ origin }: { origin?: Origin }): boolean =>
       origin !== undefined && !origin.left && origin.file === here.file && sameFolder(origin, here);
-    return (await this.#residents()).filter(isOurs).map(({ store }) => store.name);
-  }
-
-  /** The names of those that remember no file. */
-  async namesWithoutFile(): Promise<string[]> {
-    return (await this.#residents()).filter(({ origin }) => !origin?.file).map(({ store }) => store.name);
+    return {
+      hasState: serial > 0,
+      deployments: [...serial > 0 ? [store] : [], ...neighbours].map(({ name, stage }) => ({ name, stage })),
+      namesOfFile: residents.filter(isOurs).map(({ store }) => store.name),
+      namesWithoutFile: residents.filter(({ origin }) => !origin?.file).map(({ store }) => store.name),
+      isInProject: this.#holdsDatabase,
+    };
   }
 
   /** State that was carried elsewhere leaves a stale copy, to which a broken file must not lead. */

@@ -107,7 +107,7 @@ function refuseImported({ records }: Snapshot): void {
 }
 
 /** Empty state next to others may be a renamed file or a mistyped stage. */
-export async function hintAtNeighbours(store: Store, { meta }: Snapshot): Promise<string[]> {
+export async function hintAtNeighbours(store: Store, { meta }: Pick<Snapshot, "meta">): Promise<string[]> {
   const others = meta.serial === 0 ? await store.neighbours() : [];
   if (others.length === 0) return [];
   const likeliest = others.toSorted((a, b) => Number(b.name === store.name) - Number(a.name === store.name));

@@ -66,9 +66,8 @@ export class Setup {
   readonly timing: LeaseTiming;
   readonly types: readonly unknown[];
   readonly builtins: Builtins;
-  /** Nobody said where state is to be kept. */
-  readonly stateIsDefault: boolean;
-  readonly isInCi: boolean;
+  /** This is CI, and nobody said where state is to be kept, so the next job may not have it. */
+  readonly stateIsThrowaway: boolean;
   /** As the caller gave them. */
   vars: Props;
   readonly #deployment: Deployment;
@@ -125,8 +124,7 @@ export class Setup {
     this.timing = wiring.timing ?? LEASE_TIMING;
     this.types = [...options.types ?? [], ...own.types ?? []];
     this.builtins = wiring.builtins;
-    this.stateIsDefault = !given && !declared;
-    this.isInCi = !/^(false|0|)$/i.test(env("CI") ?? "");
+    this.stateIsThrowaway = !given && !declared && !/^(false|0|)$/i.test(env("CI") ?? "");
     this.vars = { ...options.vars };
     this.#deployment = deployment;
     this.#exports = exports;

@@ -7,14 +7,16 @@ import type { HiddenSecret } from "../model/ref.ts";
 import type { Json } from "../model/values.ts";
 import type { CheckReport } from "../plan/drift.ts";
 import { guardData } from "../plan/guard.ts";
-import type { Plan } from "../plan/plan.ts";
+import type { Change, Plan } from "../plan/plan.ts";
 import type { Recovery } from "../plan/recover.ts";
 import { type HistoryEntry, readHistory } from "../state/history.ts";
 import { breakLease, type Holder, type Lease, type LockOptions } from "../state/lease.ts";
 import { parseExport, writeExport } from "../state/transfer.ts";
 import { applyDraft, type ApplyOptions, check, type CheckOptions } from "./applying.ts";
+import { type Dependencies, dependenciesOf } from "./dependencies.ts";
+import type { DatabaseContents } from "./home.ts";
 import { Locker } from "./locking.ts";
-import { type Draft, draft, type PlanOptions } from "./planning.ts";
+import { type Draft, draft, hintAtNeighbours, type PlanOptions } from "./planning.ts";
 import { reach, type Reached } from "./reaching.ts";
 import {
   listResources,
@@ -27,13 +29,20 @@ import {
 import { recover, type RecoverOptions } from "./recovering.ts";
 import { forgetRecords, importRecords, moveRecords, type Repair } from "./repairs.ts";
 import { restorePlan, type SaveOptions, savePlan } from "./saved.ts";
-import type { Setup } from "./setup.ts";
+import { type OpenOptions, Setup, type Wiring } from "./setup.ts";
+
+/** Touches neither state nor a provider yet. */
+export function createSite(module: object, options: OpenOptions, wiring: Wiring): Site {
+  return new Site(new Setup(module, options, wiring));
+}
 
 export class Site implements AsyncDisposable {
   readonly name: string;
   readonly stage: string;
   /** The path or URL of its state. */
   readonly state: string;
+  /** This is CI, and nobody said where state is to be kept, so the next job may not have it. */
+  readonly stateIsThrowaway: boolean;
   readonly #setup: Setup;
   readonly #locker: Locker;
   readonly #drafts = new WeakMap<Plan, Draft>();
@@ -43,6 +52,7 @@ export class Site implements AsyncDisposable {
   /** Use `open()`. */
   constructor(setup: Setup) {
     this.#setup = setup;
+    this.stateIsThrowaway = setup.stateIsThrowaway;
     this.#locker = new Locker(setup);
     ({ name: this.name, stage: this.stage, database: { label: this.state } } = setup.store);
   }
@@ -110,6 +120,32 @@ export class Site implements AsyncDisposable {
   /** Newest first. */
   history({ limit }: { readonly limit?: number } = {}): Promise<HistoryEntry[]> {
     return this.#do(() => readHistory(this.#setup.store, limit));
+  }
+
+  /** The declared resources and those that `changes` remove, with what each depends on. It needs no credentials. */
+  dependencies(changes: readonly Change[] = []): Promise<Dependencies> {
+    return this.#do(() => dependenciesOf(this.#setup, changes));
+  }
+
+  /** If there is no state yet: names the database's other deployments and stages, one of which may have been meant. */
+  emptyStateWarnings(): Promise<string[]> {
+    const { store } = this.#setup;
+    return this.#do(async () => hintAtNeighbours(store, { meta: await store.meta() }));
+  }
+
+  /** Whose state the database holds. Unlike other methods, it also answers if the state is another project's. */
+  describeDatabase(): Promise<DatabaseContents> {
+    return this.#setup.home.describeDatabase();
+  }
+
+  /** Hides the secrets that this site has seen. */
+  mask(text: string): string {
+    return this.#setup.redactor.clean(text);
+  }
+
+  /** The same for a failure. The site's own methods reject with nothing else. */
+  maskError(error: unknown): unknown {
+    return error instanceof ApplyError ? error : this.#setup.redactor.cleanError(error);
   }
 
   /** Reads the deployed objects of one type, and what they are reached through, for a program's own work on them. */
@@ -226,7 +262,7 @@ export class Site implements AsyncDisposable {
       await this.#setup.home.confirm();
       return await work();
     } catch (error) {
-      throw error instanceof ApplyError ? error : this.#setup.redactor.cleanError(error);
+      throw this.maskError(error);
     }
   }
 }

@@ -1,9 +1,9 @@
-import { program } from "../../commands.ts";
+import config from "../../deno.json" with { type: "json" };
 import { parseCommandLine } from "../../lib/cli/arguments.ts";
-import type { Command } from "../../lib/cli/command.ts";
 import { ROLLOUT_FLAGS } from "../../lib/cli/flags.ts";
+import type { Command } from "../../lib/cli/plugin.ts";
 import { assert } from "../harness/assert.ts";
-import { assertFails, filesOf, startInProcess } from "./support.ts";
+import { assertFails, filesOf, program, startInProcess } from "./support.ts";
 
 Deno.test("a mistake on the command line is named, with its fix", async () => {
   await using cli = await startInProcess({ "deploy.ts": filesOf({ a: "1" }) });
@@ -56,7 +56,7 @@ Deno.test("every command has help, with an example that it accepts", async () =>
     assert.equal(request.kind === "run" && request.command.name, name);
   }
   assert.doesNotMatch((await cli.ok("state", "--help")).stdout, /^ {2}apply/m);
-  assert.equal((await cli.ok("--version")).stdout, `davit ${program.version}\n`);
+  assert.equal((await cli.ok("--version")).stdout, `davit ${config.version}\n`);
 });
 
 Deno.test("a command from outside lib gets its flags, the words after --, and the rollout", async () => {

@@ -97,7 +97,7 @@ Deno.test("the compiled binary says what to do about a package, however its runt
     "names.ts": 'import slug from "npm:slugify@1";',
     "plain.ts": source(""),
   });
-  const host = { isCompiled: true, import: () => Promise.reject(new TypeError("Not in the list.")) };
-  assertFails(await cli.call(["plan"], { host }), 1, /Cannot import "npm:slugify@1".*compiled binary.*deno run -A/);
-  assertFails(await cli.call(["plan", "plain.ts"], { host }), 1, /threw while it loaded: Not in the list/);
+  const system = { isCompiled: true, import: () => Promise.reject(new TypeError("Not in the list.")) };
+  assertFails(await cli.call(["plan"], { system }), 1, /Cannot import "npm:slugify@1".*compiled binary.*deno run -A/);
+  assertFails(await cli.call(["plan", "plain.ts"], { system }), 1, /threw while it loaded: Not in the list/);
 });

@@ -1,7 +1,7 @@
 // deno-lint-ignore-file no-control-regex
 import type { Change, Plan, ValueChange } from "davit";
 import * as fc from "fast-check";
-import type { Host } from "../../lib/cli/host.ts";
+import type { System } from "../../lib/cli/system.ts";
 import { Output } from "../../lib/cli/output.ts";
 import { Progress } from "../../lib/cli/progress.ts";
 import { toDot, toMermaid } from "../../lib/cli/render/diagram.ts";
@@ -159,9 +159,9 @@ Deno.test("colour is for terminals, unless NO_COLOR is set", async () => {
 Deno.test("live progress fits the terminal, and says what steps wait for", async () => {
   const drawn = Promise.withResolvers<string>();
   const stderr = { ...sink(true, { columns: 60, rows: 8 }), write: (text: unknown) => drawn.resolve(String(text)) };
-  const host = { stderr, env: {} } as unknown as Host;
+  const system = { stderr, env: {} } as unknown as System;
   const steps = [{ id: 9, address: "a.b.next", does: "create", after: [0] }];
-  using progress = new Progress({ host, out: new Output(host), signal: new AbortController().signal }, { steps });
+  using progress = new Progress({ system, out: new Output(system), signal: new AbortController().signal }, { steps });
   const base = { version: 1, time: "", does: "create" };
   progress.hear({ ...base, type: "started", total: 10 });
   for (const step of [0, 1, 2, 3]) {

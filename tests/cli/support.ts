@@ -1,10 +1,13 @@
 /** The command in this process, for tests that need no signal, pipe or terminal of the system's. */
-import { program } from "../../commands.ts";
 import { main } from "../../lib/cli/cli.ts";
 import type { Program } from "../../lib/cli/command.ts";
-import type { Host, Sink } from "../../lib/cli/host.ts";
+import { programOf } from "../../lib/cli/program.ts";
+import type { Sink, System } from "../../lib/cli/system.ts";
+import * as providers from "../../providers/mod.ts";
 import { assert } from "../harness/assert.ts";
 import { type Env, type Result, startWorkspace, succeeded } from "../harness/cli.ts";
+
+export const program = programOf(providers);
 
 export interface Options {
   env?: Env;
@@ -12,7 +15,7 @@ export interface Options {
   stdin?: string;
   terminal?: boolean;
   program?: Partial<Program>;
-  host?: Partial<Host>;
+  system?: Partial<System>;
 }
 
 export function sink(isTerminal = false, size = { columns: 80, rows: 24 }) {
@@ -30,13 +33,17 @@ export async function startInProcess(files: Record<string, string | Uint8Array> 
   async function call(args: string[], { env, stdin, terminal = false, ...options }: Options = {}): Promise<Result> {
     const [stdout, stderr] = [sink(terminal), sink(terminal)];
     const input = stdin === undefined ? [] : [new TextEncoder().encode(stdin)];
-    const code = await main({ ...program, ...options.program }, {
-      ...{ args, stdout, stderr, cwd: workspace.folder.path, signal: new AbortController().signal },
+    const code = await main(() => Promise.resolve({ ...program, ...options.program }), {
+      args,
+      stdout,
+      stderr,
+      cwd: workspace.folder.path,
+      signal: new AbortController().signal,
       env: { XDG_CONFIG_HOME: workspace.home.path, USER: "tester", ...env },
       stdin: { isTerminal: terminal, read: () => Promise.resolve(input.shift()) },
       // Each run has to see the file as it is now.
       import: (url) => import(`${url}?${crypto.randomUUID()}`),
-      ...options.host,
+      ...options.system,
     });
     return { code, stdout: stdout.text, stderr: stderr.text };
   }

@@ -2,7 +2,7 @@
 import { defineResource, deployment, type OpenOptions } from "davit";
 import { defineProvider, z } from "davit/provider";
 import { fakeClock } from "davit/testing";
-import { builtins } from "../../builtins.ts";
+import { builtins } from "../../providers/mod.ts";
 import { Setup } from "../../lib/site/setup.ts";
 import { Site } from "../../lib/site/site.ts";
 import { type Database, database, IN_MEMORY } from "../../lib/state/database.ts";

@@ -1,30 +1,33 @@
 import { DavitError } from "../../model/errors.ts";
 import { parseSavedPlan } from "../../site/saved.ts";
 import type { Context } from "../command.ts";
+import { fileOf } from "../deployment_file.ts";
 import { readDocument } from "../documents.ts";
 import { SELECTION_FLAGS } from "../flags.ts";
 import { digestOfCode } from "../load.ts";
-import { selectionOf } from "../options.ts";
+import { requestFlagsOf, selectionOf } from "../options.ts";
 import { rollOut } from "../rollout.ts";
 
 export async function apply(context: Context): Promise<void> {
-  const { flags, host, signal } = context;
+  const { flags, system, signal } = context;
   const path = flags.value("plan");
-  if (!path) return await rollOut(context, { allow: flags.has("force-reboot") ? ["reboot"] : [] });
+  const requests = requestFlagsOf(context);
+  if (!path) return await rollOut(context, { allow: requests.flatMap(({ allow = [] }) => allow) });
 
-  for (const { name } of SELECTION_FLAGS.filter(({ name }) => flags.has(name))) {
-    throw new DavitError(`A saved plan runs as it was made. Give --${name} to \`davit plan\` instead.`);
+  const selecting = [...SELECTION_FLAGS, ...requests].find(({ name }) => flags.has(name));
+  if (selecting) {
+    throw new DavitError(`A saved plan runs as it was made. Give --${selecting.name} to \`davit plan\` instead.`);
   }
-  const text = await readDocument(path, host.cwd);
-  const { file } = await context.open("code", { stage: parseSavedPlan(text).stage });
-  const code = await digestOfCode(file);
+  const text = await readDocument(path, system.cwd);
+  await context.open("code", { stage: parseSavedPlan(text).stage });
+  const code = await digestOfCode(fileOf(context));
   await rollOut(context, {}, (site) => site.restorePlan(text, { code, signal }));
 }
 
 export async function destroy(context: Context): Promise<void> {
-  const { site } = await context.open("state");
+  const site = await context.open("state");
   await rollOut(context, {
-    selection: { ...selectionOf(context.flags), destroy: true },
+    selection: { ...selectionOf(context), destroy: true },
     allow: ["replace", "delete", "reboot"],
     question: `Delete all of this from ${site.name} (stage ${site.stage})?`,
   });

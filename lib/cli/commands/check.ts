@@ -10,8 +10,8 @@ import { openForReading } from "./reading.ts";
 
 export async function check(context: Context): Promise<number> {
   const { flags, out, signal } = context;
-  const { site } = await openForReading(context);
-  const { target, exclude } = selectionOf(flags);
+  const site = await openForReading(context);
+  const { target, exclude } = selectionOf(context);
   const allTypes = !target?.length && !exclude?.length;
   const report = await whileReading(context, site.check({ target, exclude, signal, allTypes }));
   const { checked, drift, unfinished, unrecorded } = report;

@@ -1,8 +1,9 @@
 /** Completion scripts, from the table of commands. They never run Davit, so they are instant. */
-import type { Command, Context, Flag } from "../command.ts";
+import type { Context, CoreCommand } from "../command.ts";
+import type { Flag } from "../plugin.ts";
 import { flagsOf } from "../flags.ts";
 
-const SCRIPTS: Readonly<Record<string, (commands: readonly Command[]) => string>> = { bash, zsh, fish };
+const SCRIPTS: Readonly<Record<string, (commands: readonly CoreCommand[]) => string>> = { bash, zsh, fish };
 
 export function completions({ operands: [shell], out, program }: Context): void {
   out.raw(SCRIPTS[shell](program.commands));
@@ -11,11 +12,11 @@ export function completions({ operands: [shell], out, program }: Context): void 
 const takesPath = ({ value = "" }: Flag): boolean => /FILE|PATH/.test(value);
 const takesWord = ({ value, optional }: Flag): boolean => Boolean(value && !optional);
 const spellings = ({ name, short }: Flag): string[] => [`--${name}`, ...short ? [`-${short}`] : []];
-const takesFiles = ({ operands = [] }: Command): boolean =>
+const takesFiles = ({ operands = [] }: CoreCommand): boolean =>
   operands.some((name) => /FILE|EXPORT|SOURCE|PATH|DIR|FOLDER/.test(name));
 
 /** For the start of a command line, and for each first word of several commands: the words that may come next. */
-function menus(commands: readonly Command[]): Map<string, Map<string, string>> {
+function menus(commands: readonly CoreCommand[]): Map<string, Map<string, string>> {
   const all = new Map([["", new Map<string, string>()]]);
   for (const { name, summary } of commands) {
     const [first, second] = name.split(" ");
@@ -26,7 +27,7 @@ function menus(commands: readonly Command[]): Map<string, Map<string, string>> {
 }
 
 /** What it takes to find the command in a line: its possible names, and the flags whose next word is a value. */
-function vocabularyOf(commands: readonly Command[]): { names: string[]; valued: string[] } {
+function vocabularyOf(commands: readonly CoreCommand[]): { names: string[]; valued: string[] } {
   return {
     names: [...new Set(commands.flatMap(({ name }) => [name.split(" ")[0], name]))],
     valued: [...new Set(commands.flatMap(flagsOf).filter(takesWord).flatMap(spellings))],
@@ -38,7 +39,7 @@ function quote(text: string): string {
 }
 
 /** Shell code, for bash and zsh, that finds the command among the words before the cursor. */
-function findCommand(commands: readonly Command[], words: string): string {
+function findCommand(commands: readonly CoreCommand[], words: string): string {
   const { names, valued } = vocabularyOf(commands);
   return `  for word in ${words}; do
     case $last in ${valued.join("|")}|'=') last=$word; continue ;; esac
@@ -47,7 +48,7 @@ function findCommand(commands: readonly Command[], words: string): string {
   done`;
 }
 
-function bash(commands: readonly Command[]): string {
+function bash(commands: readonly CoreCommand[]): string {
   const arms = commands.map((command) => {
     const flags = flagsOf(command);
     const values = flags.filter(takesWord).map((flag) =>
@@ -87,7 +88,7 @@ complete -o filenames -F _davit davit
 `;
 }
 
-function zsh(commands: readonly Command[]): string {
+function zsh(commands: readonly CoreCommand[]): string {
   const specsOf = (flag: Flag): string[] =>
     spellings(flag).map((spelling) => {
       const joint = !flag.value ? "" : flag.optional ? "=-" : spelling.startsWith("--") ? "=" : "+";
@@ -119,7 +120,7 @@ if [[ $funcstack[1] == _davit ]]; then _davit "$@"; else compdef _davit davit; f
 `;
 }
 
-function fish(commands: readonly Command[]): string {
+function fish(commands: readonly CoreCommand[]): string {
   const text = (value: string): string => `'${value.replace(/['\\]/g, "\\$&")}'`;
   const rule = (at: string, rest: string): string => `complete -c davit -n "__davit_at '${at}'" ${rest}`;
   const { names, valued } = vocabularyOf(commands);

@@ -1,53 +1,41 @@
 import { DavitError } from "../../model/errors.ts";
 import type { Change } from "../../plan/plan.ts";
+import type { Site } from "../../site/site.ts";
 import type { Context } from "../command.ts";
 import { selectionOf } from "../options.ts";
-import type { Project } from "../project.ts";
 import { type Diagram, toDot, toMermaid } from "../render/diagram.ts";
+import type { NumberFormats } from "../render/values.ts";
 import { whileReading } from "../rollout.ts";
 
+type Renderer = (diagram: Diagram, isPlanned: boolean, formats: NumberFormats) => string | Promise<string>;
+
 /** One for each of the choices of `--format` in the table of commands. */
-const FORMATS: Readonly<Record<string, (diagram: Diagram, isPlanned: boolean) => string | Promise<string>>> = {
+const FORMATS: Readonly<Record<string, Renderer>> = {
   mermaid: toMermaid,
   dot: toDot,
-  html: async (diagram, isPlanned) => (await import("../render/html.ts")).toHtml(diagram, isPlanned),
+  html: async (...args) => (await import("../render/html.ts")).toHtml(...args),
 };
 
 export async function graph(context: Context): Promise<void> {
   const { flags, out, signal } = context;
   if (flags.has("json") && flags.has("format")) throw new DavitError("Give --json or --format, not both.");
-  const project = await context.open("code");
+  const site = await context.open("code");
   const plan = flags.has("no-plan")
     ? undefined
-    : await whileReading(context, project.site.plan({ ...selectionOf(flags), signal }));
+    : await whileReading(context, site.plan({ ...selectionOf(context), signal }));
   for (const warning of plan?.warnings ?? []) out.warn(warning);
-  const diagram = await diagramOf(project, plan?.changes ?? []);
+  const diagram = await diagramOf(site, plan?.changes ?? []);
   if (flags.has("json")) out.json(diagram);
-  else out.raw(await FORMATS[flags.value("format") ?? "mermaid"](diagram, plan !== undefined));
+  else out.raw(await FORMATS[flags.value("format") ?? "mermaid"](diagram, plan !== undefined, context.program.formats));
 }
 
-/** What the code declares, and what the plan removes. Only state knows what the latter depends on. */
-async function diagramOf({ site, setup }: Project, changes: readonly Change[]): Promise<Diagram> {
-  const declared = (await setup.graph()).nodes;
-  const leaving = changes.filter(({ address }) => !declared.has(address));
-  const types = new Map([
-    ...declared.values().map(({ address, type }) => [address, type.name] as const),
-    ...leaving.map(({ address, type }) => [address, type] as const),
-  ]);
-  const records = leaving.length > 0 ? (await setup.store.load()).records : [];
-  const addresses = new Map(records.map(({ token, address }) => [token, address]));
-  const edges = [
-    ...declared.values().flatMap(({ address, edges }) =>
-      edges.map(({ target }) => ({ from: address, to: target.address }))
-    ),
-    ...records.filter(({ address }) => !declared.has(address))
-      .flatMap(({ address, links }) => links.map(({ token }) => ({ from: address, to: addresses.get(token) ?? "" }))),
-  ].filter(({ from, to }) => from !== to && types.has(from) && types.has(to));
+async function diagramOf(site: Site, changes: readonly Change[]): Promise<Diagram> {
+  const { nodes, edges } = await site.dependencies(changes);
   const byAddress = Map.groupBy(changes, ({ address }) => address);
   return {
     name: site.name,
     stage: site.stage,
-    nodes: Array.from(types, ([address, type]) => ({ address, type, changes: byAddress.get(address) ?? [] })),
-    edges: [...new Map(edges.map((edge) => [JSON.stringify(edge), edge])).values()],
+    nodes: nodes.map((node) => ({ ...node, changes: byAddress.get(node.address) ?? [] })),
+    edges,
   };
 }

@@ -17,7 +17,7 @@ export async function history(context: Context): Promise<void> {
   const { flags, out } = context;
   const limit = flags.value("limit");
   if (limit && !/^[1-9]\d{0,8}$/.test(limit)) throw new DavitError("--limit takes a whole number, 1 or more.");
-  const { site } = await openForReading(context);
+  const site = await openForReading(context);
   const entries = await site.history({ limit: limit ? Number(limit) : undefined });
   if (flags.has("json")) return out.json({ history: entries });
   if (entries.length === 0) return out.note([`${site.name} (stage ${site.stage}) has no history.`]);

@@ -2,11 +2,10 @@ import { basename, join, resolve } from "node:path";
 import { DavitError, messageOf } from "../../model/errors.ts";
 import type { Context } from "../command.ts";
 import { copyLibrary, initialLock, LIBRARY, settings } from "../init/library.ts";
-import { TEMPLATES } from "../init/templates.ts";
 import { type Line, styled } from "../text.ts";
 
 export async function init(context: Context): Promise<void> {
-  const folder = resolve(context.host.cwd, context.operands[0] ?? ".");
+  const folder = resolve(context.system.cwd, context.operands[0] ?? ".");
   await fill(folder, context).catch((cause) => {
     throw new DavitError(`Cannot start a project in ${folder}: ${messageOf(cause)}`, { cause });
   });
@@ -18,7 +17,7 @@ function nameFor(folder: string): string {
   return [...words.slice(0, 3), crypto.randomUUID().slice(0, 6)].join("-");
 }
 
-async function fill(folder: string, { flags, out }: Context): Promise<void> {
+async function fill(folder: string, { flags, out, program: { templates } }: Context): Promise<void> {
   const made = (path: string): void => out.print([[styled("green", "+ "), path]]);
   const read = (path: string): Promise<string | undefined> =>
     Deno.readTextFile(join(folder, path)).catch((error) =>
@@ -40,7 +39,7 @@ async function fill(folder: string, { flags, out }: Context): Promise<void> {
 
   // In a fresh clone only the library is missing, and the deployment may have any name.
   if (!isSetUp || flags.has("template")) {
-    await create("deploy.ts", TEMPLATES[flags.value("template") ?? "local"](nameFor(folder)));
+    await create("deploy.ts", templates[flags.value("template") ?? Object.keys(templates)[0]](nameFor(folder)));
   }
   await create(name, `${JSON.stringify({ ...needed, exclude: [".davit"] }, null, 2)}\n`);
   const lock = own === undefined && await initialLock();

@@ -5,7 +5,7 @@ import { openForReading } from "./reading.ts";
 
 export async function list(context: Context): Promise<void> {
   const { flags, out } = context;
-  const { site } = await openForReading(context);
+  const site = await openForReading(context);
   const resources = await site.list();
   if (flags.has("json")) return out.json({ resources });
   if (resources.length === 0) return out.note([`${site.name} (stage ${site.stage}) has no resources.`]);

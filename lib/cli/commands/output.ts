@@ -7,14 +7,14 @@ import { renderValues } from "../render/values.ts";
 import { openForReading } from "./reading.ts";
 
 export async function output(context: Context): Promise<void> {
-  const { flags, host, operands: [name], out } = context;
-  const { site } = await openForReading(context);
+  const { flags, system, operands: [name], out } = context;
+  const site = await openForReading(context);
   const showSecrets = flags.has("show-secrets");
   if (name === undefined) {
     const outputs = maskOutputs(await site.outputs({ showSecrets }));
     if (flags.has("json")) return out.json({ outputs });
     if (Object.keys(outputs).length === 0) return out.note(["There are no outputs."]);
-    return out.print(renderValues(outputs, { whole: true }, ""));
+    return out.print(renderValues(outputs, { whole: true, formats: context.program.formats }, ""));
   }
 
   const masked = await site.outputs();
@@ -29,6 +29,6 @@ export async function output(context: Context): Promise<void> {
   if (flags.has("json")) return out.json({ name, value });
   const text = typeof value === "string" ? value : JSON.stringify(value);
   // A program gets the value to the byte. Only a terminal has to be kept from acting on it.
-  if (host.stdout.isTerminal) out.print(text.split("\n"));
+  if (system.stdout.isTerminal) out.print(text.split("\n"));
   else out.raw(`${text}\n`);
 }

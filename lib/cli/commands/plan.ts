@@ -1,5 +1,6 @@
 import { DavitError } from "../../model/errors.ts";
 import { type Context, EXIT } from "../command.ts";
+import { fileOf } from "../deployment_file.ts";
 import { writeDocument } from "../documents.ts";
 import { digestOfCode } from "../load.ts";
 import { selectionOf } from "../options.ts";
@@ -8,14 +9,14 @@ import { renderPlan, viewOf } from "../render/plan.ts";
 import { whileReading } from "../rollout.ts";
 
 export async function plan(context: Context): Promise<number> {
-  const { flags, host, out, signal } = context;
+  const { flags, system, out, signal } = context;
   if (flags.has("json") && flags.has("format")) throw new DavitError("Give --json or --format, not both.");
   const [path, destroy] = [flags.value("out"), flags.has("destroy") || undefined];
-  const { site, file } = await context.open(destroy && !path ? "state" : "code");
+  const site = await context.open(destroy && !path ? "state" : "code");
   // Before the plan, so that an edit made meanwhile cannot pass for what was reviewed.
-  const code = path && await digestOfCode(file);
-  const plan = await whileReading(context, site.plan({ ...selectionOf(flags), destroy, signal }));
-  if (path) await writeDocument(path, host.cwd, await site.savePlan(plan, { code }));
+  const code = path && await digestOfCode(fileOf(context));
+  const plan = await whileReading(context, site.plan({ ...selectionOf(context), destroy, signal }));
+  if (path) await writeDocument(path, system.cwd, await site.savePlan(plan, { code }));
 
   if (flags.has("json")) out.json(plan);
   else if (flags.value("format") === "markdown") out.raw(renderMarkdown(plan, viewOf(context)));

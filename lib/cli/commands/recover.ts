@@ -6,7 +6,7 @@ import { count, type Line, styled } from "../text.ts";
 
 export async function recover(context: Context): Promise<void> {
   const { flags, out } = context;
-  const { site } = await context.open("code");
+  const site = await context.open("code");
   const confirm = async (found: Recovery): Promise<void> => {
     if (flags.has("json")) out.note(render(found));
     else out.print(render(found));

@@ -6,7 +6,7 @@ import { openForReading } from "./reading.ts";
 
 export async function show(context: Context): Promise<void> {
   const { flags, operands: [address], out } = context;
-  const { site } = await openForReading(context);
+  const site = await openForReading(context);
   const details = await site.show(address, { showSecrets: flags.has("show-secrets") });
   if (flags.has("json")) return out.json(details);
 
@@ -18,7 +18,7 @@ export async function show(context: Context): Promise<void> {
     options: (["protect", "retain"] as const).filter((option) => details[option]).join(", "),
   };
   const section = (title: string, values: typeof details.props): Line[] => {
-    const lines = renderValues(values, { whole: true }, "    ");
+    const lines = renderValues(values, { whole: true, formats: context.program.formats }, "    ");
     return lines.length > 0 ? ["", styled("bold", title), ...lines] : [];
   };
   out.print([

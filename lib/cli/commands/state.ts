@@ -11,20 +11,20 @@ import { count, harmless } from "../text.ts";
 import { openForReading } from "./reading.ts";
 
 export async function exportState(context: Context): Promise<void> {
-  const { flags, host, out } = context;
-  const { site } = await openForReading(context);
+  const { flags, system, out } = context;
+  const site = await openForReading(context);
   const [path, text] = [flags.value("out"), await site.exportState()];
   if (!path) return out.raw(text.split("\n").map(harmless).join("\n"));
-  await writeDocument(path, host.cwd, text);
+  await writeDocument(path, system.cwd, text);
   report(context, { file: path }, `Exported ${site.name} (stage ${site.stage}) to ${path}.`);
 }
 
 export async function importState(context: Context): Promise<void> {
-  const { flags, host, operands: [path = "-"] } = context;
+  const { flags, system, operands: [path = "-"] } = context;
   const text = path === "-"
     ? await readStream(stdinOf(context), "The input", DOCUMENT_LIMITS.megabytes)
-    : await readDocument(path, host.cwd);
-  const { site } = await context.open("place");
+    : await readDocument(path, system.cwd);
+  const site = await context.open("database");
   const addresses = await site.importState(text, { ...lockOptionsOf(context), force: flags.has("force") });
   report(
     context,
@@ -35,19 +35,19 @@ export async function importState(context: Context): Promise<void> {
 
 export async function move(context: Context): Promise<void> {
   const [from, to] = context.operands;
-  const { site } = await openForReading(context);
+  const site = await openForReading(context);
   const addresses = await site.move(from, to, lockOptionsOf(context));
   report(context, { addresses }, `Moved ${from} to ${addresses.toSorted()[0]}. Give it that name in the code too.`);
 }
 
 export async function forget(context: Context): Promise<void> {
-  const { site } = await openForReading(context);
+  const site = await openForReading(context);
   const addresses = await site.forget(context.operands, lockOptionsOf(context));
   report(context, { addresses }, `Forgot ${addresses.join(", ")}. No object was deleted.`);
 }
 
 export async function unlock(context: Context): Promise<void> {
-  const { site } = await context.open("place");
+  const site = await context.open("database");
   const holder = await site.unlock();
   const text = holder
     ? `Took the lock from ${describeHolder(holder)}.`
@@ -60,7 +60,7 @@ function report({ flags, out }: Context, data: object, text: string): void {
   else out.print([text]);
 }
 
-async function* stdinOf({ host: { stdin }, signal }: Context): AsyncGenerator<Uint8Array> {
+async function* stdinOf({ system: { stdin }, signal }: Context): AsyncGenerator<Uint8Array> {
   if (stdin.isTerminal) throw new DavitError("Name the export, or pipe it in: davit state import backup.json");
   for (let chunk; (chunk = await unlessAborted(stdin.read(), signal));) yield chunk;
 }

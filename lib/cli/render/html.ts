@@ -4,9 +4,10 @@ import { actionOf, COLOURS, type Diagram, type DiagramNode, labelOf } from "./di
 import { highlight, STYLE } from "./html_style.ts";
 import { CELL, type Layout, layOut, type Point } from "./layout.ts";
 import { renderChange } from "./plan.ts";
+import type { NumberFormats } from "./values.ts";
 
 /** @param isPlanned Without a plan, the page must not say that nothing changes. */
-export function toHtml(diagram: Diagram, isPlanned: boolean): string {
+export function toHtml(diagram: Diagram, isPlanned: boolean, formats?: NumberFormats): string {
   const { name, stage, nodes } = diagram;
   const layout = layOut(diagram);
   const changed = nodes.flatMap(({ changes }, i) => changes.length > 0 ? i : []);
@@ -28,7 +29,7 @@ ${isPlanned ? legend(nodes) : '<span class="dim">The code alone, with no plan</s
 <p class="dim">Select a resource to see more. An arrow points at what it depends on.</p>
 ${list("Changes", changed, nodes)}
 </nav>
-${details(nodes, layout, isPlanned)}
+${details(nodes, layout, isPlanned, formats)}
 </aside>
 </html>
 `;
@@ -84,11 +85,16 @@ function curve(points: readonly Point[]): string {
   }).join("");
 }
 
-function details(nodes: readonly DiagramNode[], { arrows }: Layout, isPlanned: boolean): string {
+function details(
+  nodes: readonly DiagramNode[],
+  { arrows }: Layout,
+  isPlanned: boolean,
+  formats?: NumberFormats,
+): string {
   const leaving = Map.groupBy(arrows, ({ from }) => from);
   const arriving = Map.groupBy(arrows, ({ to }) => to);
   return nodes.map(({ address, changes }, index) => {
-    const diff = changes.flatMap((change) => renderChange(change, { whole: true })).map(markUp).join("\n");
+    const diff = changes.flatMap((change) => renderChange(change, { whole: true, formats })).map(markUp).join("\n");
     return [
       `<section id="${idOf(index)}"><a href="#">All changes</a><h2>${escape(address)}</h2>`,
       diff ? `<pre>${diff}</pre>` : isPlanned ? '<p class="dim">No change is planned.</p>' : "",

@@ -11,8 +11,8 @@ export interface View extends Detail {
   readonly cwd: string;
 }
 
-export function viewOf({ host, flags }: Context): View {
-  return { cwd: host.cwd, whole: flags.has("verbose") };
+export function viewOf({ cwd, flags, program }: Context): View {
+  return { cwd, whole: flags.has("verbose"), formats: program.formats };
 }
 
 /** In the order of the closing line. */
@@ -61,8 +61,12 @@ export function headlineOf(change: Change): Line {
 
 function remarkOn({ action, order, reason, from, id, needs }: Change): string {
   const what = {
-    ...{ create: "", update: "", move: "" },
-    ...{ adopt: `adopt ${id}`, delete: `delete ${id ?? ""}`.trim(), forget: "forget" },
+    create: "",
+    update: "",
+    move: "",
+    adopt: `adopt ${id}`,
+    delete: `delete ${id ?? ""}`.trim(),
+    forget: "forget",
     replace: order === "delete-first" ? "replace, old one first" : "replace",
   }[action];
   const why = what && reason ? `${what}${reason.startsWith("because") ? "," : ":"} ${reason}` : what || reason;

@@ -5,9 +5,13 @@ import { escapeKeys } from "../../plan/values.ts";
 import { count, type Line, pad, type Span, spansOf, styled, widthOf } from "../text.ts";
 import { diffLines, type Edit } from "./diff.ts";
 
+/** How to show the whole numbers of props with these names. */
+export type NumberFormats = ReadonlyMap<string, (value: number) => string>;
+
 export interface Detail {
   /** Nothing is left out, however long. */
   readonly whole: boolean;
+  readonly formats?: NumberFormats;
 }
 
 const UNKNOWN = "(known after apply)";
@@ -33,11 +37,11 @@ function unescaped(key: string): string {
   return key.replace(/^\$(?=\$+unknown$)/, "");
 }
 
-export function inline(value: Json | undefined, path = ""): string {
+function inline(value: Json | undefined, format?: (value: number) => string): string {
   if (value === undefined) return "(none)";
   if (value === SECRET) return SECRET;
   if (isUnknown(value)) return UNKNOWN;
-  if (Number.isInteger(value) && path === "mode") return `0o${(value as number).toString(8)}`;
+  if (format && Number.isInteger(value)) return format(value as number);
   if (Array.isArray(value)) return `[${value.map((item) => inline(item)).join(", ")}]`;
   if (!isPlainObject(value)) return JSON.stringify(value);
   const entries = Object.entries(value).filter(([, item]) => item !== undefined)
@@ -100,7 +104,9 @@ function describe(change: ValueChange, fresh: boolean, detail: Detail): { summar
   if (change.secret) return { summary: styled("dim", SECRET) };
   const [before, after] = inOneKeyOrder([change.before, change.after]);
   const span = (value: Json | undefined): Span =>
-    value === undefined || isUnknown(value) ? styled("dim", inline(value)) : inline(value, change.path);
+    value === undefined || isUnknown(value)
+      ? styled("dim", inline(value))
+      : inline(value, detail.formats?.get(change.path));
   const bothLists = Array.isArray(before) && Array.isArray(after);
   const isLong = (value: Json | undefined): boolean =>
     typeof value === "string"

@@ -5,7 +5,7 @@ import type { VarSchemas } from "../../model/deployment.ts";
 import { DavitError } from "../../model/errors.ts";
 import { kindsAt } from "../../model/traits.ts";
 import { isPlainObject, mapLeaves, type Path, type Props } from "../../model/values.ts";
-import type { Flags } from "../command.ts";
+import type { Flags } from "../plugin.ts";
 import { readText } from "../files.ts";
 import { parseEnv } from "./env.ts";
 import { LIMITS, unreadable, Written } from "./written.ts";

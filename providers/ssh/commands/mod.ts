@@ -1,12 +1,11 @@
-/** The commands that work on machines. They live outside `lib/` because they need a provider. */
-import type { Command, Flag } from "../lib/cli/command.ts";
-import { ALLOW_FLAGS, JSON_OUTPUT, LOCK_TIMEOUT, ROLLOUT_FLAGS, YES } from "../lib/cli/flags.ts";
+/** What the provider adds to the command. It is loaded for `--help`, so it imports nothing but types. */
+import type { Flag, Plugin } from "davit/provider";
 
 const EXCLUDE: Flag = { name: "exclude", value: "GLOB", repeats: true, help: "Not these hosts." };
 const SUDO: Flag = { name: "sudo", help: "Work as root on the host. sudo must not ask for a password." };
 const WORDS = "One word after -- is a shell line. Several are a program and its arguments, passed as they are.";
 
-export const machineCommands: readonly Command[] = [
+const commands: Plugin["commands"] = [
   {
     name: "ssh",
     summary: "Open a shell on a host, or run a command there.",
@@ -26,8 +25,8 @@ export const machineCommands: readonly Command[] = [
       EXCLUDE,
       { name: "parallel", value: "N", help: "At most this many hosts at a time. Default: 64." },
       SUDO,
-      JSON_OUTPUT,
     ],
+    uses: ["json"],
     example: "davit ssh-for-each --target 'web*' -- uptime",
     load: async () => (await import("./ssh_for_each.ts")).sshForEach,
   },
@@ -45,7 +44,8 @@ export const machineCommands: readonly Command[] = [
     summary: "Reboot hosts, and wait until they are ready again.",
     details: "A bastion goes after the hosts behind it. If a host does not come back, later batches never start.",
     operands: ["HOST…"],
-    flags: [{ name: "batch", value: "N", help: "This many hosts at a time. Default: 1." }, EXCLUDE, YES, LOCK_TIMEOUT],
+    flags: [{ name: "batch", value: "N", help: "This many hosts at a time. Default: 1." }, EXCLUDE],
+    uses: ["confirm", "lock"],
     example: "davit reboot 'web*' --batch 2",
     load: async () => (await import("./reboot.ts")).reboot,
   },
@@ -54,8 +54,20 @@ export const machineCommands: readonly Command[] = [
     summary: "Return a release's hosts to the release before.",
     details: "It goes through the same batches and checks, and holds until the release's source changes.",
     operands: ["ADDRESS"],
-    flags: [{ ...EXCLUDE, help: "Not these resources, such as ssh.host.web2." }, ...ROLLOUT_FLAGS, ...ALLOW_FLAGS],
+    flags: [{ ...EXCLUDE, help: "Not these resources, such as ssh.host.web2." }],
+    uses: ["rollOut"],
     example: "davit rollback ssh.release.app",
     load: async () => (await import("./rollback.ts")).rollback,
   },
 ];
+
+export const plugin: Plugin = {
+  commands,
+  flags: [{
+    name: "force-reboot",
+    help: "Reboot the hosts that --target selects, or all. Implies --allow-reboot.",
+    request: "reboot",
+    targets: ["ssh.host.*"],
+    allow: ["reboot"],
+  }],
+};

@@ -1,11 +1,9 @@
-import type { Context } from "../lib/cli/command.ts";
-import { DavitError } from "../lib/model/errors.ts";
-import { didYouMean } from "../lib/model/suggest.ts";
+import { type CommandContext, DavitError, didYouMean } from "davit/provider";
 
 const TYPE = "ssh.release";
 
-export async function rollback({ operands: [given], flags, open, rollOut }: Context): Promise<void> {
-  const { site } = await open("code");
+export async function rollback({ operands: [given], flags, open, rollOut }: CommandContext): Promise<void> {
+  const site = await open("code");
   const releases = (await site.list()).filter(({ type }) => type === TYPE).map(({ address }) => address);
   const address = [given, `${TYPE}.${given}`].find((each) => releases.includes(each));
   if (!address) {

@@ -81,4 +81,4 @@ export default deployment({ name: "${name}", vars }, ({ stage, vars: { path, ...
 ${RUN}
 `;
 
-export const TEMPLATES: Readonly<Record<string, (name: string) => string>> = { local, aws, gcp, ssh };
+export const templates: Readonly<Record<string, (name: string) => string>> = { local, aws, gcp, ssh };

@@ -1,11 +1,9 @@
 import pLimit from "p-limit";
-import { type Context, EXIT } from "../lib/cli/command.ts";
-import { count, hanging, type Line, pad, styled, widthOf } from "../lib/cli/text.ts";
-import { interrupted, messageOf } from "../lib/model/errors.ts";
-import { connect } from "../providers/ssh/remote/connect.ts";
-import { Lines } from "../providers/ssh/remote/lines.ts";
-import { inLoginShell } from "../providers/ssh/transport/shell.ts";
-import { commandLine, countFlag, findHosts, type Machine } from "./hosts.ts";
+import { type CommandContext, count, hanging, type Line, messageOf, pad, styled, widthOf } from "davit/provider";
+import { connect } from "../remote/connect.ts";
+import { Lines } from "../remote/lines.ts";
+import { inLoginShell } from "../transport/shell.ts";
+import { commandLine, countFlag, type DeployedHost, findHosts } from "./hosts.ts";
 
 type Stream = "stdout" | "stderr";
 
@@ -16,48 +14,47 @@ interface Outcome {
   readonly error?: string;
 }
 
-export async function sshForEach(context: Context): Promise<number> {
+export async function sshForEach(context: CommandContext): Promise<number> {
   const { flags, out, rest, signal } = context;
   const limit = pLimit(countFlag(flags, "parallel", 64));
-  const machines = await findHosts(context, flags.values("target"));
+  const hosts = await findHosts(context, flags.values("target"));
   const sudo = flags.has("sudo");
   const command = sudo ? commandLine(rest) : inLoginShell(commandLine(rest));
-  const width = Math.max(...machines.map(({ name }) => widthOf(name)));
+  const width = Math.max(...hosts.map(({ name }) => widthOf(name)));
   const label = (name: string): Line => pad(styled("cyan", name), width);
 
-  const outcomes = await Promise.all(machines.map((machine) =>
+  const outcomes = await Promise.all(hosts.map((host) =>
     limit(async () => {
       const held = { stdout: "", stderr: "" };
-      const outcome = await runOn(machine, command, sudo, (stream, text) => {
-        if (flags.has("json")) return void (held[stream] += `${text}\n`);
-        const line = [label(machine.name), styled("dim", " | "), withoutTabs(text)].flat();
-        out[stream === "stdout" ? "print" : "note"]([line]);
+      const outcome = await runOn(host, command, sudo, (stream, text) => {
+        const line = [label(host.name), styled("dim", " | "), withoutTabs(text)].flat();
+        if (flags.has("json")) held[stream] += `${text}\n`;
+        else out[stream === "stdout" ? "print" : "note"]([line]);
       });
       return { ...outcome, ...held };
     })
   ));
-  if (signal.aborted) throw interrupted();
+  signal.throwIfAborted();
 
   const failures = outcomes.filter(({ code }) => code !== 0);
   if (flags.has("json")) out.json({ hosts: outcomes });
-  const hosts = count(outcomes.length, "host");
+  const total = count(outcomes.length, "host");
   out.note([
-    failures.length > 0 ? styled("red", `Failed on ${failures.length} of ${hosts}:`) : `Succeeded on ${hosts}.`,
+    failures.length > 0 ? styled("red", `Failed on ${failures.length} of ${total}:`) : `Succeeded on ${total}.`,
     ...failures.flatMap(({ host, code, error }) =>
       hanging(["  ", label(host), "  "].flat(), error ?? `exit code ${code}`)
     ),
   ]);
-  return failures.length > 0 ? EXIT.failed : EXIT.done;
+  return failures.length > 0 ? 1 : 0;
 }
 
 async function runOn(
-  machine: Machine,
+  { name: host, ctx, route, mask }: DeployedHost,
   command: string,
   sudo: boolean,
   show: (stream: Stream, text: string) => void,
 ): Promise<Outcome> {
-  const { name: host, ctx, route, clean } = machine;
-  const [stdout, stderr] = (["stdout", "stderr"] as const).map((name) => new Lines((text) => show(name, clean(text))));
+  const [stdout, stderr] = (["stdout", "stderr"] as const).map((name) => new Lines((text) => show(name, mask(text))));
   try {
     const link = await connect(ctx, route);
     const { code } = await link.run(command, {
@@ -68,7 +65,7 @@ async function runOn(
     });
     return { host, code };
   } catch (error) {
-    return { host, error: clean(messageOf(error)) };
+    return { host, error: mask(messageOf(error)) };
   } finally {
     stdout.end();
     stderr.end();

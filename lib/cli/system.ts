@@ -1,5 +1,5 @@
 /** All that the command takes from its process, so that tests can stand in for it. */
-export interface Host {
+export interface System {
   readonly args: readonly string[];
   readonly env: Readonly<Record<string, string | undefined>>;
   readonly cwd: string;

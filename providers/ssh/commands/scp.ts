@@ -1,16 +1,14 @@
 import { basename, join, posix, resolve } from "node:path";
-import type { Context } from "../lib/cli/command.ts";
-import { count } from "../lib/cli/text.ts";
-import { DavitError } from "../lib/model/errors.ts";
-import { downloadFile, downloadFolder } from "../providers/ssh/folder/download.ts";
-import { chunksOf, FOLDER, scanFolder, sha256OfFile } from "../providers/ssh/folder/scan.ts";
-import { mergeInto, uploadFolder } from "../providers/ssh/folder/upload.ts";
-import { remotePath } from "../providers/ssh/props.ts";
-import type { SshContext } from "../providers/ssh/provider.ts";
-import { inspect, servesAsFolder } from "../providers/ssh/remote/inspect.ts";
-import type { Place } from "../providers/ssh/remote/run.ts";
-import { writeFile } from "../providers/ssh/remote/write.ts";
-import { withHost } from "./hosts.ts";
+import { type CommandContext, count, DavitError } from "davit/provider";
+import { downloadFile, downloadFolder } from "../folder/download.ts";
+import { chunksOf, FOLDER, scanFolder, sha256OfFile } from "../folder/scan.ts";
+import { mergeInto, uploadFolder } from "../folder/upload.ts";
+import { remotePath } from "../props.ts";
+import type { SshContext } from "../provider.ts";
+import { inspect, servesAsFolder } from "../remote/inspect.ts";
+import type { Place } from "../remote/run.ts";
+import { writeFile } from "../remote/write.ts";
+import { findHost } from "./hosts.ts";
 
 interface Copy {
   readonly ctx: SshContext;
@@ -22,20 +20,20 @@ interface Copy {
   readonly intoFolder: boolean;
 }
 
-export async function scp(context: Context): Promise<void> {
-  const { operands, flags, out, host: { cwd } } = context;
+export async function scp(context: CommandContext): Promise<void> {
+  const { operands, flags, out, cwd } = context;
   const [from, to] = operands.map((word) => /^(?![./])([\w./*-]+):(.*)$/s.exec(word));
   if (!from === !to) throw new DavitError("Write one of the two paths as HOST:PATH, and the other as a local path.");
   const [, glob, path] = (from ?? to)!;
-  const files = await withHost(context, glob, ({ ctx, route }) =>
-    (from ? receive : send)({
-      ctx,
-      place: { route, sudo: flags.has("sudo") },
-      local: resolve(cwd, operands[from ? 1 : 0]),
-      remote: remotePath.parse(path || "."),
-      recursive: flags.has("recursive"),
-      intoFolder: operands[1].endsWith("/"),
-    }));
+  const { ctx, route } = await findHost(context, glob);
+  const files = await (from ? receive : send)({
+    ctx,
+    place: { route, sudo: flags.has("sudo") },
+    local: resolve(cwd, operands[from ? 1 : 0]),
+    remote: remotePath.parse(path || "."),
+    recursive: flags.has("recursive"),
+    intoFolder: operands[1].endsWith("/"),
+  });
   out.note([`Copied ${count(files, "file")}.`]);
 }
 

@@ -1,0 +1,30 @@
+/** Puts the command together from Davit's own commands and those of plugins. */
+import { DavitError } from "../model/errors.ts";
+import type { BuiltinProviders, CoreCommand, Program } from "./command.ts";
+import { flagsOf, USED_FLAGS } from "./flags.ts";
+import type { Command, Plugin } from "./plugin.ts";
+import { coreCommands } from "./table.ts";
+
+export function programOf({ builtins, plugins, templates, formats }: BuiltinProviders, script?: string): Program {
+  const commands = coreCommands(Object.keys(templates));
+  return plugins.reduce(withPlugin, { builtins, templates, formats, script, commands, requestFlags: [] });
+}
+
+export function withPlugin(program: Program, { commands = [], flags = [] }: Plugin): Program {
+  const withRequests = (command: CoreCommand): CoreCommand =>
+    command.takesRequests ? { ...command, flags: [...command.flags ?? [], ...flags] } : command;
+  const all = [...program.commands.map(withRequests), ...commands.map(withUsedFlags)];
+  refuseRepeats(all.map(({ name }) => `the command "${name}"`));
+  refuseRepeats(all.flatMap((command) => flagsOf(command).map(({ name }) => `--${name} to "${command.name}"`)));
+  return { ...program, commands: all, requestFlags: [...program.requestFlags, ...flags] };
+}
+
+function withUsedFlags(command: Command): Command {
+  const used = new Map(command.uses?.flatMap((use) => USED_FLAGS[use]).map((flag) => [flag.name, flag]));
+  return { ...command, flags: [...command.flags ?? [], ...used.values()] };
+}
+
+function refuseRepeats(names: readonly string[]): void {
+  const repeated = names.find((name, index) => names.indexOf(name) < index);
+  if (repeated) throw new DavitError(`A plugin adds ${repeated}, and that name is taken. Give it another.`);
+}

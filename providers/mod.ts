@@ -1,0 +1,18 @@
+/** What the built-in providers add to the engine and to the command. Each is loaded only when it is needed. */
+import type { BuiltinProviders } from "../lib/cli/command.ts";
+import { plugin as ssh } from "./ssh/commands/mod.ts";
+
+export { templates } from "./templates.ts";
+
+export const builtins: BuiltinProviders["builtins"] = {
+  aws: () => import("./aws/mod.ts"),
+  gcp: () => import("./gcp/mod.ts"),
+  local: () => import("./local/mod.ts"),
+  ssh: () => import("./ssh/mod.ts"),
+};
+
+export const plugins: BuiltinProviders["plugins"] = [ssh];
+
+export const formats: BuiltinProviders["formats"] = new Map([
+  ["mode", (bits: number): string => `0o${bits.toString(8)}`],
+]);
