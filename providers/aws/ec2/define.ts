@@ -46,8 +46,10 @@ export function defineEc2<
       const live = item && await view(item, subject, ctx, more as More);
       return item && live ? { ...live, tags: listing.rawTags(item) } : undefined;
     },
-    all: async (ctx) =>
-      (await listing.owned(ctx)).filter((item) => !hasEnded(item) && !belongsToInstance(listing, item))
+    all: async (ctx, { held }) =>
+      (await listing.ownedDespiteOutage(ctx, held)).filter((item) =>
+        !hasEnded(item) && !belongsToInstance(listing, item)
+      )
         .map((item) => ({ id: listing.spec.id(item)!, tags: listing.rawTags(item) })),
     find: async (ctx, { token }) => (await withToken(ctx, token)).map((item) => listing.spec.id(item)!),
   });

@@ -5,6 +5,7 @@ import { batchedByClient } from "../core/batch.ts";
 import { isGone, isOutage } from "../core/errors.ts";
 import { type Ctx, impatient } from "../core/service.ts";
 import { OWNER_TAG, readTags, type Tag } from "../core/tags.ts";
+import { ec2 } from "./service.ts";
 
 /** Finds the objects that have a value, such as an id. Look-ups that are made together share their calls. */
 export type Finder<Item> = (ctx: Ctx, value: string) => Promise<Item[]>;
@@ -26,6 +27,10 @@ export interface ListingSpec<Item> {
 }
 
 const MOST_FILTER_VALUES = 200;
+
+function filterList(filters: Readonly<Record<string, readonly string[]>>): Filter[] {
+  return Object.entries(filters).map(([Name, values]) => ({ Name, Values: [...values] }));
+}
 
 /** One Describe call. A filter is used even for ids, since one missing id would fail a call that names it. */
 export class Listing<Item> {
@@ -58,10 +63,25 @@ export class Listing<Item> {
     return ctx.shared(this.spec.resourceType, () => this.where(ctx, { [`tag:${OWNER_TAG}`]: [ctx.owner] }));
   }
 
+  /** As `owned`. While listing fails, the tags tell which ids to ask for, and those in `skip` are left out. */
+  async ownedDespiteOutage(ctx: Ctx, skip: ReadonlySet<string>): Promise<Item[]> {
+    const { one, resourceType } = this.spec;
+    try {
+      return await this.owned(ctx);
+    } catch (error) {
+      if (!one || !isOutage(error)) throw error;
+      const Filters = filterList({ "resource-type": [resourceType], key: [OWNER_TAG], value: [ctx.owner] });
+      const tags = await allPages((NextToken) =>
+        ec2(ctx, "DescribeTags", { Filters, NextToken }).then((page) => ({ items: page.Tags, next: page.NextToken }))
+      );
+      const ids = tags.map(({ ResourceId }) => ResourceId!).filter((id) => !skip.has(id));
+      return (await Promise.all(ids.map((id) => one(ctx, id)))).filter((item) => item !== undefined);
+    }
+  }
+
   /** All that pass the filters, tombstones aside. */
   async where(ctx: Ctx, filters: Readonly<Record<string, readonly string[]>>): Promise<Item[]> {
-    const list = Object.entries(filters).map(([Name, values]) => ({ Name, Values: [...values] }));
-    const items = await allPages((token) => this.spec.page(ctx, list, token));
+    const items = await allPages((token) => this.spec.page(ctx, filterList(filters), token));
     return items.filter((item) => !this.spec.isGone?.(item));
   }
 

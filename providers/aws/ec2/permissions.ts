@@ -24,7 +24,7 @@ export const permissions: Permissions = {
       apply: "AssociateAddress DescribeInstances DescribeNetworkInterfaces DisassociateAddress",
     },
     "aws.instance": {
-      plan: "DescribeImages DescribeInstanceAttribute DescribeInstances DescribeKeyPairs DescribeVolumes",
+      plan: "DescribeImages DescribeInstanceAttribute DescribeInstances DescribeKeyPairs DescribeTags DescribeVolumes",
       apply: `AssociateIamInstanceProfile CreateTags DeleteTags DescribeIamInstanceProfileAssociations
         DescribeNetworkInterfaces DescribeSecurityGroups DescribeVolumesModifications
         DisassociateIamInstanceProfile ModifyInstanceAttribute ModifyInstanceMetadataOptions

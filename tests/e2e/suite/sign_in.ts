@@ -43,6 +43,7 @@ function answerAsAws(path: string, body: string, headers: Headers) {
     return result({ Account: /Credential=(\d+)/.exec(headers.get("authorization")!)![1], Arn: "arn:aws:iam::1:root" });
   }
   if (RoleArn) return result({ Credentials: xml(keys(SerialNumber ? account(+TokenCode) : RoleArn.split(":")[4])) });
+  if (Action) return xml({ Response: "" });
   const isRenewed = headers.get("x-amz-sso_bearer_token") === "renewed";
   return {
     "/token": { accessToken: "renewed", expiresIn: 3600 },

@@ -71,4 +71,9 @@ Deno.test("listings ask for pages, and instances are read by id while listing th
   );
   assert.deepEqual(actions(await project.plan(code)), ["create aws.instance.b"]);
   assert.ok(outage.hits > 0);
+
+  // Nor is an instance that state has lost made twice meanwhile.
+  await using site = await project.open(code);
+  await site.forget(["aws.instance.a"]);
+  await assert.rejects(site.plan(), /aws.instance.a: i-\w+ bears this deployment's mark/);
 });

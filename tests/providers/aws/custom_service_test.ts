@@ -1,7 +1,8 @@
-// The queue of docs/custom-types.md, taken from that page.
+// Services that users declare. The queue is taken from docs/custom-types.md.
 import { pathToFileURL } from "node:url";
 import { SQS } from "@aws-sdk/client-sqs";
 import * as aws from "davit/aws";
+import { defineResource, z } from "davit/provider";
 import { contract, verifyContract } from "davit/testing";
 import { assert } from "../../harness/assert.ts";
 import { tempFolder } from "../../harness/folder.ts";
@@ -44,4 +45,38 @@ Deno.test("a user's service gets the provider's role, default tags, marks and re
   const QueueUrl = (await project.show("my.queue.jobs")).id;
   const { Tags } = await cloud.at({ account: "222222222222" }).client(SQS).listQueueTags({ QueueUrl });
   assert.deepEqual([Tags!.Team, Tags!["davit:address"]], ["web", "my.queue.jobs"]);
+});
+
+Deno.test("a service's own codes mean absent or throttled, a Head call reads, and a global type keeps its object", async () => {
+  await using project = await startAwsProject();
+  const { cloud } = project;
+  const s3 = aws.defineService({
+    name: "s3",
+    id: "S3",
+    load: () => import("@aws-sdk/client-s3"),
+    client: "S3Client",
+    absent: /^(NoSuchBucket|NotFound):/,
+  });
+  const bucket = defineResource({
+    type: "my.bucket",
+    provider: aws.provider,
+    spans: ["region"],
+    props: z.strictObject({}),
+    read: (ctx, all) =>
+      Promise.all(all.map(async ({ id }) => await s3.get(ctx, "HeadBucket", { Bucket: id }) && { props: {} })),
+    create: (ctx, { uniqueName: id }) => s3(ctx, "CreateBucket", { Bucket: id }).then(() => ({ id })),
+    delete: async (ctx, { id }) => void await s3.remove(ctx, "DeleteBucket", { Bucket: id }),
+  });
+  const code = () => bucket("assets", {});
+  const faults = [cloud.faults.fail("CreateBucket", "SlowDown"), cloud.faults.fail("HeadBucket", "InternalError")];
+  await project.deploy(code);
+  assert.deepEqual(faults.map(({ hits }) => hits), [1, 1]);
+
+  cloud.faults.fail("HeadBucket", "AccessDenied");
+  await assert.rejects(project.plan(code), /HeadBucket/);
+  await using site = await project.open(code, { env: cloud.at({ region: "eu-west-1" }).env });
+  assert.deepEqual((await site.plan()).changes, []);
+  cloud.faults.fail("DeleteBucket", "NoSuchBucket", { forward: true });
+  await site.destroy();
+  assert.equal(cloud.count("DeleteBucket"), 1);
 });
