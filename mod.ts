@@ -11,8 +11,8 @@
  *
  * @module
  */
-import { type OpenOptions, Setup } from "./lib/site/setup.ts";
-import { Site } from "./lib/site/site.ts";
+import type { OpenOptions } from "./lib/site/options.ts";
+import { openSite, type Site } from "./lib/site/site.ts";
 import * as providers from "./providers/mod.ts";
 
 export { z } from "zod";
@@ -44,11 +44,7 @@ export type { OpenOptions, Site };
 
 /** Opens one stage of a deployment: a module, any object of exports, or what `deployment()` returned. */
 export async function open(module: object, options: OpenOptions = {}): Promise<Site> {
-  const setup = new Setup(module, options, { builtins: providers.builtins });
-  const site = new Site(setup);
-  // State that cannot be used is reported here, and not at the first call.
-  await setup.store.meta().catch((error) => site.close().then(() => Promise.reject(error)));
-  return site;
+  return await openSite(module, options, { builtins: providers.builtins });
 }
 
 /** Makes a deployment its own command. End the file with: `if (import.meta.main) run(import.meta);` */

@@ -2,7 +2,7 @@
 import { dirname, resolve } from "node:path";
 import { readModule } from "../model/deployment.ts";
 import { isDavitError, isInterruption } from "../model/errors.ts";
-import type { OpenOptions } from "../site/setup.ts";
+import type { OpenOptions } from "../site/options.ts";
 import { createSite, type Site } from "../site/site.ts";
 import { IN_MEMORY } from "../state/database.ts";
 import type { Context } from "./command.ts";

@@ -2,8 +2,8 @@
 import { dirname, parse } from "node:path";
 import { DavitError } from "../model/errors.ts";
 import { some } from "../plan/describe.ts";
-import type { DatabaseContents } from "../site/home.ts";
-import type { OpenOptions } from "../site/setup.ts";
+import type { DatabaseContents } from "../site/origin.ts";
+import type { OpenOptions } from "../site/options.ts";
 import type { Site } from "../site/site.ts";
 import type { Context } from "./command.ts";
 import { shorten } from "./files.ts";

@@ -21,7 +21,6 @@ import { secretOutputs } from "../world/incarnation.ts";
 import { areStillEmpty } from "../world/recovery.ts";
 import { siblingsOf } from "../world/types.ts";
 import { World } from "../world/world.ts";
-import type { Locker } from "./locking.ts";
 import { type Draft, graphIfAny, type PlanOptions, survey } from "./planning.ts";
 import type { Setup } from "./setup.ts";
 
@@ -41,12 +40,11 @@ const SEARCH_AGAIN_AFTER = 2000;
 
 export async function applyDraft(
   setup: Setup,
-  locker: Locker,
   draft: Draft,
   lease: Lease,
   options: ApplyOptions,
 ): Promise<Summary> {
-  const { store, vault, redactor } = setup;
+  const { store, locker, vault, redactor } = setup;
   const { plan, blueprint, snapshot, storedOutputs, ids } = draft;
   if (!await isCurrent(setup, blueprint, snapshot, options.signal)) {
     throw new DavitError("The state has changed since this plan was made. Make a new plan.", { kind: "refused" });
@@ -57,7 +55,7 @@ export async function applyDraft(
   if (needsKey(draft)) await vault.prepare();
   if (options.signal?.aborted) throw interrupted();
 
-  await setup.home.remember(lease);
+  await setup.origin.remember(lease);
   const writer = new Writer(store, lease, snapshot);
   const apply = new Apply({ ...options, blueprint, ids, storedOutputs, lease, writer, vault });
   let states = new Map<string, string>();
@@ -67,7 +65,7 @@ export async function applyDraft(
 
   return await locker.recorded(lease, lease.holder.command, () => ({ counts, changes: changes() }), async () => {
     const summary = await apply.run();
-    // Not only when this run made a value secret: the run that did may have been killed. A failed step matters more.
+    // Every run erases, as the one that made a value secret may have been killed. A failed step is reported first.
     if (vault.isUsed) {
       await eraseSecrets(setup, lease).catch((error) => summary.result === "done" && Promise.reject(error));
     }
@@ -123,8 +121,8 @@ function needsKey({ plan, blueprint }: Draft): boolean {
     );
 }
 
-export async function check(setup: Setup, locker: Locker, options: CheckOptions): Promise<CheckReport> {
-  const { store, vault } = setup;
+export async function check(setup: Setup, options: CheckOptions): Promise<CheckReport> {
+  const { store, locker, vault } = setup;
   const { graph } = await graphIfAny(setup);
   // Moves are left to a plan, which shows them.
   const surveyed = { ...await survey(setup, graph, options.signal), moves: new Map() };
@@ -133,7 +131,7 @@ export async function check(setup: Setup, locker: Locker, options: CheckOptions)
   checkGlobs({ "--target": target, "--exclude": exclude }, [...graph.nodes.keys(), ...records.map((r) => r.address)]);
   const { reads } = scopeOf(options, graph, records, new Set());
   const refreshed = await refresh(surveyed, reads);
-  const otherTypes = options.allTypes ? await siblingsOf(surveyed.types.values(), setup.builtins) : [];
+  const otherTypes = options.allTypes ? await siblingsOf(surveyed.types.values(), setup.code.builtins) : [];
   const found = await searchEverywhere(surveyed.world, refreshed, await declaredPlaces(surveyed, reads), otherTypes);
   // What an apply has made since the state was loaded is not lost.
   const isStale = found.length > 0 && (await store.meta()).serial !== snapshot.meta.serial;

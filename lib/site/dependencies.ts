@@ -9,7 +9,7 @@ export interface Dependencies {
 
 /** What the code declares, and what the changes remove. Only state knows what the latter depends on. */
 export async function dependenciesOf(setup: Setup, changes: readonly Change[]): Promise<Dependencies> {
-  const declared = (await setup.graph()).nodes;
+  const declared = (await setup.code.graph()).nodes;
   const leaving = changes.filter(({ address }) => !declared.has(address));
   const types = new Map([
     ...declared.values().map(({ address, type }) => [address, type.name] as const),

@@ -1,22 +1,30 @@
 /** Takes the lock for a piece of work, and leaves an entry in the history. */
 import { DavitError, isInterruption, messageOf } from "../model/errors.ts";
+import type { Env } from "../model/provider.ts";
+import type { Redactor } from "../model/redactor.ts";
 import { type HistoryEntry, historyWrite } from "../state/history.ts";
-import { identify, Lease, type LockOptions } from "../state/lease.ts";
-import type { Setup } from "./setup.ts";
+import { identify, Lease, type LeaseTiming, type LockOptions } from "../state/lease.ts";
+import type { Store } from "../state/store.ts";
 
-export type Deeds = Pick<HistoryEntry, "counts" | "changes">;
+export type RunChanges = Pick<HistoryEntry, "counts" | "changes">;
 
 export class Locker {
   #held: Lease | undefined;
   #busy = false;
   #runs = 0;
 
-  constructor(private readonly setup: Setup) {}
+  constructor(
+    private readonly store: Store,
+    private readonly redactor: Redactor,
+    private readonly env: Env,
+    private readonly timing: LeaseTiming,
+  ) {}
 
   /** Holds the lock across several pieces of work, such as a plan, a question and the apply. */
   async hold(command: string, options: LockOptions): Promise<AsyncDisposable> {
-    const { store, env, timing } = this.setup;
-    const lease = this.#held = await Lease.acquire(store, identify(command, env), options, timing);
+    const { store, env, timing } = this;
+    const lease = await Lease.acquire(store, identify(command, env), options, timing);
+    this.#held = lease;
     return {
       [Symbol.asyncDispose]: async () => {
         if (this.#held === lease) await this.release();
@@ -43,14 +51,14 @@ export class Locker {
     }
   }
 
-  /** The entry is written first, so that a run which is killed shows too. `deeds` is asked again at the end. */
-  async recorded<T>(lease: Lease, command: string, deeds: () => Deeds, work: () => Promise<T>): Promise<T> {
-    const { store, redactor } = this.setup;
+  /** The entry is written first, so that a run which is killed shows too. `runChanges` is asked again at the end. */
+  async recorded<T>(lease: Lease, command: string, runChanges: () => RunChanges, work: () => Promise<T>): Promise<T> {
+    const { store, redactor } = this;
     const { id, user, host } = lease.holder;
     const entry = { id: `${id}/${++this.#runs}`, user, host, command, startedAt: new Date().toISOString() };
     const write = (result: HistoryEntry["result"], error?: string): Promise<void> => {
       const endedAt = result === "running" ? undefined : new Date().toISOString();
-      return lease.commit([historyWrite(store, { ...entry, ...deeds(), result, endedAt, error })]);
+      return lease.commit([historyWrite(store, { ...entry, ...runChanges(), result, endedAt, error })]);
     };
     await write("running");
     let value: T;

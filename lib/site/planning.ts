@@ -35,10 +35,10 @@ export async function survey(setup: Setup, graph: Graph, stop?: AbortSignal): Pr
   const { store, vault, sessions } = setup;
   const snapshot = await store.load();
   sessions.stateId = snapshot.meta.id;
-  await setup.home.confirmWith(graph, snapshot);
+  await setup.origin.confirmWith(graph, snapshot);
   refuseImported(snapshot);
   const records = await openRecords(snapshot.records, vault);
-  const types = await typesOf(records, graph, setup.types, setup.builtins);
+  const types = await typesOf(records, graph, setup.code.types, setup.code.builtins);
   const signal = AbortSignal.any(stop ? [stop] : []);
   setMaxListeners(0, signal);
   await sessions.forgetFailures();
@@ -55,7 +55,7 @@ export async function survey(setup: Setup, graph: Graph, stop?: AbortSignal): Pr
 /** For work that state alone is enough for. The code, if it loads, only adds newer credentials and options. */
 export async function graphIfAny(setup: Setup): Promise<{ graph: Graph; warnings: string[] }> {
   try {
-    return { graph: await setup.graph(), warnings: [] };
+    return { graph: await setup.code.graph(), warnings: [] };
   } catch (error) {
     if (!isDavitError(error)) throw error;
     const [reason] = setup.redactor.clean(error.message).split("\n");
@@ -67,7 +67,7 @@ export async function draft(setup: Setup, options: PlanOptions): Promise<Draft> 
   const { signal, destroy, target, exclude, replace, requests } = options;
   const selection = { destroy, target, exclude, replace, requests };
   const { store, vault } = setup;
-  const { graph, warnings } = destroy ? await graphIfAny(setup) : { graph: await setup.graph(), warnings: [] };
+  const { graph, warnings } = destroy ? await graphIfAny(setup) : { graph: await setup.code.graph(), warnings: [] };
   const { snapshot, ...surveyed } = await survey(setup, graph, signal);
   if (!destroy) refuseStrays(surveyed);
   const storedOutputs = await openOutputs(snapshot.outputs, vault);
@@ -75,8 +75,13 @@ export async function draft(setup: Setup, options: PlanOptions): Promise<Draft> 
   const unrecorded = await checkOwnership(blueprint, async () => (await store.meta()).serial !== snapshot.meta.serial);
   const { ids, ...description } = describe(blueprint, storedOutputs);
   const plan: Plan = {
-    ...{ version: JSON_VERSION, name: store.name, stage: store.stage, state: store.database.label },
-    ...{ serial: snapshot.meta.serial, selection, ...description },
+    version: JSON_VERSION,
+    name: store.name,
+    stage: store.stage,
+    state: store.database.label,
+    serial: snapshot.meta.serial,
+    selection,
+    ...description,
     warnings: [...warnings, ...await hintAtNeighbours(store, snapshot), ...unrecorded, ...description.warnings],
   };
   return { plan, blueprint, snapshot, storedOutputs, ids, madeAt: setup.sessions.surroundings.clock.now() };

@@ -1,4 +1,4 @@
-/** Lends deployed objects, with a way to call them, to commands such as `davit ssh`. */
+/** Reads deployed objects for a program's own use, each with a context to make calls with. */
 import { matcher } from "../model/address.ts";
 import { type Constructor, typeOf } from "../model/define.ts";
 import type { Context, Subject } from "../model/definition.ts";
@@ -17,7 +17,7 @@ export interface Reached<Outputs> {
   readonly ctx: Context<unknown>;
 }
 
-/** A glob may leave out the type, so that `web*` finds `ssh.host.web1`. */
+/** A glob may leave out the type, so that `web*` finds `TYPE.web1`. */
 export async function reach<Written, Outputs>(
   setup: Setup,
   constructor: Constructor<string, Written, Outputs>,

@@ -56,13 +56,10 @@ function summarize(records: readonly StoredRecord[]): [ResourceSummary, StoredRe
     const made = record.status === "ready" ? (dirty.length > 0 || window ? "updating" : "ready") : "creating";
     const status = record.status === "intent" || current.get(address) === record ? made : "leftover";
     return [{ address, type, id, status, location }, record];
-  }).sort(([a, x], [b, y]) =>
-    a.address === b.address
-      ? Number(current.get(b.address) === y) - Number(current.get(a.address) === x)
-      : a.address < b.address
-      ? -1
-      : 1
-  );
+  }).sort(([, a], [, b]) => {
+    if (a.address !== b.address) return a.address < b.address ? -1 : 1;
+    return Number(current.get(b.address) === b) - Number(current.get(a.address) === a);
+  });
 }
 
 export async function listResources({ store }: Setup): Promise<ResourceSummary[]> {

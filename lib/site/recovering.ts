@@ -8,21 +8,20 @@ import type { Lease, LockOptions } from "../state/lease.ts";
 import { hasSecrets, openOutputs } from "../state/sealing.ts";
 import { Writer } from "../state/writer.ts";
 import { siblingsOf } from "../world/types.ts";
-import type { Locker } from "./locking.ts";
 import { survey } from "./planning.ts";
 import type { Setup } from "./setup.ts";
 
 export interface RecoverOptions extends LockOptions {
-  /** Is shown what was found before anything is written, and throws to stop there. */
+  /** Called with what was found, before anything is written. Throw to stop. */
   readonly confirm?: (found: Recovery) => void | Promise<void>;
 }
 
-export async function recover(setup: Setup, locker: Locker, lease: Lease, options: RecoverOptions): Promise<Recovery> {
-  const { store, vault, redactor, home } = setup;
-  const surveyed = await survey(setup, await setup.graph(), options.signal);
+export async function recover(setup: Setup, lease: Lease, options: RecoverOptions): Promise<Recovery> {
+  const { store, locker, vault, redactor, origin } = setup;
+  const surveyed = await survey(setup, await setup.code.graph(), options.signal);
   const { graph, snapshot } = surveyed;
   const refreshed = await refresh(surveyed, () => true);
-  const otherTypes = await siblingsOf(surveyed.types.values(), setup.builtins);
+  const otherTypes = await siblingsOf(surveyed.types.values(), setup.code.builtins);
   const { changed, superseded, stateId, ...found } = await rebuild(surveyed, refreshed, otherTypes);
   await options.confirm?.(found);
   if (changed.length === 0) return found;
@@ -35,12 +34,12 @@ export async function recover(setup: Setup, locker: Locker, lease: Lease, option
   if (changed.some(({ record }) => hasSecrets(record)) || Object.values(outputs).some(({ secret }) => secret)) {
     await vault.prepare();
   }
-  const deeds = {
+  const runChanges = {
     counts: { recover: found.recovered.length },
     changes: found.recovered.map(({ address }) => ({ address, action: "recover" })),
   };
-  await home.remember(lease);
-  await locker.recorded(lease, "state recover", () => deeds, async () => {
+  await origin.remember(lease);
+  await locker.recorded(lease, "state recover", () => runChanges, async () => {
     const journal = new Journal(
       new Writer(store, lease, { ...snapshot, meta: { ...snapshot.meta, id: stateId } }),
       vault,

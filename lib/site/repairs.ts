@@ -34,27 +34,27 @@ export async function moveRecords(store: Store, lease: Lease, from: string, to: 
     throw new DavitError(`State already holds ${address}. Choose another name, or forget that one first.`);
   }
   const moved = records.map((record) => ({ ...record, address: address + record.address.slice(from.length) }));
-  const slots = new Map(moved.map((record) => [record.token, record]));
+  const items = new Map(moved.map((record) => [record.token, record]));
   return {
     action: "move",
     addresses: addressesOf(moved),
-    write: () => new Writer(store, lease, snapshot).write(slots),
+    write: () => new Writer(store, lease, snapshot).write(items),
   };
 }
 
 export async function forgetRecords(store: Store, lease: Lease, addresses: readonly string[]): Promise<Repair> {
   const snapshot = await store.load();
   const records = addresses.flatMap((address) => recordsWithin(address, snapshot.records));
-  const slots = new Map(records.map(({ token }) => [token, undefined]));
+  const items = new Map(records.map(({ token }) => [token, undefined]));
   return {
     action: "forget",
     addresses: addressesOf(records),
-    write: () => new Writer(store, lease, snapshot).write(slots),
+    write: () => new Writer(store, lease, snapshot).write(items),
   };
 }
 
 export async function importRecords(setup: Setup, lease: Lease, document: Export, force: boolean): Promise<Repair> {
-  const { store, home, sessions: { surroundings: { owner, unnamedOwner } } } = setup;
+  const { store, origin, sessions: { surroundings: { owner, unnamedOwner } } } = setup;
   const { name, stage, outputs, history } = document;
   // An export from before the deployment had a name is its own. Any other's records never become ours.
   const isOurs = (source: string): boolean => source === owner || source === unnamedOwner;
@@ -76,16 +76,13 @@ export async function importRecords(setup: Setup, lease: Lease, document: Export
       `The state is not empty, and an import would replace all of it. Export it first, then pass --force.`;
     throw new DavitError(message, { kind: "refused" });
   }
-  const slots = new Map<string, unknown>([...records.map((record) => [record.token, record] as const), [
-    OUTPUTS,
-    outputs,
-  ]]);
+  const items = new Map<string, unknown>(records.map((record) => [record.token, record])).set(OUTPUTS, outputs);
   const meta = await store.meta();
   const id = isOurs(`${name}:${stage}`) && document.id || meta.id;
-  const writer = new Writer(store, lease, { meta: { ...meta, id }, chunks: new Map(), litter: [] });
+  const writer = new Writer(store, lease, { meta: { ...meta, id }, chunks: new Map(), unusedKeys: [] });
   const write = async (): Promise<void> => {
-    await writer.replaceAll(slots, history.map((entry) => historyWrite(store, entry)));
-    await home.remember(lease);
+    await writer.replaceAll(items, history.map((entry) => historyWrite(store, entry)));
+    await origin.remember(lease);
   };
   return { action: "import", addresses: addressesOf(records), write };
 }

@@ -48,7 +48,7 @@ export type SavedPlan = z.infer<typeof savedSchema>;
 export async function savePlan(setup: Setup, made: Draft, { code }: SaveOptions): Promise<string> {
   // Any variable may have gone into a secret.
   const vars = await sealOutputs({
-    vars: { value: setup.vars, secret: Object.keys(setup.vars).length > 0 && mayHoldSecrets(setup, made) },
+    vars: { value: setup.code.vars, secret: Object.keys(setup.code.vars).length > 0 && mayHoldSecrets(setup, made) },
   }, setup.vault);
   const saved = { format: FORMAT, code, vars, digests: await digestsOf(setup, made) };
   return `${JSON.stringify({ ...made.plan, saved }, null, 2)}\n`;
@@ -89,9 +89,9 @@ export async function restorePlan(
   if (reviewed.serial !== (await store.meta()).serial) refuse("The state has changed since the plan was made.");
 
   const vars = { ...(await openOutputs(saved.vars, vault)).vars?.value as Props };
-  const changed = setup.varsUnlike(vars);
+  const changed = setup.code.varsUnlike(vars);
   if (changed.length > 0) refuse(`The plan was made with another value of ${some(changed)}. It brings its variables.`);
-  setup.replaceVars(vars);
+  setup.code.replaceVars(vars);
   const made = await draft(setup, { ...reviewed.selection, signal });
   const digests = await digestsOf(setup, made);
   const differing = Object.keys({ ...saved.digests, ...digests }).filter((key) => saved.digests[key] !== digests[key]);

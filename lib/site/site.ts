@@ -14,8 +14,8 @@ import { breakLease, type Holder, type Lease, type LockOptions } from "../state/
 import { parseExport, writeExport } from "../state/transfer.ts";
 import { applyDraft, type ApplyOptions, check, type CheckOptions } from "./applying.ts";
 import { type Dependencies, dependenciesOf } from "./dependencies.ts";
-import type { DatabaseContents } from "./home.ts";
-import { Locker } from "./locking.ts";
+import type { InternalOptions, OpenOptions } from "./options.ts";
+import type { DatabaseContents } from "./origin.ts";
 import { type Draft, draft, hintAtNeighbours, type PlanOptions } from "./planning.ts";
 import { reach, type Reached } from "./reaching.ts";
 import {
@@ -29,11 +29,19 @@ import {
 import { recover, type RecoverOptions } from "./recovering.ts";
 import { forgetRecords, importRecords, moveRecords, type Repair } from "./repairs.ts";
 import { restorePlan, type SaveOptions, savePlan } from "./saved.ts";
-import { type OpenOptions, Setup, type Wiring } from "./setup.ts";
+import { type Setup, setUp } from "./setup.ts";
 
 /** Touches neither state nor a provider yet. */
-export function createSite(module: object, options: OpenOptions, wiring: Wiring): Site {
-  return new Site(new Setup(module, options, wiring));
+export function createSite(module: object, options: OpenOptions, internal: InternalOptions): Site {
+  return new Site(setUp(module, options, internal));
+}
+
+/** Reports state that cannot be used now, and not at the first call. */
+export async function openSite(module: object, options: OpenOptions, internal: InternalOptions): Promise<Site> {
+  const setup = setUp(module, options, internal);
+  const site = new Site(setup);
+  await setup.store.meta().catch((error) => site.close().then(() => Promise.reject(error)));
+  return site;
 }
 
 export class Site implements AsyncDisposable {
@@ -44,7 +52,6 @@ export class Site implements AsyncDisposable {
   /** This is CI, and nobody said where state is to be kept, so the next job may not have it. */
   readonly stateIsThrowaway: boolean;
   readonly #setup: Setup;
-  readonly #locker: Locker;
   readonly #drafts = new WeakMap<Plan, Draft>();
   readonly #untilClosed = new AsyncDisposableStack();
   #closed = false;
@@ -53,13 +60,14 @@ export class Site implements AsyncDisposable {
   constructor(setup: Setup) {
     this.#setup = setup;
     this.stateIsThrowaway = setup.stateIsThrowaway;
-    this.#locker = new Locker(setup);
-    ({ name: this.name, stage: this.stage, database: { label: this.state } } = setup.store);
+    this.name = setup.store.name;
+    this.stage = setup.store.stage;
+    this.state = setup.store.database.label;
   }
 
   /** Reads the real world and works out what would change. It writes nothing and needs no lock. */
   plan(options: PlanOptions = {}): Promise<Plan> {
-    return this.#do(async () => this.#keep(await draft(this.#setup, options)));
+    return this.#guarded(async () => this.#keep(await draft(this.#setup, options)));
   }
 
   /**
@@ -67,75 +75,75 @@ export class Site implements AsyncDisposable {
    * `ApplyError` unless every step was done.
    */
   apply(plan: Plan, options: ApplyOptions = {}): Promise<Summary> {
-    return this.#do(() => {
+    return this.#guarded(() => {
       const made = this.#draftOf(plan);
       guardData(plan, options.allow ?? {});
-      return this.#locker.locked(plan.selection.destroy ? "destroy" : "apply", options, (lease) => {
+      return this.#setup.locker.locked(plan.selection.destroy ? "destroy" : "apply", options, (lease) => {
         this.#drafts.delete(plan);
-        return applyDraft(this.#setup, this.#locker, made, lease, options);
+        return applyDraft(this.#setup, made, lease, options);
       });
     });
   }
 
   /** Deletes all that the deployment owns. `plan({ destroy: true })` shows what that is. */
   destroy(options: ApplyOptions & CheckOptions = {}): Promise<Summary> {
-    return this.#do(() =>
-      this.#locker.locked("destroy", options, async (lease) => {
+    return this.#guarded(() =>
+      this.#setup.locker.locked("destroy", options, async (lease) => {
         const made = await draft(this.#setup, { ...options, destroy: true });
-        return await applyDraft(this.#setup, this.#locker, made, lease, options);
+        return await applyDraft(this.#setup, made, lease, options);
       })
     );
   }
 
   /** Reports what changed outside Davit, and settles interrupted creates in state. It changes no object. */
   check(options: CheckOptions = {}): Promise<CheckReport> {
-    return this.#do(() => check(this.#setup, this.#locker, options));
+    return this.#guarded(() => check(this.#setup, options));
   }
 
   /** A plan as text for a file. It holds no secret in the clear. */
   savePlan(plan: Plan, options: SaveOptions = {}): Promise<string> {
-    return this.#do(() => savePlan(this.#setup, this.#draftOf(plan), options));
+    return this.#guarded(() => savePlan(this.#setup, this.#draftOf(plan), options));
   }
 
   /** The saved plan, ready to apply. Refused if the code, the state or an object that it touches has changed. */
   restorePlan(text: string, options: SaveOptions & { readonly signal?: AbortSignal } = {}): Promise<Plan> {
-    return this.#do(async () => this.#keep(await restorePlan(this.#setup, text, options)));
+    return this.#guarded(async () => this.#keep(await restorePlan(this.#setup, text, options)));
   }
 
   /** The exports that are not resources, as of the last apply. */
   outputs(options: { readonly showSecrets: true }): Promise<Record<string, Json>>;
   outputs(options?: RevealOptions): Promise<Record<string, Json | HiddenSecret>>;
   outputs(options: RevealOptions = {}): Promise<Record<string, Json | HiddenSecret>> {
-    return this.#do(() => readOutputs(this.#setup, options));
+    return this.#guarded(() => readOutputs(this.#setup, options));
   }
 
   list(): Promise<ResourceSummary[]> {
-    return this.#do(() => listResources(this.#setup));
+    return this.#guarded(() => listResources(this.#setup));
   }
 
   show(address: string, options: RevealOptions = {}): Promise<ResourceDetails> {
-    return this.#do(() => showResource(this.#setup, address, options));
+    return this.#guarded(() => showResource(this.#setup, address, options));
   }
 
   /** Newest first. */
   history({ limit }: { readonly limit?: number } = {}): Promise<HistoryEntry[]> {
-    return this.#do(() => readHistory(this.#setup.store, limit));
+    return this.#guarded(() => readHistory(this.#setup.store, limit));
   }
 
   /** The declared resources and those that `changes` remove, with what each depends on. It needs no credentials. */
   dependencies(changes: readonly Change[] = []): Promise<Dependencies> {
-    return this.#do(() => dependenciesOf(this.#setup, changes));
+    return this.#guarded(() => dependenciesOf(this.#setup, changes));
   }
 
   /** If there is no state yet: names the database's other deployments and stages, one of which may have been meant. */
   emptyStateWarnings(): Promise<string[]> {
     const { store } = this.#setup;
-    return this.#do(async () => hintAtNeighbours(store, { meta: await store.meta() }));
+    return this.#guarded(async () => hintAtNeighbours(store, { meta: await store.meta() }));
   }
 
   /** Whose state the database holds. Unlike other methods, it also answers if the state is another project's. */
   describeDatabase(): Promise<DatabaseContents> {
-    return this.#setup.home.describeDatabase();
+    return this.#setup.origin.describeDatabase();
   }
 
   /** Hides the secrets that this site has seen. */
@@ -153,7 +161,7 @@ export class Site implements AsyncDisposable {
     type: Constructor<string, Written, Outputs>,
     options: CheckOptions = {},
   ): Promise<Reached<Outputs>[]> {
-    return this.#do(() => {
+    return this.#guarded(() => {
       // The connections that it lends may start programs at any time.
       this.#untilClosed.use(withholdCredentials());
       return reach(this.#setup, type, options);
@@ -162,22 +170,22 @@ export class Site implements AsyncDisposable {
 
   /** Takes the lock until the result is disposed, so that nobody writes between a plan and its apply. */
   lock(options: LockOptions & { readonly command?: string } = {}): Promise<AsyncDisposable> {
-    return this.#do(() => this.#locker.hold(options.command ?? "apply", options));
+    return this.#guarded(() => this.#setup.locker.hold(options.command ?? "apply", options));
   }
 
   /** Takes the lock from whoever has it, and says who that was. A crash never calls for this. */
   unlock(): Promise<Holder | undefined> {
-    return this.#do(() => breakLease(this.#setup.store));
+    return this.#guarded(() => breakLease(this.#setup.store));
   }
 
   /** All of the state as JSON. Secrets stay encrypted. */
   exportState(): Promise<string> {
-    return this.#do(() => writeExport(this.#setup.store));
+    return this.#guarded(() => writeExport(this.#setup.store));
   }
 
   /** Replaces the state with an export, whole or not at all. Returns the addresses. */
   importState(text: string, options: LockOptions & { readonly force?: boolean } = {}): Promise<readonly string[]> {
-    return this.#do(async () => {
+    return this.#guarded(async () => {
       const document = parseExport(text);
       const addresses = await this.#repair(
         "state import",
@@ -192,21 +200,21 @@ export class Site implements AsyncDisposable {
 
   /** Rebuilds lost records from the marks in the cloud and from the code. It changes no object. */
   recoverState(options: RecoverOptions = {}): Promise<Recovery> {
-    return this.#do(() =>
-      this.#locker.locked("state recover", options, (lease) => recover(this.#setup, this.#locker, lease, options))
+    return this.#guarded(() =>
+      this.#setup.locker.locked("state recover", options, (lease) => recover(this.#setup, lease, options))
     );
   }
 
   /** Renames a resource and its parts in state. Returns the new addresses. */
   move(from: string, to: string, options: LockOptions = {}): Promise<readonly string[]> {
-    return this.#do(() =>
+    return this.#guarded(() =>
       this.#repair("state move", options, (lease) => moveRecords(this.#setup.store, lease, from, to))
     );
   }
 
   /** Drops resources and their parts from state, and leaves the objects. Returns the addresses. */
   forget(addresses: readonly string[], options: LockOptions = {}): Promise<readonly string[]> {
-    return this.#do(() =>
+    return this.#guarded(() =>
       this.#repair("state forget", options, (lease) => forgetRecords(this.#setup.store, lease, addresses))
     );
   }
@@ -217,7 +225,7 @@ export class Site implements AsyncDisposable {
     stack.use(this.#untilClosed);
     stack.defer(() => this.#setup.store.database.close());
     stack.use(this.#setup.sessions);
-    await this.#locker.release();
+    await this.#setup.locker.release();
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -229,13 +237,13 @@ export class Site implements AsyncDisposable {
     options: LockOptions,
     prepare: (lease: Lease) => Promise<Repair>,
   ): Promise<readonly string[]> {
-    return this.#locker.locked(command, options, async (lease) => {
+    return this.#setup.locker.locked(command, options, async (lease) => {
       const { action, addresses, write } = await prepare(lease);
-      const deeds = {
+      const runChanges = {
         counts: { [action]: addresses.length },
         changes: addresses.map((address) => ({ address, action })),
       };
-      await this.#locker.recorded(lease, command, () => deeds, write);
+      await this.#setup.locker.recorded(lease, command, () => runChanges, write);
       return addresses;
     });
   }
@@ -255,11 +263,11 @@ export class Site implements AsyncDisposable {
   }
 
   /** No error leaves with a secret in it, and no child process with the key. */
-  async #do<T>(work: () => Promise<T>): Promise<T> {
+  async #guarded<T>(work: () => Promise<T>): Promise<T> {
     if (this.#closed) throw new DavitError("This site is closed. Open it again.");
     using _ = withholdCredentials();
     try {
-      await this.#setup.home.confirm();
+      await this.#setup.origin.confirm();
       return await work();
     } catch (error) {
       throw this.maskError(error);

@@ -81,10 +81,11 @@ export function database(place: string, timeout: number = 30_000): Database {
   }
 
   /** SQLite does not wait for another writer, such as a run on another stage. It refuses, having done nothing. */
-  async function patiently<T>(action: (kv: Deno.Kv) => Promise<T>): Promise<T> {
+  async function retryWhileBusy<T>(action: (kv: Deno.Kv) => Promise<T>): Promise<T> {
     for (const deadline = performance.now() + timeout;;) {
       try {
-        return await action(await (opened ??= open()));
+        opened ??= open();
+        return await action(await opened);
       } catch (error) {
         await opened?.catch(() => opened = undefined);
         if (!/database is (locked|busy)/.test(messageOf(error)) || performance.now() > deadline) throw error;
@@ -96,7 +97,7 @@ export function database(place: string, timeout: number = 30_000): Database {
   async function use<T>(verb: string, action: (kv: Deno.Kv) => Promise<T>): Promise<T> {
     try {
       // Deno's client retries an unreachable server for ever.
-      const result = await (remote ? withDeadline(timeout, () => patiently(action)) : patiently(action));
+      const result = await (remote ? withDeadline(timeout, () => retryWhileBusy(action)) : retryWhileBusy(action));
       checkFile();
       return result;
     } catch (cause) {
@@ -142,7 +143,10 @@ export function database(place: string, timeout: number = 30_000): Database {
       use("write", async (kv) => {
         const atomic = kv.atomic();
         for (const { key, version } of checks) atomic.check({ key, versionstamp: version ?? null });
-        for (const { key, value } of writes) value === undefined ? atomic.delete(key) : atomic.set(key, value);
+        for (const { key, value } of writes) {
+          if (value === undefined) atomic.delete(key);
+          else atomic.set(key, value);
+        }
         const result = await atomic.commit();
         return result.ok ? result.versionstamp : undefined;
       }),

@@ -66,7 +66,7 @@ export async function breakLease(store: Store): Promise<Holder | undefined> {
   return holder;
 }
 
-/** `filed` says that the holder also has the file lock, so that getting that proves it dead. */
+/** `filed`: the holder also has the file lock. Whoever gets that lock knows that the holder is dead. */
 type Owner = Holder & { readonly filed: boolean };
 
 export class Lease implements AsyncDisposable {
@@ -93,19 +93,19 @@ export class Lease implements AsyncDisposable {
     const [ownerKey, beatKey] = [store.key("owner"), store.key("heartbeat")];
     const deadline = performance.now() + (options.lockTimeout ?? 0);
     let file: Disposable | undefined;
-    let watched: { version?: string; since: number } | undefined;
+    let lastBeat: { version?: string; since: number } | undefined;
     let announced = false;
     try {
       while (true) {
         file ??= await database.lockFile?.(JSON.stringify(ownerKey));
         const [owner, beat] = await Promise.all([database.get<Owner>(ownerKey), database.get(beatKey)]);
         const [now, takenAt] = [performance.now(), Date.now()];
-        const beating = watched !== undefined && watched.version !== beat?.version;
-        if (!watched || beating) watched = { version: beat?.version, since: now };
+        const beating = lastBeat !== undefined && lastBeat.version !== beat?.version;
+        if (!lastBeat || beating) lastBeat = { version: beat?.version, since: now };
 
-        const nearby = Boolean(owner?.value.filed && owner.value.host === me.host);
+        const isOnThisHost = Boolean(owner?.value.filed && owner.value.host === me.host);
         // It is our own if the reply to an earlier attempt was lost.
-        if (!owner || owner.value.id === me.id || (file && nearby) || now - watched.since >= timing.lapse) {
+        if (!owner || owner.value.id === me.id || (file && isOnThisHost) || now - lastBeat.since >= timing.lapse) {
           const version = await database.commit(
             [{ key: ownerKey, version: owner?.version }, { key: beatKey, version: beat?.version }],
             [{ key: ownerKey, value: { ...me, filed: Boolean(file) } satisfies Owner }, { key: beatKey, value: 0 }],
@@ -113,7 +113,7 @@ export class Lease implements AsyncDisposable {
           if (version) return new Lease(store, me, { key: ownerKey, version }, timing, file, takenAt);
           continue;
         }
-        if ((beating || (nearby && database.lockFile)) && now >= deadline) throw locked(store, owner.value);
+        if ((beating || (isOnThisHost && database.lockFile)) && now >= deadline) throw locked(store, owner.value);
         if (!announced) options.onLockWait?.(owner.value);
         announced = true;
         await systemClock.sleep(timing.beat / 8, options.signal);
@@ -125,7 +125,9 @@ export class Lease implements AsyncDisposable {
   }
 
   async commit(writes: readonly Write[]): Promise<void> {
-    this.#lost ||= !await this.store.database.commit([this.owner], writes);
+    if (this.#lost) throw lost();
+    const version = await this.store.database.commit([this.owner], writes);
+    if (!version) this.#lost = true;
     if (this.#lost) throw lost();
   }
 

@@ -75,7 +75,7 @@ export const recordSchema = z.strictObject({
   retain: z.boolean().optional(),
   /** Raised before every change to the object. */
   revision: z.int(),
-  /** Present while the type's window is open: what closing it must restore, and the id of a machine that it drains. */
+  /** Present while the type's window is open: what closing it must restore, and the id of a machine whose restart opened it. */
   window: z.strictObject({ duty: z.unknown(), restarting: z.string().optional() }).optional(),
   /** The parts that are stored in `sealed` and nowhere else. */
   secret: z.strictObject({ props: names, outputs: names, config: z.boolean() }),

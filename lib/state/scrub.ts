@@ -12,7 +12,8 @@ export function scrub(path: string): void {
     sqlite.exec("CREATE TABLE davit_filler (zeros)");
     const fill = sqlite.prepare("INSERT INTO davit_filler VALUES (zeroblob(?))");
     const halfPage = Number(pragma("page_size")) / 2;
-    for (let free; (free = Number(pragma("freelist_count"))) > 0;) fill.run(free * halfPage);
+    const freePages = (): number => Number(pragma("freelist_count"));
+    while (freePages() > 0) fill.run(freePages() * halfPage);
     sqlite.exec("DROP TABLE davit_copy; DROP TABLE davit_filler; COMMIT");
     const isBusy = pragma("wal_checkpoint(TRUNCATE)");
     if (isBusy) throw new Error("database is busy");

@@ -4,7 +4,7 @@ import { pick, type Props } from "../model/values.ts";
 import type { StateRecord, StoredOutputs, StoredRecord } from "./record.ts";
 import type { Vault } from "./vault.ts";
 
-interface Hidden {
+interface SecretParts {
   readonly props: Props;
   readonly outputs: Props;
   readonly config?: unknown;
@@ -18,7 +18,7 @@ export function hasSecrets({ secret, masks }: StateRecord): boolean {
 export async function sealRecord(record: StateRecord, vault: Vault): Promise<StoredRecord> {
   const { masks, ...rest } = record;
   if (!hasSecrets(record)) return rest;
-  const part = (hidden: boolean): Omit<Hidden, "masks"> => ({
+  const part = (hidden: boolean): Omit<SecretParts, "masks"> => ({
     props: pick(record.props, (key) => record.secret.props.includes(key) === hidden),
     outputs: pick(record.outputs, (key) => record.secret.outputs.includes(key) === hidden),
     config: record.secret.config === hidden ? record.config : undefined,
@@ -29,7 +29,7 @@ export async function sealRecord(record: StateRecord, vault: Vault): Promise<Sto
 export async function openRecords(stored: readonly StoredRecord[], vault: Vault): Promise<StateRecord[]> {
   const records: StateRecord[] = [];
   for (const { sealed, ...rest } of stored) {
-    const hidden = sealed && await vault.open<Hidden>(sealed, rest.token);
+    const hidden = sealed && await vault.open<SecretParts>(sealed, rest.token);
     records.push(
       hidden
         ? {

@@ -7,26 +7,26 @@ export interface Meta {
   readonly format: number;
   /** Raised by every commit that changes a record or an output. */
   readonly serial: number;
-  /** The data that counts. An import writes another epoch, and switches to it in one commit. */
+  /** Names the current set of items. An import writes another epoch, and switches to it in one commit. */
   readonly epoch: string;
-  /** Drawn once. Marks name it, which tells apart two states of one name and stage. */
+  /** Random and fixed. Marks carry it, which tells apart two states of one name and stage. */
   readonly id: string;
 }
 
-/** A slot holds JSON as bytes, or points at the chunks that do. */
-export type SlotValue = Uint8Array | { readonly generation: string; readonly count: number };
+/** An item holds JSON as bytes, or points at the chunks that do. */
+export type ItemValue = Uint8Array | { readonly generation: string; readonly count: number };
 
-/** The slot of the deployment's outputs. Each other slot is named by a record's token. */
+/** The item of the deployment's outputs. Each other item is named by a record's token. */
 export const OUTPUTS = "outputs";
 
 export interface Snapshot {
   readonly meta: Meta;
   readonly records: readonly StoredRecord[];
   readonly outputs: StoredOutputs;
-  /** The keys of the chunks that each large slot uses. */
+  /** The keys of the chunks that each large item uses. */
   readonly chunks: ReadonlyMap<string, readonly Key[]>;
   /** Keys that an interrupted write left, and that nothing points at. */
-  readonly litter: readonly Key[];
+  readonly unusedKeys: readonly Key[];
 }
 
 export interface Neighbour {
@@ -61,7 +61,7 @@ export class Store {
   async load(): Promise<Snapshot> {
     for (let attempt = 1;; attempt++) {
       const meta = await this.meta();
-      const entries = await this.database.list<SlotValue>(this.key("data"));
+      const entries = await this.database.list<ItemValue>(this.key("data"));
       const { epoch, serial } = await this.meta();
       const snapshot = epoch === meta.epoch ? this.#assemble(meta, entries) : undefined;
       if (snapshot) return snapshot;
@@ -81,13 +81,13 @@ export class Store {
   }
 
   /** Undefined if a value is incomplete. */
-  #assemble(meta: Meta, entries: readonly Entry<SlotValue>[]): Snapshot | undefined {
+  #assemble(meta: Meta, entries: readonly Entry<ItemValue>[]): Snapshot | undefined {
     const depth = this.key("data").length;
-    const slots = new Map<string, SlotValue>();
-    const loose = new Map<string, Entry<SlotValue>>();
+    const items = new Map<string, ItemValue>();
+    const loose = new Map<string, Entry<ItemValue>>();
     for (const entry of entries) {
       const path = entry.key.slice(depth);
-      if (path.length === 2 && path[0] === meta.epoch) slots.set(String(path[1]), entry.value);
+      if (path.length === 2 && path[0] === meta.epoch) items.set(String(path[1]), entry.value);
       else loose.set(path.join("/"), entry);
     }
 
@@ -95,24 +95,24 @@ export class Store {
     const records: StoredRecord[] = [];
     const chunks = new Map<string, Key[]>();
     let outputs: StoredOutputs = {};
-    const joinChunks = (slot: string, { generation, count }: Exclude<SlotValue, Uint8Array>): string => {
-      const paths = Array.from({ length: count }, (_, i) => [meta.epoch, slot, generation, i].join("/"));
+    const joinChunks = (item: string, { generation, count }: Exclude<ItemValue, Uint8Array>): string => {
+      const paths = Array.from({ length: count }, (_, i) => [meta.epoch, item, generation, i].join("/"));
       const parts = paths.map((path) => loose.get(path)!);
-      chunks.set(slot, parts.map(({ key }) => key));
+      chunks.set(item, parts.map(({ key }) => key));
       for (const path of paths) loose.delete(path);
       return parts.map(({ value }, i) => decoder.decode(value as Uint8Array, { stream: i < count - 1 })).join("");
     };
     try {
-      for (const [slot, value] of slots) {
-        const parsed = JSON.parse(value instanceof Uint8Array ? decoder.decode(value) : joinChunks(slot, value));
-        if (slot === OUTPUTS) outputs = parsed;
-        else if (parsed.token === slot) records.push(parsed);
+      for (const [item, value] of items) {
+        const parsed = JSON.parse(value instanceof Uint8Array ? decoder.decode(value) : joinChunks(item, value));
+        if (item === OUTPUTS) outputs = parsed;
+        else if (parsed.token === item) records.push(parsed);
         else return undefined;
       }
     } catch {
       return undefined;
     }
     records.sort((a, b) => a.generation - b.generation);
-    return { meta, records, outputs, chunks, litter: Array.from(loose.values(), ({ key }) => key) };
+    return { meta, records, outputs, chunks, unusedKeys: Array.from(loose.values(), ({ key }) => key) };
   }
 }

@@ -5,8 +5,8 @@ import type { Lease } from "./lease.ts";
 import { FORMAT } from "./record.ts";
 import { INDEX, type Meta, type Snapshot, type Store } from "./store.ts";
 
-/** JSON for each slot, or undefined to empty it. */
-export type Slots = ReadonlyMap<string, unknown>;
+/** JSON for each record token and for `OUTPUTS`, or undefined to delete that item. */
+export type Items = ReadonlyMap<string, unknown>;
 
 // Deno KV takes 65,536 bytes a value; a commit takes 1,000 mutations, 800 KiB, and 80 KiB of keys.
 const LARGEST_VALUE = 60_000;
@@ -16,35 +16,35 @@ const MOST_KEY_BYTES = 75_000;
 
 export class Writer {
   readonly #chunks: Map<string, readonly Key[]>;
-  #litter: readonly Key[];
+  #unusedKeys: readonly Key[];
   #meta: Meta;
 
-  /** The snapshot must be current, which only the lease can keep it. */
+  /** The snapshot must be current. Holding the lease keeps it so. */
   constructor(
     private readonly store: Store,
     private readonly lease: Lease,
-    { meta, chunks, litter }: Pick<Snapshot, "meta" | "chunks" | "litter">,
+    { meta, chunks, unusedKeys }: Pick<Snapshot, "meta" | "chunks" | "unusedKeys">,
   ) {
     this.#meta = meta;
     this.#chunks = new Map(chunks);
-    this.#litter = litter;
+    this.#unusedKeys = unusedKeys;
   }
 
-  /** Each slot changes whole or not at all, and none before the ones ahead of it. */
-  async write(slots: Slots): Promise<void> {
-    if (slots.size === 0) return;
-    const { chunks, pointers, stale } = this.#layOut(this.#meta.epoch, slots);
+  /** Each item changes whole or not at all, and none before the ones ahead of it. */
+  async write(items: Items): Promise<void> {
+    if (items.size === 0) return;
+    const { chunks, pointers, stale } = this.#layOut(this.#meta.epoch, items);
     await this.#commit(chunks);
     for (const group of groups(pointers)) await this.lease.commit([...group, ...this.#advance(this.#meta.epoch)]);
-    await this.#commit([...this.#litter, ...stale].map((key) => ({ key })));
-    this.#litter = [];
+    await this.#commit([...this.#unusedKeys, ...stale].map((key) => ({ key })));
+    this.#unusedKeys = [];
   }
 
-  /** Puts these slots in the place of all that is stored, in one switch. `extras` are written ahead of it. */
-  async replaceAll(slots: Slots, extras: readonly Write[]): Promise<void> {
+  /** Puts these items in the place of all that is stored, in one switch. `extras` are written ahead of it. */
+  async replaceAll(items: Items, extras: readonly Write[]): Promise<void> {
     const epoch = crypto.randomUUID();
     const old = await this.store.database.list(this.store.key("data"));
-    const { chunks, pointers } = this.#layOut(epoch, slots);
+    const { chunks, pointers } = this.#layOut(epoch, items);
     await this.#commit([...chunks, ...pointers, ...extras]);
     await this.lease.commit(this.#advance(epoch));
     await this.#commit(old.map(({ key }) => ({ key })));
@@ -57,14 +57,14 @@ export class Writer {
     return this.#meta.serial > 1 ? [meta] : [meta, { key: [...INDEX, store.name, store.stage], value: true }];
   }
 
-  #layOut(epoch: string, slots: Slots): { chunks: Write[]; pointers: Write[]; stale: Key[] } {
+  #layOut(epoch: string, items: Items): { chunks: Write[]; pointers: Write[]; stale: Key[] } {
     const encoder = new TextEncoder();
     const [chunks, pointers, stale]: [Write[], Write[], Key[]] = [[], [], []];
-    for (const [slot, json] of slots) {
-      const key = this.store.key("data", epoch, slot);
+    for (const [item, json] of items) {
+      const key = this.store.key("data", epoch, item);
       const bytes = json === undefined ? undefined : encoder.encode(JSON.stringify(json));
-      stale.push(...this.#chunks.get(slot) ?? []);
-      this.#chunks.delete(slot);
+      stale.push(...this.#chunks.get(item) ?? []);
+      this.#chunks.delete(item);
       if (!bytes || bytes.length <= LARGEST_VALUE) {
         pointers.push({ key, value: bytes });
         continue;
@@ -76,7 +76,7 @@ export class Writer {
       }));
       chunks.push(...parts);
       pointers.push({ key, value: pointer });
-      this.#chunks.set(slot, parts.map((part) => part.key));
+      this.#chunks.set(item, parts.map((part) => part.key));
     }
     return { chunks, pointers, stale };
   }

@@ -14,12 +14,12 @@ export function trace(evidence: unknown): Trace {
 }
 
 /** One prop of one object at one time. */
-export interface Sighting {
+export interface Observation {
   readonly applied: unknown;
   readonly found: unknown;
 }
 
-export function agrees({ applied, found }: Sighting, last: Sighting | undefined, isOrdered: boolean): boolean {
+export function agrees({ applied, found }: Observation, last: Observation | undefined, isOrdered: boolean): boolean {
   if (!(found instanceof Trace)) return holds(found, applied, last?.applied, isOrdered);
   if (!last) return isEmpty(applied) || !isEmpty(found.evidence);
   return equal(applied, last.applied) || !equal(found.evidence, (last.found as Trace).evidence);

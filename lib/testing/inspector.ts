@@ -3,12 +3,12 @@ import { type ResourceType, typeOf } from "../model/define.ts";
 import { DavitError } from "../model/errors.ts";
 import { equal, sorted } from "../model/values.ts";
 import type { Drift } from "../plan/drift.ts";
-import { agrees, type Sighting } from "./compare.ts";
+import { agrees, type Observation } from "./compare.ts";
 import { type Contract, type Ground, type Inspection, isComplete, withParts } from "./contract.ts";
 import type { Applied, Workbench } from "./workbench.ts";
 
 /** A prop that an update changed. */
-export interface PropAt {
+export interface UpdatedProp {
   readonly address: string;
   readonly key: string;
   readonly earlier: unknown;
@@ -20,7 +20,7 @@ export class Inspector {
   readonly #types: ReadonlyMap<string, ResourceType>;
   readonly #inspections: Readonly<Record<string, Inspection | undefined>>;
   /** The last look at each address. */
-  readonly #last = new Map<string, { readonly token: string; readonly props: ReadonlyMap<string, Sighting> }>();
+  readonly #last = new Map<string, { readonly token: string; readonly props: ReadonlyMap<string, Observation> }>();
 
   constructor(contract: Contract, private readonly ground: Ground, private readonly bench: Workbench) {
     const type = typeOf(contract.type)!;
@@ -38,7 +38,7 @@ export class Inspector {
    * The props of an update in which `check` might not see drift. To a state from before the update, the update itself is
    * drift, so most props are cleared without touching the object.
    */
-  async unwatched(before: readonly Applied[], after: readonly Applied[]): Promise<PropAt[]> {
+  async unwatched(before: readonly Applied[], after: readonly Applied[]): Promise<UpdatedProp[]> {
     const changed = after.flatMap((now) => {
       const old = before.find(({ record }) => record.token === now.record.token);
       const { address, type } = now.record;
@@ -62,16 +62,16 @@ export class Inspector {
     if (!type || !readBack) return [];
     const found = await readBack(this.ground, id!, { props, outputs }) as Readonly<Record<string, unknown>>;
     const last = this.#last.get(address);
-    const earlier = last?.token === token ? last.props : new Map<string, Sighting>();
+    const earlier = last?.token === token ? last.props : new Map<string, Observation>();
     const removed = [...earlier.keys()].filter((key) => !type.props.get(key)!.chosen);
-    const sightings = new Map(
+    const observations = new Map(
       [...given, ...removed]
         .filter((key) => !exempt[`read back ${key}`] && (key in found || mustBeRead(type, key, found)))
-        .map((key): [string, Sighting] => [key, { applied: props[key], found: found[key] }]),
+        .map((key): [string, Observation] => [key, { applied: props[key], found: found[key] }]),
     );
-    this.#last.set(address, { token, props: sightings });
-    return [...sightings]
-      .filter(([key, sighting]) => !agrees(sighting, earlier.get(key), !type.props.get(key)!.unordered))
+    this.#last.set(address, { token, props: observations });
+    return [...observations]
+      .filter(([key, observation]) => !agrees(observation, earlier.get(key), !type.props.get(key)!.unordered))
       .map(([key, { applied, found }]) =>
         `${key} of ${address} is ${JSON.stringify(applied)} in state, and reads back as ${JSON.stringify(found)}.`
       );
@@ -100,7 +100,7 @@ function resolvedFrom({ does: { resolve = {} } }: ResourceType, key: string): st
   return Object.keys(resolve).filter((derived) => resolve[derived]!.from.includes(key));
 }
 
-export function unreported(props: readonly PropAt[], drift: readonly Drift[]): PropAt[] {
+export function unreported(props: readonly UpdatedProp[], drift: readonly Drift[]): UpdatedProp[] {
   return props.filter(({ address, key }) => {
     const report = drift.find((each) => each.address === address);
     return report?.status !== "gone" && !report?.props.some(({ path }) => path.split(/[.[]/)[0] === key);
@@ -108,7 +108,7 @@ export function unreported(props: readonly PropAt[], drift: readonly Drift[]): P
 }
 
 /** For a prop that neither `read` nor a `readBack` gives, after an update that left the inventory as it was. */
-export function doubt({ address, key, earlier }: PropAt, inventory: readonly string[]): void {
+export function checkUnverified({ address, key, earlier }: UpdatedProp, inventory: readonly string[]): void {
   const words = inventory.flatMap((line) => line.split(/[\s=:,"{}]+/));
   if (earlier && words.includes(String(earlier))) {
     throw new DavitError(`${key} was not changed: the inventory still shows its old value.`);

@@ -10,7 +10,8 @@ import { findMoves } from "../plan/moves.ts";
 import { evaluateOutputs } from "../plan/outputs.ts";
 import type { Plan } from "../plan/plan.ts";
 import { makeBlueprint } from "../plan/planner.ts";
-import { type OpenOptions, Setup } from "../site/setup.ts";
+import type { OpenOptions } from "../site/options.ts";
+import { setUp } from "../site/setup.ts";
 import { IN_MEMORY } from "../state/database.ts";
 import type { StateRecord } from "../state/record.ts";
 import { type Incarnation, withSecrets } from "../world/incarnation.ts";
@@ -36,8 +37,8 @@ export async function preview(module: object, options: PreviewOptions = {}): Pro
   const { stage, vars, fromVars, from = fromVars && module } = options;
   const offline = new Offline();
   const load = async (code: object, vars: OpenOptions["vars"]): Promise<[Graph, World]> => {
-    const setup = new Setup(code, { stage, vars, state: IN_MEMORY, env: {} }, { builtins: {}, declared: [] });
-    return [offline.graph(await setup.graph()), new World(setup.sessions, new AbortController().signal)];
+    const setup = setUp(code, { stage, vars, state: IN_MEMORY, env: {} }, { builtins: {}, declared: [] });
+    return [offline.graph(await setup.code.graph()), new World(setup.sessions, new AbortController().signal)];
   };
   const [earlier, earlierWorld] = await load(from ?? {}, from && (fromVars ?? vars));
   const deployed = await asDeployed(earlier, earlierWorld);

@@ -4,7 +4,7 @@ import { DavitError, messageOf } from "../model/errors.ts";
 import { watchDeclarations } from "../model/resource.ts";
 import type { Props } from "../model/values.ts";
 import { type Contract, withParts } from "./contract.ts";
-import { expect, Life } from "./life.ts";
+import { expect, Lifecycle } from "./lifecycle.ts";
 
 /**
  * Takes one object through its whole life, and rejects at the first thing that is not as it must be.
@@ -14,8 +14,8 @@ export async function verifyContract(contract: Contract): Promise<string[]> {
   const type = typeOf(contract.type)!;
   const exempt: Readonly<Record<string, string | undefined>> = contract.exempt ?? {};
   await using ground = await contract.setUp();
-  await using life = new Life(contract, ground);
-  const { updates = [], replacements = [] } = watchDeclarations([], () => life.scenario());
+  await using lifecycle = new Lifecycle(contract, ground);
+  const { updates = [], replacements = [] } = watchDeclarations([], () => lifecycle.scenario());
   checkCoverage(type, updates, replacements, exempt);
 
   const made: string[] = [];
@@ -31,19 +31,19 @@ export async function verifyContract(contract: Contract): Promise<string[]> {
   const updated = updates.length;
 
   const original = await ground.inventory();
-  await check("fixtures", () => life.deployFixtures());
-  await check("create", () => life.advance(0, "create"));
-  for (const [i, edit] of updates.entries()) await check(`update ${Object.keys(edit)}`, () => life.update(i + 1));
-  if (canDrift && updated > 0) await check("drift", () => life.drift(updated));
-  if (type.does.list) await check("lost state", () => life.loseState(updated));
-  if (canDrift) await check("deleted outside", () => life.deleteOutside(updated));
-  if (type.does.read && !contract.restoresAdopted) await check("adopt", () => life.adopt(updated));
+  await check("fixtures", () => lifecycle.deployFixtures());
+  await check("create", () => lifecycle.advance(0, "create"));
+  for (const [i, edit] of updates.entries()) await check(`update ${Object.keys(edit)}`, () => lifecycle.update(i + 1));
+  if (canDrift && updated > 0) await check("drift", () => lifecycle.drift(updated));
+  if (type.does.list) await check("lost state", () => lifecycle.loseState(updated));
+  if (canDrift) await check("deleted outside", () => lifecycle.deleteOutside(updated));
+  if (type.does.read && !contract.restoresAdopted) await check("adopt", () => lifecycle.adopt(updated));
   for (const [i, edit] of replacements.entries()) {
-    await check(`replace ${Object.keys(edit)}`, () => life.advance(updated + i + 1, "replace"));
+    await check(`replace ${Object.keys(edit)}`, () => lifecycle.advance(updated + i + 1, "replace"));
   }
-  await check("interrupted create", () => life.interruptCreate());
-  await check("destroy", () => life.destroy(original));
-  if (contract.restoresAdopted) await check("adopt", () => life.adoptAndGiveBack(updated));
+  await check("interrupted create", () => lifecycle.interruptCreate());
+  await check("destroy", () => lifecycle.destroy(original));
+  if (contract.restoresAdopted) await check("adopt", () => lifecycle.adoptAndGiveBack(updated));
   return made;
 }
 

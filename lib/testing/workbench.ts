@@ -3,8 +3,8 @@ import type { Clock } from "../calls/clock.ts";
 import { isWithin } from "../model/address.ts";
 import { watchDeclarations } from "../model/resource.ts";
 import type { ResourceDetails } from "../site/reading.ts";
-import { type OpenOptions, Setup } from "../site/setup.ts";
-import { Site } from "../site/site.ts";
+import type { OpenOptions } from "../site/options.ts";
+import { createSite, type Site } from "../site/site.ts";
 import { type Database, database, IN_MEMORY, type Write } from "../state/database.ts";
 import type { StoredRecord } from "../state/record.ts";
 import { parseExport } from "../state/transfer.ts";
@@ -20,7 +20,7 @@ export interface Applied extends ResourceDetails {
 
 export class Workbench implements AsyncDisposable {
   readonly #database = database(IN_MEMORY);
-  #diesAfterIntentOf: string | undefined;
+  #killAfterIntentOf: string | undefined;
   #dead = false;
 
   constructor(private readonly options: OpenOptions & { readonly clock: Clock }) {}
@@ -37,19 +37,17 @@ export class Workbench implements AsyncDisposable {
       },
     };
     const options = { name: "contract", secretKey: SECRET_KEY, ...this.options, state: IN_MEMORY };
-    return new Site(
-      new Setup(watchDeclarations([], declare), options, { builtins: {}, declared: [], database: shared }),
-    );
+    return createSite(watchDeclarations([], declare), options, { builtins: {}, declared: [], database: shared });
   }
 
   /** Runs `work` as if the process were killed between the create of this address and the commit of its id. */
   async killedDuringCreate(address: string, work: () => Promise<unknown>): Promise<void> {
-    this.#diesAfterIntentOf = address;
+    this.#killAfterIntentOf = address;
     const failure = await work().then(
       () => new Error("The create was not interrupted."),
       (error) => !this.#dead && error,
     );
-    [this.#diesAfterIntentOf, this.#dead] = [undefined, false];
+    [this.#killAfterIntentOf, this.#dead] = [undefined, false];
     if (failure) throw failure;
   }
 
@@ -88,8 +86,8 @@ export class Workbench implements AsyncDisposable {
   }
 
   #isFatal({ key, value }: Write): boolean {
-    if (!this.#diesAfterIntentOf || !key.includes("data") || !(value instanceof Uint8Array)) return false;
+    if (!this.#killAfterIntentOf || !key.includes("data") || !(value instanceof Uint8Array)) return false;
     const { address, status }: Partial<StoredRecord> = JSON.parse(new TextDecoder().decode(value));
-    return address === this.#diesAfterIntentOf && status === "intent";
+    return address === this.#killAfterIntentOf && status === "intent";
   }
 }

@@ -5,7 +5,7 @@ import { fakeClock } from "davit/testing";
 import { typeOf } from "../../lib/model/define.ts";
 import type { Behaviour } from "../../lib/model/definition.ts";
 import { isDavitError } from "../../lib/model/errors.ts";
-import { Setup } from "../../lib/site/setup.ts";
+import { setUp } from "../../lib/site/setup.ts";
 import { Site as OpenSite } from "../../lib/site/site.ts";
 import { type Database, database, IN_MEMORY } from "../../lib/state/database.ts";
 import { assert } from "../harness/assert.ts";
@@ -98,7 +98,7 @@ function sharing(tally: Tally) {
       };
       const state = { ...team.states[0], close: () => Promise.resolve() };
       await using site: Site = new OpenSite(
-        new Setup(module, options, { builtins: {}, declared: [], database: state }),
+        setUp(module, options, { builtins: {}, declared: [], database: state }),
       );
       const restore = (text?: string) => text && site.importState(text, { force: true });
       const theirs = () => structuredClone([...other.made].map((id) => cloud.things.get(id)));

@@ -3,7 +3,7 @@ import { defineResource, deployment, type OpenOptions } from "davit";
 import { defineProvider, z } from "davit/provider";
 import { fakeClock } from "davit/testing";
 import { builtins } from "../../providers/mod.ts";
-import { Setup } from "../../lib/site/setup.ts";
+import { setUp } from "../../lib/site/setup.ts";
 import { Site } from "../../lib/site/site.ts";
 import { type Database, database, IN_MEMORY } from "../../lib/state/database.ts";
 import { wide } from "../bench/workload/graphs.ts";
@@ -35,7 +35,7 @@ function startRig() {
     async apply(code: Code, options: OpenOptions = {}) {
       trips.length = started.cloud.calls.length = 0;
       const wiring = { builtins, database: watched };
-      await using site = new Site(new Setup(deployment({}, code), { ...started.options, ...options }, wiring));
+      await using site = new Site(setUp(deployment({}, code), { ...started.options, ...options }, wiring));
       const plan = await site.plan();
       await site.apply(plan, { allow: { delete: true } });
       return plan.changes.length;

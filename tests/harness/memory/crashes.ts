@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { deployment, type PlanOptions } from "davit";
 import { fakeClock } from "davit/testing";
 import { watchDeclarations } from "../../../lib/model/resource.ts";
-import { Setup } from "../../../lib/site/setup.ts";
+import { setUp } from "../../../lib/site/setup.ts";
 import { Site } from "../../../lib/site/site.ts";
 import { type Database, database, IN_MEMORY } from "../../../lib/state/database.ts";
 import { assert } from "../assert.ts";
@@ -52,7 +52,7 @@ class Trial implements AsyncDisposable {
     };
     const module = deployment({}, () => ({ all: declare(design).map(({ resource }) => resource) }));
     const options = { ...this.#started.options, secretKey: SECRET_KEY, state: IN_MEMORY };
-    await using site = new Site(new Setup(module, options, { builtins: {}, declared: [], database: mortal }));
+    await using site = new Site(setUp(module, options, { builtins: {}, declared: [], database: mortal }));
     await work(site).catch((error) => {
       if (!dead && !faults.some(Boolean)) throw error;
     });

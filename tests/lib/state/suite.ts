@@ -1,6 +1,6 @@
 // What must hold for state wherever it is kept. It runs on a local file in the tests, and on denokv in `test:remote`.
 import { deployment, type Holder, secret } from "davit";
-import { Setup } from "../../../lib/site/setup.ts";
+import { setUp } from "../../../lib/site/setup.ts";
 import { Site } from "../../../lib/site/site.ts";
 import { type Database, database } from "../../../lib/state/database.ts";
 import { assert } from "../../harness/assert.ts";
@@ -17,7 +17,7 @@ export function testState(where: string, place: () => string | undefined): void 
     const openWith = (code: Code, change: (real: Database) => Partial<Database> = () => ({})) => {
       const real = database(state);
       return new Site(
-        new Setup(deployment({}, code), project.options, {
+        setUp(deployment({}, code), project.options, {
           builtins: {},
           timing,
           database: { ...real, ...change(real) },

@@ -8,12 +8,12 @@ import type { Drift } from "../plan/drift.ts";
 import type { Action, Plan } from "../plan/plan.ts";
 import { fakeClock } from "./clock.ts";
 import { type Contract, type Ground, nameOf, type Scenario } from "./contract.ts";
-import { doubt, Inspector, unreported } from "./inspector.ts";
+import { checkUnverified, Inspector, unreported } from "./inspector.ts";
 import { type Applied, Workbench } from "./workbench.ts";
 
 type Code = () => object;
 
-export class Life implements AsyncDisposable {
+export class Lifecycle implements AsyncDisposable {
   readonly #address: string;
   readonly #readsItself: boolean;
   readonly #bench: Workbench;
@@ -46,7 +46,7 @@ export class Life implements AsyncDisposable {
     await this.advance(count, "update");
     const unwatched = await this.#inspector.unwatched(before, this.#applied);
     for (const prop of unwatched.filter(({ isReadBack }) => !isReadBack)) {
-      if (equal(inventory, await this.ground.inventory())) doubt(prop, inventory);
+      if (equal(inventory, await this.ground.inventory())) checkUnverified(prop, inventory);
     }
 
     // A type may read only what its record names, which takes real drift to show.

@@ -45,7 +45,7 @@ function exists({ folder, file = "" }: Origin): Promise<boolean> {
 
 const sameFolder = (a: Origin, b: Origin): boolean => a.folder === b.folder || a.relative === b.relative;
 
-export class Home {
+export class OriginGuard {
   constructor(
     private readonly store: Store,
     private readonly root: string,
@@ -55,7 +55,7 @@ export class Home {
     private readonly formerPlace?: string,
   ) {}
 
-  /** A name that the caller gave says nothing about the file, and only a database in a file has a folder. */
+  /** The origin is kept only in a local database, and not for a name that the caller gave. */
   get #isRemembered(): boolean {
     const { remote, label } = this.store.database;
     return this.naming !== "caller" && !remote && label !== IN_MEMORY;
@@ -67,7 +67,7 @@ export class Home {
   }
 
   async remember(lease: Lease): Promise<void> {
-    await this.#leaveFormerPlace();
+    await this.#markFormerPlaceLeft();
     if (!this.#isRemembered) return;
     const [here, known] = await Promise.all([this.#here(), originOf(this.store)]);
     const value = { ...here, file: here.file ?? known?.file };
@@ -80,7 +80,7 @@ export class Home {
     if (other && await exists(other)) throw this.#notOurs(other);
   }
 
-  /** Where the folders leave it open, the addresses tell a project that has moved from another project. */
+  /** If the folders do not settle whose state it is, compares its addresses with the code's. */
   async confirmWith(graph: Graph, { meta, records }: Snapshot): Promise<void> {
     if (!this.#isRemembered) return;
     if (meta.serial === 0) return await this.#refuseRenaming(graph);
@@ -94,7 +94,7 @@ export class Home {
   async describeDatabase(): Promise<DatabaseContents> {
     const { store } = this;
     const [{ serial }, neighbours] = await Promise.all([store.meta(), store.neighbours()]);
-    const [here, residents] = await Promise.all([this.#here(), this.#residents()]);
+    const [here, residents] = await Promise.all([this.#here(), this.#statesOfStage()]);
     const isOurs = ({ origin }: { origin?: Origin }): boolean =>
       origin !== undefined && !origin.left && origin.file === here.file && sameFolder(origin, here);
     return {
@@ -106,13 +106,18 @@ export class Home {
     };
   }
 
-  /** State that was carried elsewhere leaves a stale copy, to which a broken file must not lead. */
-  async #leaveFormerPlace(): Promise<void> {
+  /** State that was moved leaves a stale copy behind. It must not be used when the file fails to load. */
+  async #markFormerPlaceLeft(): Promise<void> {
     if (!this.formerPlace || this.formerPlace === this.store.database.label || !this.file) return;
-    const former = new Home(new Store(database(this.formerPlace), "", this.store.stage), this.root, this.file, "none");
+    const former = new OriginGuard(
+      new Store(database(this.formerPlace), "", this.store.stage),
+      this.root,
+      this.file,
+      "none",
+    );
     try {
       const here = await former.#here();
-      for (const { store, origin } of await former.#residents()) {
+      for (const { store, origin } of await former.#statesOfStage()) {
         const wasOurs = origin?.file ? origin.file === here.file : store.name === parse(this.file).name;
         if (!wasOurs || origin?.left) continue;
         await store.database.commit([], [{ key: store.key("origin"), value: { ...here, left: true } }]);
@@ -125,7 +130,7 @@ export class Home {
   /** Renaming an unnamed deployment's file, or giving it a name, must not build everything again. */
   async #refuseRenaming(graph: Graph): Promise<void> {
     const here = await this.#here();
-    for (const { store, origin } of await this.#residents()) {
+    for (const { store, origin } of await this.#statesOfStage()) {
       if (!origin?.file || !sameFolder(origin, here) || parse(origin.file).name !== store.name) continue;
       if (origin.file !== here.file && await exists({ ...here, file: origin.file })) continue;
       if (!resembles(graph, (await store.load()).records)) continue;
@@ -137,7 +142,7 @@ export class Home {
     }
   }
 
-  async #residents(): Promise<{ store: Store; origin?: Origin }[]> {
+  async #statesOfStage(): Promise<{ store: Store; origin?: Origin }[]> {
     const { stage } = this.store;
     const others = (await this.store.neighbours()).filter((each) => each.stage === stage);
     const own = (await this.store.meta()).serial > 0 ? [this.store] : [];

@@ -1,0 +1,40 @@
+import type { Clock } from "../calls/clock.ts";
+import type { ProviderConfig } from "../model/provider.ts";
+import type { Declaration } from "../model/resource.ts";
+import type { Database } from "../state/database.ts";
+import type { LeaseTiming } from "../state/lease.ts";
+import type { Builtins } from "../world/types.ts";
+
+export interface OpenOptions {
+  /** Tells this deployment from others in one database. It wins over the module's own. */
+  readonly name?: string;
+  /** Default: "default". */
+  readonly stage?: string;
+  /** A path, the URL of a Deno KV server, or ":memory:". Default: `DAVIT_STATE`, the module's, or `.davit/state.db`. */
+  readonly state?: string;
+  readonly vars?: Readonly<Record<string, unknown>>;
+  /** The folder at which relative local paths start. Default: the working directory. */
+  readonly root?: string;
+  /** Stands in for the process's environment, for Davit and its providers. `secretEnv` still reads the real one. */
+  readonly env?: Readonly<Record<string, string | undefined>>;
+  /** 32 bytes in base64. Default: `DAVIT_SECRET_KEY`, or for local state a key file in the user's config folder. */
+  readonly secretKey?: string;
+  /** They win over the module's own. */
+  readonly providers?: readonly ProviderConfig[];
+  /** Custom types that only state still holds. */
+  readonly types?: readonly unknown[];
+  readonly clock?: Clock;
+  /** Answers a provider's question, such as one for an MFA code. Without it, what needs an answer fails. */
+  readonly prompt?: (question: string) => Promise<string>;
+}
+
+/** What only the command and Davit's own tests hand in. */
+export interface InternalOptions {
+  readonly builtins: Builtins;
+  /** The deployment file. Its stem is the name if nobody gives one. */
+  readonly file?: string;
+  /** All that the module declared while it loaded. */
+  readonly declared?: readonly Declaration[];
+  readonly database?: Database;
+  readonly timing?: LeaseTiming;
+}

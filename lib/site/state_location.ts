@@ -1,0 +1,68 @@
+/** Where a deployment's state is kept, and under which name. */
+import { join, parse, resolve } from "node:path";
+import { NAME, NAME_RULE } from "../model/address.ts";
+import { stageOptions } from "../model/deployment.ts";
+import { DavitError } from "../model/errors.ts";
+import type { Env } from "../model/provider.ts";
+import { IN_MEMORY, isUrl } from "../state/database.ts";
+import type { Code } from "./code.ts";
+import type { OpenOptions } from "./options.ts";
+import type { Naming } from "./origin.ts";
+
+export interface StateLocation {
+  /** The path or URL of the database. */
+  readonly place: string;
+  /** Nobody chose the place. */
+  readonly isDefault: boolean;
+  /** The default place, if the module names another. */
+  readonly formerPlace?: string;
+  readonly name: string;
+  /** The name that the deployment has when nobody gives one. */
+  readonly defaultName: string;
+  readonly naming: Naming;
+}
+
+export function locateState(
+  { deployment, stage }: Code,
+  options: OpenOptions,
+  { root, env, file }: { readonly root: string; readonly env: Env; readonly file?: string },
+): StateLocation {
+  const own = deployment.options;
+  const [given, declared] = [options.state ?? env("DAVIT_STATE"), stageOptions(deployment, stage).state ?? own.state];
+  if (given?.trim() === "") {
+    throw new DavitError(
+      "The state's location (--state or DAVIT_STATE) is empty. Give a path or a URL, or unset it.",
+    );
+  }
+  const byDefault = join(root, ".davit", "state.db");
+  const place = given ? resolvePlace(".", given) : resolvePlace(root, declared ?? byDefault);
+  const explicit = options.name ?? own.name;
+  if (!explicit && isUrl(place)) {
+    throw new DavitError(
+      "Remote state needs an explicit name, so that two projects cannot take each other's resources for their own. " +
+        'Write: export default deployment({ name: "…" }).',
+    );
+  }
+  if (explicit !== undefined && !NAME.test(explicit)) {
+    throw new DavitError(`"${explicit}" cannot name a deployment. ${NAME_RULE}`);
+  }
+  const defaultName = file ? parse(file).name : "deploy";
+  return {
+    place,
+    isDefault: !given && !declared,
+    formerPlace: !given && declared ? byDefault : undefined,
+    name: explicit ?? defaultName,
+    defaultName,
+    naming: options.name ? "caller" : own.name ? "module" : "none",
+  };
+}
+
+function resolvePlace(base: string, place: string): string {
+  if (isUrl(place) || place === IN_MEMORY) return place;
+  if (/^[a-z][a-z\d+.-]+:\/\//i.test(place)) {
+    throw new DavitError(
+      `State is a path, or the http(s) URL of a Deno KV server. ${place.split(":")[0]}:// is neither.`,
+    );
+  }
+  return resolve(base, place);
+}
