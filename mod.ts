@@ -19,13 +19,13 @@ export { z } from "zod";
 export { ApplyError } from "./lib/apply/events.ts";
 export { defineResource } from "./lib/model/define.ts";
 export { deployment } from "./lib/model/deployment.ts";
-export { DavitError } from "./lib/model/errors.ts";
+export { DavitError } from "./lib/util/errors.ts";
 export { all, lazy, secret, secretEnv, text } from "./lib/model/ref.ts";
 
 export type { ApplyEvent, StepInfo, Summary } from "./lib/apply/events.ts";
 export type { Clock } from "./lib/calls/clock.ts";
 export type { BuildContext, Deployment, DeploymentOptions, StageOptions } from "./lib/model/deployment.ts";
-export type { ErrorKind, Problem } from "./lib/model/errors.ts";
+export type { ErrorKind, Problem } from "./lib/util/errors.ts";
 export type { Location, ProviderConfig } from "./lib/model/provider.ts";
 export type { HiddenSecret, Ref } from "./lib/model/ref.ts";
 export type { Id, Input, Resource, ResourceOptions } from "./lib/model/resource.ts";

@@ -7,12 +7,12 @@ export { z } from "zod";
 export { allPages, batched, chunks } from "./calls/batch.ts";
 export { CallError } from "./calls/call.ts";
 export { count, hanging, pad, styled, widthOf } from "./cli/text.ts";
-export { cidr, ipv4Cidr, ipv6Cidr, parseCidr } from "./model/cidr.ts";
+export { cidr, ipv4Cidr, ipv6Cidr, parseCidr } from "./util/cidr.ts";
 export { range, shared, slot } from "./model/claims.ts";
 export { defineResource } from "./model/define.ts";
-export { duration, formatDuration } from "./model/duration.ts";
-export { DavitError, messageOf } from "./model/errors.ts";
-export { draftOf, writeWhole } from "./model/files.ts";
+export { duration, formatDuration } from "./util/duration.ts";
+export { DavitError, messageOf } from "./util/errors.ts";
+export { draftOf, writeWhole } from "./util/files.ts";
 export { asLabel } from "./model/mark.ts";
 export { InlinePart, isInlinePart } from "./model/inline_part.ts";
 export { defineProvider } from "./model/provider.ts";
@@ -36,8 +36,8 @@ export {
   triggers,
   use,
 } from "./model/schema.ts";
-export { didYouMean } from "./model/suggest.ts";
-export { decodeText } from "./model/text.ts";
+export { didYouMean } from "./util/suggest.ts";
+export { decodeText } from "./util/text.ts";
 export { canonical, difference, equal, hasUnknown, isUnknown, sorted } from "./model/values.ts";
 
 export type { CallSpec, Verdict } from "./calls/call.ts";
@@ -59,9 +59,9 @@ export type {
   Live,
   Lookup,
   NormalizeContext,
-  Occasion,
   Outcome,
   Protection,
+  ResolveContext,
   Resolver,
   StepContext,
   Subject,

@@ -2,7 +2,7 @@
 import type { z } from "zod";
 import { builtins } from "../providers/mod.ts";
 import { type PropInfo, type ResourceType, typeOf } from "../lib/model/define.ts";
-import { duration, formatDuration } from "../lib/model/duration.ts";
+import { duration, formatDuration } from "../lib/util/duration.ts";
 import { isProviderConfig } from "../lib/model/provider.ts";
 import { traitsOf } from "../lib/model/traits.ts";
 import { actionsOf } from "./permissions.ts";
@@ -76,14 +76,14 @@ function fieldsOf(schema: z.ZodType | undefined, path: string): [string, z.ZodTy
 
 function effectOf(type: ResourceType, key: string, { inert, handler, link }: PropInfo): string {
   // A selector acts through what is resolved from it.
-  const [resolved] = Object.entries(type.does.resolve ?? {})
+  const [resolved] = Object.entries(type.behaviour.resolve ?? {})
     .find(([name, resolver]) => resolver?.from.includes(key) && !type.props.get(name)!.inert) ?? [];
   if (inert && resolved && resolved !== key && !type.props.get(key)!.access) {
     return effectOf(type, resolved, type.props.get(resolved)!);
   }
   if (inert) return "recorded";
   if (!handler || link?.kind === "parent") return "replaces";
-  const restarts = handler.reboots || (handler.inWindow && type.does.window?.reboots);
+  const restarts = handler.reboots || (handler.inWindow && type.behaviour.window?.reboots);
   if (handler.accepts) return restarts ? "depends; restarts" : "depends";
   return restarts ? "restarts" : "in place";
 }

@@ -1,28 +1,28 @@
 /** Walks a plan, and does nothing else. */
 import { setMaxListeners } from "node:events";
-import { formatProblem, interrupted, isDavitError, isInterruption, messageOf } from "../model/errors.ts";
+import { formatProblem, interrupted, isDavitError, isInterruption, messageOf } from "../util/errors.ts";
 import type { Outputs } from "../model/evaluate.ts";
 import { nothingKnown } from "../model/node.ts";
 import { holdsSensitive } from "../model/sensitive.ts";
 import { equal, hasUnknown } from "../model/values.ts";
 import { evaluateOutputs } from "../plan/outputs.ts";
 import { JSON_VERSION } from "../plan/plan.ts";
-import type { Blueprint } from "../plan/planner.ts";
+import type { ExecutionPlan } from "../plan/planner.ts";
 import { describeStep, isVisible, type Step } from "../plan/step.ts";
 import type { Lease } from "../state/lease.ts";
 import type { OutputValues } from "../state/sealing.ts";
 import type { Vault } from "../state/vault.ts";
 import type { Writer } from "../state/writer.ts";
-import { subjectOf } from "../world/incarnation.ts";
-import { type Voice, World } from "../world/world.ts";
-import type { ApplyEvent, Happening, StepInfo, Summary } from "./events.ts";
+import { subjectOf } from "../runtime/instance.ts";
+import { Runtime, type StepReporter } from "../runtime/runtime.ts";
+import type { ApplyEvent, EventData, StepInfo, Summary } from "./events.ts";
 import { Journal } from "./journal.ts";
 import { objectOf, perform } from "./perform.ts";
 import { Run } from "./run.ts";
 import { walk } from "./scheduler.ts";
 
-export interface Assignment {
-  readonly blueprint: Blueprint;
+export interface ApplyInput {
+  readonly plan: ExecutionPlan;
   /** The number of each step in the plan that the user saw. */
   readonly ids: ReadonlyMap<Step, number>;
   readonly storedOutputs: OutputValues;
@@ -48,42 +48,46 @@ export class Apply {
   readonly #skipped: Summary["skipped"][number][] = [];
   #cutShort = false;
 
-  constructor(private readonly assignment: Assignment) {
-    const { blueprint, writer, vault } = assignment;
-    this.#signal = AbortSignal.any([this.#stop.signal, ...assignment.signal ? [assignment.signal] : []]);
+  constructor(private readonly input: ApplyInput) {
+    const { plan, writer, vault } = input;
+    this.#signal = AbortSignal.any([this.#stop.signal, ...input.signal ? [input.signal] : []]);
     setMaxListeners(0, this.#signal, this.#stop.signal);
-    const journal = new Journal(writer, vault, blueprint.inventory, () => this.#stop.abort());
-    this.#run = new Run(blueprint, new World(blueprint.survey.world.sessions, this.#stop.signal), journal);
+    const journal = new Journal(writer, vault, plan.inventory, () => this.#stop.abort());
+    this.#run = new Run(plan, new Runtime(plan.input.runtime.sessions, this.#stop.signal), journal);
   }
 
   async run(): Promise<Summary> {
-    const { blueprint } = this.assignment;
-    const { journal, inventory, world } = this.#run;
+    const { plan } = this.input;
+    const { journal, inventory, runtime } = this.#run;
     const startedAt = performance.now();
     // What the refresh found out goes first: intents that were settled, moves, records with nothing behind them.
     await Promise.all([
-      ...blueprint.gone.toReversed().map((object) => this.#run.lose(object)),
+      ...plan.gone.toReversed().map((object) => this.#run.lose(object)),
       ...[...inventory].map((object) => journal.put(object, object.record)),
     ]);
-    this.#emit({ type: "started", total: blueprint.steps.filter(isVisible).length });
-    await walk(blueprint.steps, (step, blame) => this.#visit(step, blame));
+    this.#emit({ type: "started", total: plan.steps.filter(isVisible).length });
+    await walk(plan.steps, (step, blame) => this.#visit(step, blame));
     if (!journal.failure) {
       await this.#saveOutputs().catch((error) => this.#fail({ address: "outputs", does: "record" }, error, 0));
     }
 
-    const states = [...new Set(blueprint.steps.filter(isVisible).map(({ address }) => address))].flatMap((address) => {
+    const states = [...new Set(plan.steps.filter(isVisible).map(({ address }) => address))].flatMap((address) => {
       const object = inventory.current(address);
-      const state = object?.type.does.summarize?.(subjectOf(object));
-      return state ? [{ address, state: world.surroundings.redactor.clean(state) }] : [];
+      const state = object?.type.behaviour.summarize?.(subjectOf(object));
+      return state ? [{ address, state: runtime.environment.redactor.clean(state) }] : [];
     });
-    const result = this.#cutShort && this.assignment.signal?.aborted
+    const result = this.#cutShort && this.input.signal?.aborted
       ? "interrupted"
       : this.#failed.length > 0
       ? "failed"
       : "done";
     const summary: Summary = {
-      ...{ result, ms: Math.round(performance.now() - startedAt) },
-      ...{ done: this.#done, failed: this.#failed, skipped: this.#skipped, states },
+      result,
+      ms: Math.round(performance.now() - startedAt),
+      done: this.#done,
+      failed: this.#failed,
+      skipped: this.#skipped,
+      states,
     };
     this.#emit({ type: "finished", summary });
     return summary;
@@ -93,7 +97,7 @@ export class Apply {
     const run = this.#run;
     const visible = isVisible(step);
     const info: StepInfo = {
-      step: visible ? this.assignment.ids.get(step) : undefined,
+      step: visible ? this.input.ids.get(step) : undefined,
       address: step.address,
       does: describeStep(step),
     };
@@ -117,7 +121,7 @@ export class Apply {
         await this.#ensureHeld();
         this.#emit({ type: "step-started", ...info });
       }
-      const result = await perform(run, step, this.#voice(step, info, signal));
+      const result = await perform(run, step, this.#reporter(step, info, signal));
       if (!visible) return blame;
       this.#done.push(info);
       const id = objectOf(run, step)?.record.id;
@@ -134,9 +138,9 @@ export class Apply {
     }
   }
 
-  #voice(step: Step, info: StepInfo, signal: AbortSignal): Voice {
-    const { world } = this.#run;
-    const { redactor } = world.surroundings;
+  #reporter(step: Step, info: StepInfo, signal: AbortSignal): StepReporter {
+    const { runtime } = this.#run;
+    const { redactor } = runtime.environment;
     const { work } = step;
     // No mask would catch a secret that a command has reshaped.
     const isQuiet = (): boolean => {
@@ -163,7 +167,7 @@ export class Apply {
   }
 
   async #ensureHeld(): Promise<void> {
-    await this.assignment.lease.ensureHeld().catch((error) => {
+    await this.input.lease.ensureHeld().catch((error) => {
       const known = this.#stop.signal.aborted;
       this.#stop.abort();
       throw known ? interrupted() : error;
@@ -171,14 +175,14 @@ export class Apply {
   }
 
   async #saveOutputs(): Promise<void> {
-    const { blueprint: { survey: { graph }, selection }, storedOutputs } = this.assignment;
-    const { journal, inventory, world } = this.#run;
+    const { plan: { input: { graph }, selection }, storedOutputs } = this.input;
+    const { journal, inventory, runtime } = this.#run;
     const finished: Outputs = (address, key) =>
       (inventory.current(address)?.record.status === "ready" ? inventory.outputs : nothingKnown)(address, key);
     const emptied = ![...inventory].some(({ record }) => record.id);
     const now = selection.destroy
       ? (emptied ? {} : storedOutputs)
-      : evaluateOutputs(graph, finished, world.surroundings.redactor);
+      : evaluateOutputs(graph, finished, runtime.environment.redactor);
     const outputs = Object.fromEntries(
       Object.entries(now).map(([name, output]) =>
         [name, hasUnknown(output.value) ? storedOutputs[name] : output] as const
@@ -194,7 +198,7 @@ export class Apply {
   }
 
   #fail(info: StepInfo, cause: unknown, ms: number): void {
-    const { redactor } = this.#run.world.surroundings;
+    const { redactor } = this.#run.runtime.environment;
     const problems = isDavitError(cause) ? cause.problems : [{ message: messageOf(cause) }];
     const error = problems.map((problem) => redactor.cleanMessage(formatProblem({ ...problem, address: undefined })))
       .join("\n");
@@ -203,9 +207,9 @@ export class Apply {
     this.#emit({ type: "step-failed", ...info, ms, error });
   }
 
-  #emit(happening: Happening): void {
+  #emit(data: EventData): void {
     try {
-      this.assignment.onEvent?.({ version: JSON_VERSION, time: new Date().toISOString(), ...happening });
+      this.input.onEvent?.({ version: JSON_VERSION, time: new Date().toISOString(), ...data });
     } catch (error) {
       // A listener's fault must not leave a step between its call and its commit.
       this.listenerFailure ??= { error };

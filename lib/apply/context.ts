@@ -1,19 +1,19 @@
 import type { StepContext } from "../model/definition.ts";
-import { DavitError } from "../model/errors.ts";
+import { DavitError } from "../util/errors.ts";
 import type { Props } from "../model/values.ts";
-import type { AnyLive, Incarnation } from "../world/incarnation.ts";
-import type { Voice } from "../world/world.ts";
+import type { AnyLive, ResourceInstance } from "../runtime/instance.ts";
+import type { StepReporter } from "../runtime/runtime.ts";
 import type { Run } from "./run.ts";
 
 /** What a type's functions get for a step on an object that exists. */
 export function stepContext(
-  { world, footprints }: Run,
-  object: Incarnation,
-  voice: Voice,
+  { runtime, footprints }: Run,
+  object: ResourceInstance,
+  reporter: StepReporter,
 ): StepContext<Props, Props, unknown> {
-  const ctx = world.context(object.session!, voice);
-  const { patience } = object.type.does;
-  const read = (): Promise<AnyLive | undefined> => world.read(object);
+  const ctx = runtime.context(object.session!, reporter);
+  const { patience } = object.type.behaviour;
+  const read = (): Promise<AnyLive | undefined> => runtime.read(object);
   return {
     ...ctx,
     read,
@@ -21,7 +21,7 @@ export function stepContext(
       ctx.poll(what, async () => {
         const live = await read();
         if (live?.broken) throw new DavitError(live.broken);
-        if (!live && !world.isFresh(object.record.id!)) throw new DavitError(`${object.record.id} has disappeared.`);
+        if (!live && !runtime.isFresh(object.record.id!)) throw new DavitError(`${object.record.id} has disappeared.`);
         return live && !live.pending && (test?.(live) ?? true) && live;
       }, timeout),
     async untilGone(timeout = patience): Promise<void> {

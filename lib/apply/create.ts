@@ -1,26 +1,26 @@
 /** Brings an object into state: by making it, intent first, or by adopting it. */
 import { isUncertain } from "../calls/call.ts";
 import type { Outcome, Subject } from "../model/definition.ts";
-import { DavitError, isInterruption } from "../model/errors.ts";
+import { DavitError, isInterruption } from "../util/errors.ts";
 import { ignores } from "../model/node.ts";
 import { hasUnknown, type Props } from "../model/values.ts";
-import { findAdoptee, isIdentified } from "../plan/adopt.ts";
+import { findAdoptee, isIdentified } from "../runtime/adoption.ts";
 import { type Decision, restarts } from "../plan/decision.ts";
 import { diff, handlersFor } from "../plan/diff.ts";
 import { hasObject } from "../state/record.ts";
-import { type Incarnation, observed, subjectOf, withOutcome } from "../world/incarnation.ts";
-import { type Desired, newRecord } from "../world/recording.ts";
-import { created, settle } from "../world/recovery.ts";
-import type { Voice } from "../world/world.ts";
+import { observed, type ResourceInstance, subjectOf, withOutcome } from "../runtime/instance.ts";
+import { type Desired, newRecord } from "../runtime/recording.ts";
+import { created, settle } from "../runtime/intents.ts";
+import type { StepReporter } from "../runtime/runtime.ts";
 import { stepContext } from "./context.ts";
 import { putMark } from "./mark.ts";
 import { MOST_TRIES, type Result, type Run } from "./run.ts";
 import { update } from "./update.ts";
 
-export async function create(run: Run, decision: Decision, voice: Voice): Promise<Result> {
+export async function create(run: Run, decision: Decision, reporter: StepReporter): Promise<Result> {
   const { node, current, tentative } = decision;
-  const desired = await run.desired(decision, voice);
-  if (tentative && current && run.inventory.has(current) && !run.blueprint.early.has(current)) {
+  const desired = await run.desired(decision, reporter);
+  if (tentative && current && run.inventory.has(current) && !run.plan.deletedFirst.has(current)) {
     const { differences } = diff(node, desired, current, run.inventory.outputs);
     const refusal = differences.find((each) => each.refusal)?.refusal;
     if (refusal) throw new DavitError(refusal);
@@ -30,44 +30,44 @@ export async function create(run: Run, decision: Decision, voice: Voice): Promis
   if (unknown) throw new DavitError(`${unknown[0]} depends on a resource that does not exist yet.`);
 
   for (let tries = 1;; tries++) {
-    const { clock } = run.world.surroundings;
+    const { clock } = run.runtime.environment;
     const object = {
       type: node.type,
       session: decision.session,
       record: newRecord(node, desired, decision.session, run.inventory, clock.now()),
     };
     const takesOver = (await run.footprints.overlap(object, "leaving")).twin !== undefined;
-    const occupant = takesOver ? undefined : await occupantOf(run, decision, desired, voice);
+    const occupant = takesOver ? undefined : await occupantOf(run, decision, desired, reporter);
     run.checkClaims(decision, desired.props);
-    if (occupant) return await adoptOccupant(run, decision, desired, occupant, voice);
+    if (occupant) return await adoptOccupant(run, decision, desired, occupant, reporter);
     await run.save(object, { ...object.record, at: clock.now() });
     await refuseRival(run, object);
-    const outcome = await send(run, decision, object, voice, { takesOver, mayRetry: tries < MOST_TRIES });
+    const outcome = await send(run, decision, object, reporter, { takesOver, mayRetry: tries < MOST_TRIES });
     if (!outcome) continue;
     run.made.add(object);
-    run.world.made(outcome.id);
+    run.runtime.made(outcome.id);
     const record = withOutcome(created(node.type, { ...object.record, dirty: [] }, outcome.id, clock.now()), outcome);
-    const usable = outcome.outputs !== undefined || !node.type.does.read;
+    const usable = outcome.outputs !== undefined || !node.type.behaviour.read;
     await run.save(object, usable ? finished(decision, record) : record);
-    if (!usable) await awaitUsable(run, decision, object, voice);
+    if (!usable) await awaitUsable(run, decision, object, reporter);
     return "done";
   }
 }
 
-export async function adopt(run: Run, decision: Decision, voice: Voice): Promise<Result> {
+export async function adopt(run: Run, decision: Decision, reporter: StepReporter): Promise<Result> {
   const object = decision.current!;
   // Its links are made anew, since the plan may not have had their targets.
   const { links, generation } = newRecord(decision.node, decision.desired, decision.session, run.inventory, 0);
   await run.save(object, { ...object.record, links, generation });
-  return await resume(run, decision, voice);
+  return await resume(run, decision, reporter);
 }
 
 /** Finishes what follows once the id is recorded. */
-export async function resume(run: Run, decision: Decision, voice: Voice): Promise<Result> {
+export async function resume(run: Run, decision: Decision, reporter: StepReporter): Promise<Result> {
   const object = decision.current!;
-  await run.renewAccess(object, await run.desired(decision, voice));
-  if (object.record.adopted) await putMark(run, object, voice);
-  if (object.live?.pending) await awaitUsable(run, decision, object, voice);
+  await run.renewAccess(object, await run.desired(decision, reporter));
+  if (object.record.adopted) await putMark(run, object, reporter);
+  if (object.live?.pending) await awaitUsable(run, decision, object, reporter);
   return "done";
 }
 
@@ -76,13 +76,13 @@ async function occupantOf(
   run: Run,
   { node, session }: Decision,
   desired: Desired,
-  voice: Voice,
+  reporter: StepReporter,
 ): Promise<string | undefined> {
-  const { locate } = node.type.does;
+  const { locate } = node.type.behaviour;
   const inNewParent = node.edges.some(({ link, target }) =>
     link?.startsEmpty && run.made.has(run.inventory.current(target.address)!)
   );
-  return inNewParent ? undefined : await locate?.(run.world.context(session, voice), desired.props);
+  return inNewParent ? undefined : await locate?.(run.runtime.context(session, reporter), desired.props);
 }
 
 /** Fails, unless the code says `adopt: true` and the plan could not look, as on a machine that it had yet to reach. */
@@ -91,11 +91,11 @@ async function adoptOccupant(
   decision: Decision,
   desired: Desired,
   id: string,
-  voice: Voice,
+  reporter: StepReporter,
 ): Promise<Result> {
   const { node, session, current } = decision;
   const mayAdopt = node.options.adopt === true && !isIdentified(node, decision.desired);
-  const object = mayAdopt && await findAdoptee(node, desired, session, run.world, run.inventory);
+  const object = mayAdopt && await findAdoptee(node, desired, session, run.runtime, run.inventory);
   if (object) {
     const { differences } = diff(node, desired, object, run.inventory.outputs);
     const handlers = handlersFor(node, differences.map(({ key }) => key));
@@ -103,9 +103,9 @@ async function adoptOccupant(
       !restarts(node, handlers) && !handlers.some(({ inWindow }) => inWindow);
     if (isGentle) {
       const adoption: Decision = { ...decision, action: "adopt", current: object, desired, differences, handlers };
-      await adopt(run, adoption, voice);
+      await adopt(run, adoption, reporter);
       for (const handler of handlers) {
-        await update(run, { kind: "update", decision: adoption, handler, lingering: [] }, object, voice);
+        await update(run, { kind: "update", decision: adoption, handler, lingering: [] }, object, reporter);
       }
       run.made.add(object);
       return "done";
@@ -120,7 +120,7 @@ async function adoptOccupant(
 }
 
 /** The intent is on record by now, so that two creates at the same moment see each other. */
-async function refuseRival(run: Run, object: Incarnation): Promise<void> {
+async function refuseRival(run: Run, object: ResourceInstance): Promise<void> {
   try {
     const rival = await run.roughFootprints.rivalOf(object);
     if (rival) {
@@ -136,15 +136,15 @@ async function refuseRival(run: Run, object: Incarnation): Promise<void> {
 async function send(
   run: Run,
   decision: Decision,
-  object: Incarnation,
-  voice: Voice,
+  object: ResourceInstance,
+  reporter: StepReporter,
   { takesOver, mayRetry }: { takesOver: boolean; mayRetry: boolean },
 ): Promise<Outcome<Props> & { id: string } | undefined> {
   const { type, session } = object;
-  const { clock } = run.world.surroundings;
+  const { clock } = run.runtime.environment;
   let [asked, unrefused] = [false, 0];
-  const ctx = run.world.context(session!, {
-    ...voice,
+  const ctx = run.runtime.context(session!, {
+    ...reporter,
     changeAsked: () => asked = true,
     changeRefused: () => unrefused--,
     async beforeChange(): Promise<void> {
@@ -152,13 +152,13 @@ async function send(
       if (type.lag > 0 && clock.now() - object.record.at > type.lag / 2) {
         await run.save(object, { ...object.record, at: clock.now() });
       }
-      if (type.does.effects?.isUndone(object.record.props)) await run.save(object, started(object, clock.now()));
-      await voice.beforeChange?.();
+      if (type.behaviour.effects?.isUndone(object.record.props)) await run.save(object, started(object, clock.now()));
+      await reporter.beforeChange?.();
       unrefused++;
     },
   });
   try {
-    const outcome = await type.does.create(
+    const outcome = await type.behaviour.create(
       { ...ctx, takesOver, predecessor: predecessorOf(decision) },
       subjectOf(object),
     );
@@ -166,15 +166,15 @@ async function send(
     throw new DavitError(`The create of ${type.name} returned no id.`);
   } catch (error) {
     if (hasObject(object.record) && unrefused > 0) throw error;
-    const traceable = type.does.find ?? type.does.locate;
+    const traceable = type.behaviour.find ?? type.behaviour.locate;
     const madeNothing = !traceable || (asked && unrefused === 0) ||
-      (!isUncertain(error) && !isInterruption(error) && !type.does.find && await isSlotStillFree(run, object));
+      (!isUncertain(error) && !isInterruption(error) && !type.behaviour.find && await isSlotStillFree(run, object));
     if (madeNothing) await run.drop(object);
     if (!traceable || !isUncertain(error)) throw error;
 
-    voice.waiting?.("the outcome of a create whose answer was lost");
+    reporter.waiting?.("the outcome of a create whose answer was lost");
     await run.save(object, { ...object.record, at: clock.now() });
-    const { record, surplus } = await settle(run.world, object);
+    const { record, surplus } = await settle(run.runtime, object);
     await Promise.all(surplus.map((extra) => run.save(extra, extra.record)));
     if (record?.id) return { id: record.id };
     await (record ? run.save(object, record) : run.drop(object));
@@ -183,8 +183,8 @@ async function send(
 }
 
 /** Effects may be there from now on. With its props in doubt, the next run either does it again or undoes it. */
-function started({ type, record }: Incarnation, now: number): Incarnation["record"] {
-  const dirty = record.given.filter((key) => type.does.sets?.includes(key));
+function started({ type, record }: ResourceInstance, now: number): ResourceInstance["record"] {
+  const dirty = record.given.filter((key) => type.behaviour.sets?.includes(key));
   return { ...created(type, record, record.token, now), dirty };
 }
 
@@ -194,17 +194,22 @@ function predecessorOf({ node, desired, current }: Decision): Subject<Props, Pro
 }
 
 /** An intent without a mark claims whatever is in its slot later, so one whose create has failed is settled at once. */
-async function isSlotStillFree(run: Run, object: Incarnation): Promise<boolean> {
+async function isSlotStillFree(run: Run, object: ResourceInstance): Promise<boolean> {
   // If not even that can be told, the intent stays, and the create's own failure is the one to report.
-  return await settle(run.world, object).then(({ record }) => !record, () => false);
+  return await settle(run.runtime, object).then(({ record }) => !record, () => false);
 }
 
-async function awaitUsable(run: Run, decision: Decision, object: Incarnation, voice: Voice): Promise<void> {
-  object.live = await stepContext(run, object, voice).until(`${object.record.id} to be ready`);
+async function awaitUsable(
+  run: Run,
+  decision: Decision,
+  object: ResourceInstance,
+  reporter: StepReporter,
+): Promise<void> {
+  object.live = await stepContext(run, object, reporter).until(`${object.record.id} to be ready`);
   await run.save(object, finished(decision, withOutcome(object.record, object.live)));
 }
 
 /** With handlers still to run, it is the chain's last step that marks the record as ready. */
-function finished({ handlers }: Decision, record: Incarnation["record"]): Incarnation["record"] {
+function finished({ handlers }: Decision, record: ResourceInstance["record"]): ResourceInstance["record"] {
   return handlers.length === 0 ? { ...record, status: "ready" } : record;
 }

@@ -1,5 +1,5 @@
 /** What an apply tells its caller while it runs, and when it ends. No secret is in any of it. */
-import { DavitError, type ErrorKind, type Problem } from "../model/errors.ts";
+import { DavitError, type ErrorKind, type Problem } from "../util/errors.ts";
 
 /** A step of the plan. */
 export interface StepInfo {
@@ -10,7 +10,7 @@ export interface StepInfo {
   readonly does: string;
 }
 
-export type Happening =
+export type EventData =
   | { readonly type: "started"; readonly total: number }
   | StepInfo & { readonly type: "step-started" }
   /** `what` completes "waiting for …". */
@@ -22,7 +22,7 @@ export type Happening =
   | StepInfo & { readonly type: "step-skipped"; readonly reason: string }
   | { readonly type: "finished"; readonly summary: Summary };
 
-export type ApplyEvent = Happening & { readonly version: number; /** An ISO time. */ readonly time: string };
+export type ApplyEvent = EventData & { readonly version: number; /** An ISO time. */ readonly time: string };
 
 export interface Summary {
   readonly result: "done" | "failed" | "interrupted";

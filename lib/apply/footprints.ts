@@ -1,64 +1,68 @@
 /** Finds out, at the moment it matters, whether records that are spelled differently stand for the same things. */
 import type { Context, Neighbours, Subject } from "../model/definition.ts";
 import type { Props } from "../model/values.ts";
-import { takerOf } from "../plan/doom.ts";
-import type { Blueprint } from "../plan/planner.ts";
-import { type Incarnation, subjectOf } from "../world/incarnation.ts";
-import type { Session } from "../world/sessions.ts";
-import type { World } from "../world/world.ts";
+import { deletedParent } from "../plan/removals.ts";
+import type { ExecutionPlan } from "../plan/planner.ts";
+import { type ResourceInstance, subjectOf } from "../runtime/instance.ts";
+import type { Session } from "../runtime/sessions.ts";
+import type { Runtime } from "../runtime/runtime.ts";
 
 export interface Overlap {
   /** The keys in a footprint whose things are another record's too. */
   readonly keys: Set<string>;
   /** One of those records, if all of the footprint is covered. */
-  readonly twin?: Incarnation;
+  readonly twin?: ResourceInstance;
 }
 
 /** Remembers what it was told, so that steps share their questions. */
 export class Footprints {
-  readonly #things = new Map<Incarnation, Promise<ReadonlySet<string>>>();
-  readonly #groups = new Map<Neighbours, Incarnation[]>();
+  readonly #things = new Map<ResourceInstance, Promise<ReadonlySet<string>>>();
+  readonly #groups = new Map<Neighbours, ResourceInstance[]>();
   readonly #contexts = new Map<Session, Context<unknown>>();
 
-  constructor(private readonly world: World, private readonly blueprint: Blueprint) {}
+  constructor(private readonly runtime: Runtime, private readonly plan: ExecutionPlan) {}
 
   /** Any change may move a link or restart a machine. */
   invalidate(): void {
     for (const cache of [this.#things, this.#groups, this.#contexts]) cache.clear();
   }
 
-  overlap(object: Incarnation, neighbours: Neighbours, subject = subjectOf(object)): Promise<Overlap> {
-    const { doomed, inventory } = this.blueprint;
-    const list = (): Incarnation[] =>
+  overlap(object: ResourceInstance, neighbours: Neighbours, subject = subjectOf(object)): Promise<Overlap> {
+    const { removed, inventory } = this.plan;
+    const list = (): ResourceInstance[] =>
       neighbours === "leaving"
-        ? [...doomed.keys()].filter((other) => doomed.get(other) === "delete")
-        : [...inventory].filter((other) => doomed.get(other) !== "delete");
+        ? [...removed.keys()].filter((other) => removed.get(other) === "delete")
+        : [...inventory].filter((other) => removed.get(other) !== "delete");
     return this.#compare(object, subject, () => this.#groups.getOrInsertComputed(neighbours, list));
   }
 
   /** A record that stands for the same things as a new one, and will go on doing so. */
-  async rivalOf(object: Incarnation): Promise<Incarnation | undefined> {
-    const { doomed, inventory, decisions } = this.blueprint;
-    const isSettled = (other: Incarnation): boolean =>
-      !doomed.has(other) && decisions.get(other.record.address)?.action !== "update";
+  async rivalOf(object: ResourceInstance): Promise<ResourceInstance | undefined> {
+    const { removed, inventory, decisions } = this.plan;
+    const isSettled = (other: ResourceInstance): boolean =>
+      !removed.has(other) && decisions.get(other.record.address)?.action !== "update";
     return (await this.#compare(object, subjectOf(object), () => [...inventory].filter(isSettled))).twin;
   }
 
-  async #compare(object: Incarnation, subject: Subject<Props, Props>, among: () => Incarnation[]): Promise<Overlap> {
-    const { provider, does: { footprint } } = object.type;
+  async #compare(
+    object: ResourceInstance,
+    subject: Subject<Props, Props>,
+    among: () => ResourceInstance[],
+  ): Promise<Overlap> {
+    const { provider, behaviour: { footprint } } = object.type;
     const others = !footprint
       ? []
       : among().filter((other) =>
-        other !== object && other.type.provider === provider && other.type.does.footprint &&
+        other !== object && other.type.provider === provider && other.type.behaviour.footprint &&
         footprint.isNear(subject.props, other.record.props) && this.#canBeAsked(other)
       );
     if (!footprint || others.length === 0) return { keys: new Set() };
 
     // A record outside the run's scope has no session of its own.
-    const contextOf = ({ session = object.session! }: Incarnation): Context<unknown> =>
-      this.#contexts.getOrInsertComputed(session, () => this.world.context(session));
-    const thingsOf = async (other: Incarnation): Promise<Set<string>> =>
-      new Set(Object.values(await other.type.does.footprint!.of(contextOf(other), subjectOf(other))));
+    const contextOf = ({ session = object.session! }: ResourceInstance): Context<unknown> =>
+      this.#contexts.getOrInsertComputed(session, () => this.runtime.context(session));
+    const thingsOf = async (other: ResourceInstance): Promise<Set<string>> =>
+      new Set(Object.values(await other.type.behaviour.footprint!.of(contextOf(other), subjectOf(other))));
     const [own, ...theirs] = await Promise.all([
       footprint.of(contextOf(object), subject),
       ...others.map((other) => this.#things.getOrInsertComputed(other, () => thingsOf(other))),
@@ -68,9 +72,9 @@ export class Footprints {
     return { keys, twin: keys.size === holders.length ? holders[0] : undefined };
   }
 
-  #canBeAsked(object: Incarnation): boolean {
-    const { doomed, inventory } = this.blueprint;
+  #canBeAsked(object: ResourceInstance): boolean {
+    const { removed, inventory } = this.plan;
     return inventory.has(object) && object.record.status !== "abandoned" && !inventory.isOutOfReach(object) &&
-      !takerOf(object, doomed, inventory);
+      !deletedParent(object, removed, inventory);
   }
 }

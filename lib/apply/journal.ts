@@ -6,15 +6,15 @@ import { type OutputValues, sealOutputs, sealRecord } from "../state/sealing.ts"
 import { OUTPUTS } from "../state/store.ts";
 import type { Vault } from "../state/vault.ts";
 import type { Writer } from "../state/writer.ts";
-import type { Incarnation } from "../world/incarnation.ts";
-import type { Inventory } from "../world/inventory.ts";
+import type { ResourceInstance } from "../runtime/instance.ts";
+import type { Inventory } from "../runtime/inventory.ts";
 
 type Entry = readonly [token: string, record: StateRecord | undefined];
 
 export class Journal {
   /** Set by the first commit that fails. Nobody knows what the database holds after that, so nothing more is written. */
   failure: { readonly error: unknown } | undefined;
-  readonly #written = new Map<Incarnation, StateRecord>();
+  readonly #written = new Map<ResourceInstance, StateRecord>();
 
   constructor(
     private readonly writer: Writer,
@@ -24,7 +24,7 @@ export class Journal {
   ) {}
 
   /** Resolves once the record is safe. One that has not changed is not written. */
-  async put(object: Incarnation, record: StateRecord): Promise<void> {
+  async put(object: ResourceInstance, record: StateRecord): Promise<void> {
     object.record = record;
     this.inventory.add(object);
     if (equal(record, this.#written.get(object) ?? object.stored)) return;
@@ -32,7 +32,7 @@ export class Journal {
     await this.#commit([record.token, record]);
   }
 
-  async remove(object: Incarnation): Promise<void> {
+  async remove(object: ResourceInstance): Promise<void> {
     this.inventory.remove(object);
     await this.#commit([object.record.token, undefined]);
   }

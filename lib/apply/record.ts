@@ -3,14 +3,19 @@ import { textsOf } from "../model/evaluate.ts";
 import { hasUnknown, sorted } from "../model/values.ts";
 import type { Decision } from "../plan/decision.ts";
 import { diff } from "../plan/diff.ts";
-import { type Incarnation, withSecrets } from "../world/incarnation.ts";
-import { linksOf, standing } from "../world/recording.ts";
-import type { Voice } from "../world/world.ts";
+import { type ResourceInstance, withSecrets } from "../runtime/instance.ts";
+import { declaredOptions, linksOf } from "../runtime/recording.ts";
+import type { StepReporter } from "../runtime/runtime.ts";
 import type { Result, Run } from "./run.ts";
 
-export async function record(run: Run, decision: Decision, object: Incarnation, voice: Voice): Promise<Result> {
+export async function record(
+  run: Run,
+  decision: Decision,
+  object: ResourceInstance,
+  reporter: StepReporter,
+): Promise<Result> {
   const { node, session } = decision;
-  const desired = await run.desired(decision, voice);
+  const desired = await run.desired(decision, reporter);
   await run.renewAccess(object, desired);
   const old = object.record;
   const { differences, unmanaged } = diff(node, desired, object, run.inventory.outputs, true);
@@ -32,7 +37,7 @@ export async function record(run: Run, decision: Decision, object: Incarnation, 
   const masks = old.masks.filter((mask) => hidden.some((text) => text.includes(mask)));
   await run.save(object, {
     ...withSecrets(node.type, { ...base, masks }, desired.secret, desired.masks),
-    ...standing(node, session),
+    ...declaredOptions(node, session),
     status: "ready",
     props,
     given: sorted([...desired.given, ...behind.map(({ key }) => key)]),

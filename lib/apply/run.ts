@@ -1,19 +1,26 @@
 /** What the steps of one apply share. */
 import pLimit, { type LimitFunction } from "p-limit";
 import { ClaimBook, describeClash } from "../model/claims.ts";
-import { DavitError } from "../model/errors.ts";
+import { DavitError } from "../util/errors.ts";
 import { textsOf } from "../model/evaluate.ts";
 import { equal, hasUnknown, type Props } from "../model/values.ts";
 import type { Decision } from "../plan/decision.ts";
-import { desire } from "../plan/desire.ts";
-import type { Blueprint } from "../plan/planner.ts";
+import { desiredProps } from "../runtime/desired.ts";
+import type { ExecutionPlan } from "../plan/planner.ts";
 import { hasObject, type StateRecord } from "../state/record.ts";
-import { claimsOf, heldClaims, identityOf, type Incarnation, withOutcome, withSecrets } from "../world/incarnation.ts";
-import type { Inventory } from "../world/inventory.ts";
-import type { Desired } from "../world/recording.ts";
-import { mayReappear, missing } from "../world/recovery.ts";
-import { secretsOf, withWrappedOutputs } from "../world/secrecy.ts";
-import type { Voice, World } from "../world/world.ts";
+import {
+  claimsOf,
+  heldClaims,
+  identityOf,
+  type ResourceInstance,
+  withOutcome,
+  withSecrets,
+} from "../runtime/instance.ts";
+import type { Inventory } from "../runtime/inventory.ts";
+import type { Desired } from "../runtime/recording.ts";
+import { mayReappear, missing } from "../runtime/intents.ts";
+import { secretsOf, withWrappedOutputs } from "../runtime/secrecy.ts";
+import type { Runtime, StepReporter } from "../runtime/runtime.ts";
 import { Footprints } from "./footprints.ts";
 import type { Journal } from "./journal.ts";
 
@@ -26,28 +33,28 @@ export const MOST_TRIES = 3;
 export class Run {
   readonly inventory: Inventory;
   /** The objects that this run has made. */
-  readonly made: Set<Incarnation> = new Set();
+  readonly made: Set<ResourceInstance> = new Set();
   /** The objects whose window this run has opened. */
-  readonly opened: Set<Incarnation> = new Set();
+  readonly opened: Set<ResourceInstance> = new Set();
   /** As they are now. */
   readonly footprints: Footprints;
   /** As they were when first asked for in this run, which keeps many creates cheap. */
   readonly roughFootprints: Footprints;
-  readonly #claims = new ClaimBook<Incarnation>();
-  readonly #byIdentity = new Map<string, Set<Incarnation>>();
+  readonly #claims = new ClaimBook<ResourceInstance>();
+  readonly #byIdentity = new Map<string, Set<ResourceInstance>>();
   readonly #resolved = new Map<string, Promise<unknown>>();
-  readonly #turns = new Map<Incarnation, LimitFunction>();
+  readonly #turns = new Map<ResourceInstance, LimitFunction>();
 
-  constructor(readonly blueprint: Blueprint, readonly world: World, readonly journal: Journal) {
-    this.inventory = world.objects = blueprint.inventory;
-    this.footprints = new Footprints(world, blueprint);
-    this.roughFootprints = new Footprints(world, blueprint);
+  constructor(readonly plan: ExecutionPlan, readonly runtime: Runtime, readonly journal: Journal) {
+    this.inventory = runtime.objects = plan.inventory;
+    this.footprints = new Footprints(runtime, plan);
+    this.roughFootprints = new Footprints(runtime, plan);
     for (const object of this.inventory) this.#index(object);
   }
 
-  save(object: Incarnation, given: StateRecord): Promise<void> {
-    const { redactor } = this.world.surroundings;
-    const record = withWrappedOutputs(given, this.blueprint.graph);
+  save(object: ResourceInstance, given: StateRecord): Promise<void> {
+    const { redactor } = this.runtime.environment;
+    const record = withWrappedOutputs(given, this.plan.graph);
     redactor.learn(secretsOf({ type: object.type, record }));
     // A command may print a secret that it was not given, for one by reading a file.
     const leaked = Object.keys(record.outputs).filter((key) =>
@@ -61,10 +68,10 @@ export class Run {
     return saved;
   }
 
-  drop(object: Incarnation): Promise<void> {
+  drop(object: ResourceInstance): Promise<void> {
     this.#claims.set(object, []);
     const { record } = object;
-    const { graph, selection } = this.blueprint;
+    const { graph, selection } = this.plan;
     const isLast = this.inventory.at(record.address).every((other) => other === object);
     if (selection.destroy || !record.id || !isLast || !graph.nodes.get(record.address)?.options.adopt) {
       return this.journal.remove(object);
@@ -75,28 +82,28 @@ export class Run {
   }
 
   /** Drops a record with nothing behind it, unless its object is so young that the read may have lagged. */
-  lose(object: Incarnation): Promise<void> {
+  lose(object: ResourceInstance): Promise<void> {
     const { record } = object;
-    const isWatched = hasObject(record) && mayReappear(object, this.world.surroundings.clock.now()) &&
-      !this.blueprint.survey.graph.nodes.get(record.address)?.options.adopt;
+    const isWatched = hasObject(record) && mayReappear(object, this.runtime.environment.clock.now()) &&
+      !this.plan.input.graph.nodes.get(record.address)?.options.adopt;
     if (!isWatched) return this.drop(object);
     return this.journal.put(object, missing(record));
   }
 
   /** Steps on one object take turns, since a release or a reread is no part of its chain. */
-  alone<T>(object: Incarnation, action: () => Promise<T>): Promise<T> {
+  alone<T>(object: ResourceInstance, action: () => Promise<T>): Promise<T> {
     return this.#turns.getOrInsertComputed(object, () => pLimit(1))(action);
   }
 
   /** What the plan knew, with the unknowns that can be known by now filled in. */
-  async desired(decision: Decision, voice: Voice): Promise<Desired> {
+  async desired(decision: Decision, reporter: StepReporter): Promise<Desired> {
     const { node, session, current, request, desired: planned } = decision;
     if (!hasUnknown(planned.props)) return planned;
     const { outputs } = this.inventory;
-    const { redactor } = this.world.surroundings;
-    const ctx = this.world.context(session, voice);
+    const { redactor } = this.runtime.environment;
+    const ctx = this.runtime.context(session, reporter);
     const anew = decision.action === "create" || (decision.action === "replace" && !decision.tentative);
-    return await desire(node, {
+    return await desiredProps(node, {
       outputs,
       ctx,
       redactor,
@@ -112,7 +119,7 @@ export class Run {
 
   /** Takes in a new way to reach the object. */
   async renewAccess(
-    object: Incarnation,
+    object: ResourceInstance,
     access: { props: Props; secret: Iterable<string>; masks?: Iterable<string> },
   ): Promise<void> {
     const { type, record } = object;
@@ -126,14 +133,14 @@ export class Run {
   }
 
   /** Updates the object's id and outputs. Its live props are not taken: a read right after a change may be stale. */
-  async reread(object: Incarnation): Promise<void> {
-    const live = await this.world.read(object);
+  async reread(object: ResourceInstance): Promise<void> {
+    const live = await this.runtime.read(object);
     await this.save(object, withOutcome(object.record, live ?? {}));
   }
 
   /** The plan could not compare claims that were unknown then. */
-  checkClaims({ node, session: { location } }: Decision, props: Props, own?: Incarnation): void {
-    const { root } = this.world.surroundings;
+  checkClaims({ node, session: { location } }: Decision, props: Props, own?: ResourceInstance): void {
+    const { root } = this.runtime.environment;
     const claims = claimsOf(node.type, props, {
       address: node.address,
       id: own?.record.id ?? crypto.randomUUID(),
@@ -151,7 +158,7 @@ export class Run {
   }
 
   /** Whether another record stands for the same object. */
-  hasTwin(object: Incarnation): boolean {
+  hasTwin(object: ResourceInstance): boolean {
     const identity = identityOf(object);
     return [...this.#byIdentity.get(identity) ?? []]
       .some((other) =>
@@ -159,9 +166,9 @@ export class Run {
       );
   }
 
-  #index(object: Incarnation): void {
-    this.world.meet(object);
-    this.#claims.set(object, heldClaims(object, this.world.surroundings.root));
+  #index(object: ResourceInstance): void {
+    this.runtime.track(object);
+    this.#claims.set(object, heldClaims(object, this.runtime.environment.root));
     if (hasObject(object.record)) this.#byIdentity.getOrInsertComputed(identityOf(object), () => new Set()).add(object);
   }
 }

@@ -1,13 +1,13 @@
 /** Runs one handler on an object that exists. */
 import { isUncertain } from "../calls/call.ts";
 import type { Outcome } from "../model/definition.ts";
-import { DavitError } from "../model/errors.ts";
+import { DavitError } from "../util/errors.ts";
 import { equal, hasUnknown, mapValues, type Props, sorted } from "../model/values.ts";
 import { diff, owedAfterCreate } from "../plan/diff.ts";
 import type { Update } from "../plan/step.ts";
-import { type Incarnation, nameIn, observed, subjectOf, withOutcome, withSecrets } from "../world/incarnation.ts";
-import { type Desired, linksOf } from "../world/recording.ts";
-import type { Voice } from "../world/world.ts";
+import { nameIn, observed, type ResourceInstance, subjectOf, withOutcome, withSecrets } from "../runtime/instance.ts";
+import { type Desired, linksOf } from "../runtime/recording.ts";
+import type { StepReporter } from "../runtime/runtime.ts";
 import { stepContext } from "./context.ts";
 import { MOST_TRIES, type Result, type Run } from "./run.ts";
 import { openWindow } from "./window.ts";
@@ -19,9 +19,14 @@ interface Task {
   readonly after: Props;
 }
 
-export async function update(run: Run, work: Update, object: Incarnation, voice: Voice): Promise<Result> {
+export async function update(
+  run: Run,
+  work: Update,
+  object: ResourceInstance,
+  reporter: StepReporter,
+): Promise<Result> {
   const { decision, handler } = work;
-  const desired = await run.desired(decision, voice);
+  const desired = await run.desired(decision, reporter);
   await run.renewAccess(object, desired);
   const task = taskFor(run, work, object, desired);
   if (task.keys.length === 0) return "unchanged";
@@ -34,7 +39,7 @@ export async function update(run: Run, work: Update, object: Incarnation, voice:
   const isNew = (link: { prop: string; token: string }): boolean =>
     !record.links.some(({ prop, token }) => prop === link.prop && token === link.token);
   // How to undo an effect is due from its start, so a run that keeps failing can still be given another way out.
-  const settings = object.type.does.effects ? object.type.settingKeys.map((key) => [key, after[key]]) : [];
+  const settings = object.type.behaviour.effects ? object.type.settingKeys.map((key) => [key, after[key]]) : [];
   await run.save(object, {
     ...withSecrets(object.type, record, desired.secret, desired.masks),
     props: { ...record.props, ...Object.fromEntries(settings) },
@@ -43,18 +48,18 @@ export async function update(run: Run, work: Update, object: Incarnation, voice:
     dirty: sorted([...record.dirty, ...keys]),
     links: [...record.links, ...links.filter(isNew).map((link) => ({ ...link, pending: true }))],
   });
-  if (handler.inWindow) await openWindow(run, object, after, voice);
-  const outcome = await runHandler(run, work, object, task, voice) ?? {};
+  if (handler.inWindow) await openWindow(run, object, after, reporter);
+  const outcome = await runHandler(run, work, object, task, reporter) ?? {};
 
   const applied = Object.fromEntries(keys.map((key) => [key, after[key]]));
   const lingers = ({ token }: { token: string }): boolean =>
     work.lingering.some(({ target }) => target.record.token === token);
   if (object.live) object.live = { ...object.live, props: { ...object.live.props, ...applied } };
-  if (outcome.id) run.world.made(outcome.id);
-  const reread = handler.affects && !outcome.outputs && !outcome.id ? await run.world.read(object) : undefined;
+  if (outcome.id) run.runtime.made(outcome.id);
+  const reread = handler.affects && !outcome.outputs && !outcome.id ? await run.runtime.read(object) : undefined;
   await run.save(object, {
     ...withOutcome(object.record, reread ?? outcome),
-    ...outcome.id && { at: run.world.surroundings.clock.now() },
+    ...outcome.id && { at: run.runtime.environment.clock.now() },
     props: { ...object.record.props, ...applied },
     dirty: object.record.dirty.filter((key) => !keys.includes(key)),
     links: [...object.record.links.filter((link) => !keys.includes(link.prop) || lingers(link)), ...links],
@@ -63,7 +68,7 @@ export async function update(run: Run, work: Update, object: Incarnation, voice:
 }
 
 /** What is left of the planned change now that its unknowns are known. It is never more than was planned. */
-function taskFor(run: Run, { decision, handler, lingering }: Update, object: Incarnation, desired: Desired): Task {
+function taskFor(run: Run, { decision, handler, lingering }: Update, object: ResourceInstance, desired: Desired): Task {
   const { node } = decision;
   const justMade = run.made.has(object);
   const result = diff(node, desired, object, run.inventory.outputs, justMade);
@@ -95,11 +100,11 @@ export function knownOr(props: Props, fallback: Props): Props {
 async function runHandler(
   run: Run,
   { handler }: Update,
-  object: Incarnation,
+  object: ResourceInstance,
   { keys, before, planned, after }: Task,
-  voice: Voice,
+  reporter: StepReporter,
 ): Promise<Outcome<Props> | void> {
-  const ctx = stepContext(run, object, voice);
+  const ctx = stepContext(run, object, reporter);
   for (let tries = 1;; tries++) {
     try {
       return await handler.run(ctx, {

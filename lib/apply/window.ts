@@ -1,21 +1,21 @@
 /** Opens and closes a type's window. The duty to close it is on record before it opens. */
 import type { Json, Props } from "../model/values.ts";
-import { type Incarnation, subjectOf, withOutcome } from "../world/incarnation.ts";
-import type { Voice } from "../world/world.ts";
+import { type ResourceInstance, subjectOf, withOutcome } from "../runtime/instance.ts";
+import type { StepReporter } from "../runtime/runtime.ts";
 import { stepContext } from "./context.ts";
 import type { Result, Run } from "./run.ts";
 
 /** @param restarting The id of a machine that the object serves, if its restart is the reason. */
 export async function openWindow(
   run: Run,
-  object: Incarnation,
+  object: ResourceInstance,
   props: Props,
-  voice: Voice,
+  reporter: StepReporter,
   restarting?: string,
 ): Promise<void> {
   if (run.opened.has(object)) return;
-  const window = object.type.does.window!;
-  const ctx = stepContext(run, object, voice);
+  const window = object.type.behaviour.window!;
+  const ctx = stepContext(run, object, reporter);
   const subject = { ...subjectOf(object), props };
   // An earlier run's duty stands, since that run saw how things were before. It may not have got as far as opening.
   const opened = object.record.window ?? { duty: await window.duty(ctx, subject, restarting), restarting };
@@ -25,11 +25,16 @@ export async function openWindow(
 }
 
 /** @param props What the object should be. */
-export async function closeWindow(run: Run, object: Incarnation, props: Props, voice: Voice): Promise<Result> {
-  const { window } = object.type.does;
+export async function closeWindow(
+  run: Run,
+  object: ResourceInstance,
+  props: Props,
+  reporter: StepReporter,
+): Promise<Result> {
+  const { window } = object.type.behaviour;
   if (!window || !object.record.window) return "unchanged";
   run.opened.delete(object);
-  const ctx = stepContext(run, object, voice);
+  const ctx = stepContext(run, object, reporter);
   try {
     await window.close(ctx, { ...subjectOf(object), props }, object.record.window.duty as Json);
   } catch (error) {

@@ -1,7 +1,7 @@
 /** The one place where calls get their deadlines, retries and pacing. It knows no cloud. */
 import pLimit from "p-limit";
-import { formatDuration } from "../model/duration.ts";
-import { DavitError, interrupted, messageOf } from "../model/errors.ts";
+import { formatDuration } from "../util/duration.ts";
+import { DavitError, interrupted, messageOf } from "../util/errors.ts";
 import type { Clock } from "./clock.ts";
 import { Pacer } from "./pacer.ts";
 

@@ -1,4 +1,4 @@
-import { interrupted } from "../model/errors.ts";
+import { interrupted } from "../util/errors.ts";
 
 /** Time and chance, injected so that tests do not sleep. */
 export interface Clock {

@@ -1,5 +1,5 @@
-import { formatDuration } from "../model/duration.ts";
-import { DavitError } from "../model/errors.ts";
+import { formatDuration } from "../util/duration.ts";
+import { DavitError } from "../util/errors.ts";
 import type { Caller } from "./call.ts";
 import type { Clock } from "./clock.ts";
 

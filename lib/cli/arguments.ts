@@ -1,7 +1,7 @@
 /** Reads a command line against the table of commands. No message quotes a value that could be a secret. */
 import { parseArgs } from "node:util";
-import { DavitError } from "../model/errors.ts";
-import { didYouMean } from "../model/suggest.ts";
+import { DavitError } from "../util/errors.ts";
+import { didYouMean } from "../util/suggest.ts";
 import type { CoreCommand } from "./command.ts";
 import type { Flag, Flags } from "./plugin.ts";
 import { flagsOf, HELP, VERSION, YES } from "./flags.ts";

@@ -1,7 +1,7 @@
 /** Runs one command line. The engine is loaded only by a command that needs it. */
 import config from "../../deno.json" with { type: "json" };
 import type { Site } from "../site/site.ts";
-import { isDavitError, isInterruption } from "../model/errors.ts";
+import { isDavitError, isInterruption } from "../util/errors.ts";
 import {
   asksForVersion,
   fileNamedIn,

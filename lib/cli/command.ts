@@ -1,6 +1,6 @@
 /** What Davit's own commands are given, beyond what a plugin's are. */
 import type { Site } from "../site/site.ts";
-import type { Builtins } from "../world/types.ts";
+import type { Builtins } from "../runtime/types.ts";
 import type { Output } from "./output.ts";
 import type { Command, CommandContext, Need, Plugin, RequestFlag } from "./plugin.ts";
 import type { NumberFormats } from "./render/values.ts";

@@ -1,5 +1,5 @@
 /** Questions on the terminal. */
-import { DavitError } from "../model/errors.ts";
+import { DavitError } from "../util/errors.ts";
 import type { Context } from "./command.ts";
 import { unlessAborted } from "../calls/abort.ts";
 import { harmless } from "./text.ts";

@@ -1,7 +1,7 @@
 /** Which file is the deployment. */
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { DavitError } from "../model/errors.ts";
+import { DavitError } from "../util/errors.ts";
 import type { Context } from "./command.ts";
 
 /** The absolute path of the file that the command line names. */

@@ -1,7 +1,7 @@
 /** Exports and saved plans as files. `--out` replaces only a file that Davit wrote, and that is no loss. */
 import { resolve } from "node:path";
-import { DavitError } from "../model/errors.ts";
-import { writeWhole } from "../model/files.ts";
+import { DavitError } from "../util/errors.ts";
+import { writeWhole } from "../util/files.ts";
 import { DOCUMENT_LIMITS, parseDocument } from "../model/limits.ts";
 import { z } from "zod";
 import { readText, reasonOf } from "./files.ts";

@@ -1,8 +1,8 @@
 /** The files that a command line names. */
 import { Buffer } from "node:buffer";
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import { DavitError, isDavitError, messageOf } from "../model/errors.ts";
-import { decodeText } from "../model/text.ts";
+import { DavitError, isDavitError, messageOf } from "../util/errors.ts";
+import { decodeText } from "../util/text.ts";
 
 /** A path as short as it can be shown: relative if it is below the working directory. */
 export function shorten(path: string, cwd: string): string {

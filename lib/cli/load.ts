@@ -2,12 +2,12 @@
 import { createHash } from "node:crypto";
 import { basename, dirname, relative } from "node:path";
 import { pathToFileURL } from "node:url";
-import { DavitError, isDavitError, isInterruption, messageOf } from "../model/errors.ts";
+import { DavitError, isDavitError, isInterruption, messageOf } from "../util/errors.ts";
 import { type Declaration, takeLooseDeclarations } from "../model/resource.ts";
-import { didYouMean } from "../model/suggest.ts";
+import { didYouMean } from "../util/suggest.ts";
 import type { Context } from "./command.ts";
 import { shorten } from "./files.ts";
-import { framesOf, pathOf } from "../model/frames.ts";
+import { framesOf, pathOf } from "../util/frames.ts";
 import { unlessAborted } from "../calls/abort.ts";
 import type { System } from "./system.ts";
 import { withoutColour } from "./text.ts";

@@ -1,8 +1,8 @@
 /** Turns flags into the library's options. */
-import { duration } from "../model/duration.ts";
-import { DavitError } from "../model/errors.ts";
+import { duration } from "../util/duration.ts";
+import { DavitError } from "../util/errors.ts";
 import type { Allowance } from "../plan/guard.ts";
-import type { Selection } from "../plan/options.ts";
+import type { Selection } from "../plan/selection.ts";
 import type { Permission } from "../plan/plan.ts";
 import { describeHolder, type LockOptions } from "../state/lease.ts";
 import type { Context } from "./command.ts";

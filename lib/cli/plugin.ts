@@ -6,7 +6,7 @@
  *
  * @module
  */
-import type { Selection } from "../plan/options.ts";
+import type { Selection } from "../plan/selection.ts";
 import type { Permission } from "../plan/plan.ts";
 import type { Site } from "../site/site.ts";
 import type { Output } from "./output.ts";

@@ -1,7 +1,7 @@
 /** Ties the command to the real process: its streams, its signals and its exit. */
 import process from "node:process";
 import { withholdCredentials } from "../model/credentials.ts";
-import { DavitError, interrupted, messageOf } from "../model/errors.ts";
+import { DavitError, interrupted, messageOf } from "../util/errors.ts";
 import { main } from "./cli.ts";
 import { type BuiltinProviders, EXIT } from "./command.ts";
 import type { Sink, System } from "./system.ts";

@@ -1,5 +1,5 @@
 /** Puts the command together from Davit's own commands and those of plugins. */
-import { DavitError } from "../model/errors.ts";
+import { DavitError } from "../util/errors.ts";
 import type { BuiltinProviders, CoreCommand, Program } from "./command.ts";
 import { flagsOf, USED_FLAGS } from "./flags.ts";
 import type { Command, Plugin } from "./plugin.ts";

@@ -1,6 +1,6 @@
 /** Shows an apply as it runs: a live status on a terminal, and plain lines elsewhere. */
 import type { ApplyEvent, StepInfo } from "../apply/events.ts";
-import { formatDuration } from "../model/duration.ts";
+import { formatDuration } from "../util/duration.ts";
 import type { Plan, PlannedStep } from "../plan/plan.ts";
 import type { Context } from "./command.ts";
 import { hanging, type Line, type Span, styled } from "./text.ts";

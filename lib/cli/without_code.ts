@@ -1,7 +1,7 @@
 /** Finds the state of a deployment whose file is gone or does not load, by the file that each state remembers. */
 import { dirname, parse } from "node:path";
-import { DavitError } from "../model/errors.ts";
-import { some } from "../plan/describe.ts";
+import { DavitError } from "../util/errors.ts";
+import { some } from "../plan/describe/describe.ts";
 import type { DatabaseContents } from "../site/origin.ts";
 import type { OpenOptions } from "../site/options.ts";
 import type { Site } from "../site/site.ts";

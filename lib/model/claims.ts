@@ -1,4 +1,4 @@
-import { type Block, parseCidr } from "./cidr.ts";
+import { type Block, parseCidr } from "../util/cidr.ts";
 import { canonical } from "./values.ts";
 
 /** Something that no two objects can hold at once. */

@@ -1,9 +1,9 @@
 import type { z } from "zod";
-import { findCycle, formatCycle } from "./dag.ts";
+import { findCycle, formatCycle } from "../util/dag.ts";
 import type { Behaviour, Handler } from "./definition.ts";
 import { BEHAVIOUR, type Entries, faultOfEntries, faultOfTables } from "./entries.ts";
-import { DavitError } from "./errors.ts";
-import { callerOf } from "./frames.ts";
+import { DavitError } from "../util/errors.ts";
+import { callerOf } from "../util/frames.ts";
 import { type Provider, type ProviderDefinition, standalone } from "./provider.ts";
 import { declare, type Input, type Resource, type ResourceOptions } from "./resource.ts";
 import type { Derived } from "./schema.ts";
@@ -66,7 +66,7 @@ export interface ResourceType {
   /** In the order in which they run. */
   readonly handlers: readonly NamedHandler[];
   readonly lag: number;
-  readonly does: Behaviour<Props, Props, unknown>;
+  readonly behaviour: Behaviour<Props, Props, unknown>;
 }
 
 const TYPE = Symbol.for("davit.type");
@@ -96,7 +96,11 @@ export function defineResource<
 type AnyDefinition = Definition<string, z.ZodObject, z.ZodObject, unknown>;
 
 const ENTRIES: Entries<AnyDefinition> = {
-  ...{ type: true, props: true, description: false, provider: false, outputs: false },
+  type: true,
+  props: true,
+  description: false,
+  provider: false,
+  outputs: false,
   ...BEHAVIOUR,
 };
 
@@ -150,7 +154,7 @@ function compile(definition: AnyDefinition): ResourceType {
     settingKeys: [...props].filter(([, { setting }]) => setting).map(([key]) => key),
     handlers,
     lag: definition.lag ?? 10_000,
-    does: definition,
+    behaviour: definition,
   };
 }
 

@@ -214,10 +214,10 @@ export interface Resolver<P, O, C, T> {
   readonly from: readonly Key<P>[];
   /** Keep the result until the object is made again or one of `from` changes. Otherwise every plan resolves. */
   readonly once?: boolean;
-  run(ctx: Context<C>, props: P, occasion: Occasion<P, O>): Awaitable<T>;
+  run(ctx: Context<C>, props: P, context: ResolveContext<P, O>): Awaitable<T>;
 }
 
-export interface Occasion<P, O> {
+export interface ResolveContext<P, O> {
   readonly address: string;
   /** The object that stands at the address now. */
   readonly current?: Subject<P, O>;

@@ -1,6 +1,6 @@
 /** Refuses a definition with an entry that Davit does not know. A misspelt `delete` would pass for "nothing to do". */
 import type { Behaviour, Effects, Footprint, Handler, Protection, Resolver, Window } from "./definition.ts";
-import { didYouMean } from "./suggest.ts";
+import { didYouMean } from "../util/suggest.ts";
 import type { LinkOptions } from "./traits.ts";
 import type { Props } from "./values.ts";
 
@@ -11,26 +11,72 @@ type Table = Readonly<Record<string, boolean>>;
 
 export const BEHAVIOUR: Entries<Behaviour<Props, Props, unknown>> = {
   create: true,
-  ...{ read: false, find: false, list: false, locate: false, predict: false, delete: false, mark: false },
-  ...{ sets: false, handlers: false, window: false, release: false, offers: false, protection: false, effects: false },
-  ...{ claims: false, footprint: false, needs: false, provides: false, spans: false },
-  ...{ resolve: false, confines: false, normalize: false, expand: false, parts: false },
-  ...{ lag: false, patience: false, loses: false, summarize: false, reboots: false },
+  read: false,
+  find: false,
+  list: false,
+  locate: false,
+  predict: false,
+  delete: false,
+  mark: false,
+  sets: false,
+  handlers: false,
+  window: false,
+  release: false,
+  offers: false,
+  protection: false,
+  effects: false,
+  claims: false,
+  footprint: false,
+  needs: false,
+  provides: false,
+  spans: false,
+  resolve: false,
+  confines: false,
+  normalize: false,
+  expand: false,
+  parts: false,
+  lag: false,
+  patience: false,
+  loses: false,
+  summarize: false,
+  reboots: false,
 };
 
 export const LINK: Entries<LinkOptions> = {
-  ...{ pattern: false, by: false, forms: false, blocks: false, fills: false, serves: false, staged: false },
-  ...{ affects: false, anywhere: false, vanishes: false, startsEmpty: false },
+  pattern: false,
+  by: false,
+  forms: false,
+  blocks: false,
+  fills: false,
+  serves: false,
+  staged: false,
+  affects: false,
+  anywhere: false,
+  vanishes: false,
+  startsEmpty: false,
 };
 
 const HANDLER: Entries<Handler<Props, Props, unknown>> = {
-  ...{ keys: true, run: true },
-  ...{ after: false, accepts: false, affects: false, inWindow: false, reboots: false, evicts: false },
+  keys: true,
+  run: true,
+  after: false,
+  accepts: false,
+  affects: false,
+  inWindow: false,
+  reboots: false,
+  evicts: false,
 };
 
 const WINDOW: Entries<Window<Props, Props, unknown>> = {
-  ...{ closing: true, duty: true, open: true, close: true },
-  ...{ reboots: false, affects: false, endsWithObject: false, opening: false, staging: false },
+  closing: true,
+  duty: true,
+  open: true,
+  close: true,
+  reboots: false,
+  affects: false,
+  endsWithObject: false,
+  opening: false,
+  staging: false,
 };
 
 const STAGING: Entries<NonNullable<Window<Props, Props, unknown>["staging"]>> = { checkpoint: true };
@@ -55,18 +101,18 @@ export function faultOfEntries(object: object, table: Table, path = ""): string 
 }
 
 /** The same for the tables inside a type's definition. */
-export function faultOfTables(does: Behaviour<Props, Props, unknown>): string | undefined {
+export function faultOfTables(behaviour: Behaviour<Props, Props, unknown>): string | undefined {
   type Nested = readonly [path: string, object: object | undefined, table: Table];
   const each = (name: string, all: Readonly<Record<string, object | undefined>> = {}, table: Table): Nested[] =>
     Object.entries(all).map(([key, object]) => [`${name}.${key}`, object, table]);
   const nested: Nested[] = [
-    ...each("handlers", does.handlers, HANDLER),
-    ...each("resolve", does.resolve, RESOLVER),
-    ["window", does.window, WINDOW],
-    ["window.staging", does.window?.staging, STAGING],
-    ["footprint", does.footprint, FOOTPRINT],
-    ["protection", does.protection, PROTECTION],
-    ["effects", does.effects, EFFECTS],
+    ...each("handlers", behaviour.handlers, HANDLER),
+    ...each("resolve", behaviour.resolve, RESOLVER),
+    ["window", behaviour.window, WINDOW],
+    ["window.staging", behaviour.window?.staging, STAGING],
+    ["footprint", behaviour.footprint, FOOTPRINT],
+    ["protection", behaviour.protection, PROTECTION],
+    ["effects", behaviour.effects, EFFECTS],
   ];
   return nested.map(([path, object, table]) => object && faultOfEntries(object, table, `${path}.`)).find(Boolean);
 }

@@ -1,5 +1,5 @@
 /** Turns a tree that holds references into values. */
-import { DavitError, isDavitError, messageOf } from "./errors.ts";
+import { DavitError, isDavitError, messageOf } from "../util/errors.ts";
 import { checkDepth } from "./limits.ts";
 import { type Expression, expressionOf } from "./ref.ts";
 import { linesOf } from "./redactor.ts";

@@ -1,15 +1,15 @@
 /** Collects the graph of resources that a module's exports reach. It calls no API. */
-import { findCycle, formatCycle, layers } from "./dag.ts";
+import { findCycle, formatCycle, layers } from "../util/dag.ts";
 import type { Claim } from "./claims.ts";
 import { typeOf } from "./define.ts";
 import type { Lookup } from "./definition.ts";
-import { failOn, type Problem } from "./errors.ts";
+import { failOn, type Problem } from "../util/errors.ts";
 import { unknownOutput } from "./evaluate.ts";
 import { DEEPEST, TOO_DEEP } from "./limits.ts";
 import { buildNode, type Node, wholeDeclarationOf } from "./node.ts";
 import { isProviderConfig, type ProviderConfig } from "./provider.ts";
 import { expressionOf } from "./ref.ts";
-import { visitOutputs } from "./references.ts";
+import { visitOutputs } from "./edges.ts";
 import { type Declaration, declarationOf, placeOf } from "./resource.ts";
 import { hasUnknown, isPlainObject, isUnknown, mapValues, type Props } from "./values.ts";
 
@@ -23,10 +23,10 @@ export interface Graph {
   /** The configuration that a node has, or takes from its parent. */
   readonly configs: ReadonlyMap<string, ProviderConfig>;
   /** Declared, but reached by no export. */
-  readonly strays: readonly Declaration[];
+  readonly unexported: readonly Declaration[];
 }
 
-export const emptyGraph: Graph = { nodes: new Map(), layers: [], outputs: {}, configs: new Map(), strays: [] };
+export const emptyGraph: Graph = { nodes: new Map(), layers: [], outputs: {}, configs: new Map(), unexported: [] };
 
 /** `findStrays` fills in the strays. */
 export function collect(exports: Props): Graph {
@@ -70,7 +70,7 @@ export function collect(exports: Props): Graph {
     layers: order.layers,
     outputs: Object.fromEntries(Object.entries(outputs).filter(([, value]) => value !== undefined)),
     configs: inheritConfigs(ordered),
-    strays: [],
+    unexported: [],
   };
 }
 
@@ -139,10 +139,12 @@ function addImpliedEdges(outlines: ReadonlyMap<Node, Props>): void {
     ask ? despiteUnknowns(props, () => ask(props, lookup)).map(({ key }) => key) : [];
 
   for (const [node, props] of outlines) {
-    for (const key of keys(props, node.type.does.provides)) providers.getOrInsertComputed(key, () => []).push(node);
+    for (const key of keys(props, node.type.behaviour.provides)) {
+      providers.getOrInsertComputed(key, () => []).push(node);
+    }
   }
   for (const [node, props] of outlines) {
-    for (const [prop, needs] of Object.entries(node.type.does.needs ?? {})) {
+    for (const [prop, needs] of Object.entries(node.type.behaviour.needs ?? {})) {
       for (const provider of keys(props, needs).flatMap((key) => providers.get(key) ?? [])) {
         if (provider !== node) node.edges.push({ target: provider.declaration, kind: "order", prop, implied: true });
       }

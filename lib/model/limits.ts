@@ -1,5 +1,5 @@
 /** Limits on input. They are checked before it is built in memory or walked by recursion. */
-import { DavitError } from "./errors.ts";
+import { DavitError } from "../util/errors.ts";
 import { isPlainObject } from "./values.ts";
 
 /** How deep lists and objects may nest in a prop, an output or a variable. */

@@ -3,15 +3,15 @@ import { z } from "zod";
 import { NAME, NAME_RULE } from "./address.ts";
 import { type ResourceType, typeOf } from "./define.ts";
 import type { DeclarePart } from "./definition.ts";
-import { messageOf, type Problem } from "./errors.ts";
+import { messageOf, type Problem } from "../util/errors.ts";
 import { type Outputs, textsOf, unknownOutput } from "./evaluate.ts";
 import { explain, parseProps } from "./parse.ts";
 import { isProviderConfig } from "./provider.ts";
 import { secret } from "./ref.ts";
-import { type Edge, wire } from "./references.ts";
+import { type Edge, findReferences } from "./edges.ts";
 import { type Declaration, placeOf, type Resource, resourceFor, type ResourceOptions } from "./resource.ts";
 import { sensitiveParts } from "./sensitive.ts";
-import { didYouMean } from "./suggest.ts";
+import { didYouMean } from "../util/suggest.ts";
 import { keysAt } from "./traits.ts";
 import { isPlainObject, mapLeaves, type Props } from "./values.ts";
 
@@ -34,7 +34,8 @@ export interface Node {
 
 /** Ignoring a selector also ignores what is resolved from it. */
 export function ignores({ type, options: { ignore } }: Node, key: string): boolean {
-  return ignore !== undefined && [key, ...type.does.resolve?.[key]?.from ?? []].some((each) => ignore.includes(each));
+  return ignore !== undefined &&
+    [key, ...type.behaviour.resolve?.[key]?.from ?? []].some((each) => ignore.includes(each));
 }
 
 const optionsSchema = z.strictObject({
@@ -55,19 +56,22 @@ export function buildNode(declaration: Declaration, problems: Problem[]): { node
   const found = checkDeclaration(declaration);
   const usable = found.some(({ prop }) => prop?.startsWith("options")) ? { ...declaration, options: {} } : declaration;
   const read = (written: Props): { props: Props; edges: Edge[]; outline: Props; masks: Set<string> } => {
-    const wiring = wire(usable, written);
-    const parsed = parseProps(type, wiring.props, nothingKnown);
+    const references = findReferences(usable, written);
+    const parsed = parseProps(type, references.props, nothingKnown);
     // A value that is wired wrongly fails to parse too, which adds nothing.
-    const further = parsed.problems.filter(({ prop }) => !wiring.problems.some((each) => each.prop === prop));
-    found.push(...wiring.problems, ...further.map(({ prop, message }) => ({ prop, message })));
-    return { ...wiring, outline: parsed.props, masks: parsed.masks };
+    const further = parsed.problems.filter(({ prop }) => !references.problems.some((each) => each.prop === prop));
+    found.push(...references.problems, ...further.map(({ prop, message }) => ({ prop, message })));
+    return { ...references, outline: parsed.props, masks: parsed.masks };
   };
 
   const written = isPlainObject(declaration.props) ? declaration.props : {};
   let result = read(written);
-  if (type.does.expand && found.length === 0) {
+  if (type.behaviour.expand && found.length === 0) {
     try {
-      result = read({ ...written, ...type.does.expand(withSensitiveWrapped(type, written), partsOf(declaration)) });
+      result = read({
+        ...written,
+        ...type.behaviour.expand(withSensitiveWrapped(type, written), partsOf(declaration)),
+      });
     } catch (error) {
       found.push({ message: messageOf(error) });
     }
@@ -120,8 +124,8 @@ function checkDeclaration({ type, name, address, props, options }: Declaration):
     const message = `${type.name} cannot use a configuration for ${options.provider.provider}.`;
     problems.push({ prop: "options.provider", message });
   }
-  if (options.adopt === true ? !type.does.locate : options.adopt && !type.does.read) {
-    const fix = type.does.read ? "Its props do not identify an object. Give the id." : "It has nothing to adopt.";
+  if (options.adopt === true ? !type.behaviour.locate : options.adopt && !type.behaviour.read) {
+    const fix = type.behaviour.read ? "Its props do not identify an object. Give the id." : "It has nothing to adopt.";
     problems.push({ prop: "options.adopt", message: fix });
   }
   return problems;

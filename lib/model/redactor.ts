@@ -1,4 +1,4 @@
-import { DavitError, isDavitError, messageOf } from "./errors.ts";
+import { DavitError, isDavitError, messageOf } from "../util/errors.ts";
 
 export const MASK = "(secret)";
 

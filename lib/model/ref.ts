@@ -1,5 +1,5 @@
 import { readVariable } from "./credentials.ts";
-import { DavitError } from "./errors.ts";
+import { DavitError } from "../util/errors.ts";
 import { MASK } from "./redactor.ts";
 import type { Declaration } from "./resource.ts";
 

@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { ResourceType } from "./define.ts";
-import { DavitError, type Problem } from "./errors.ts";
-import { siteOf } from "./frames.ts";
+import { DavitError, type Problem } from "../util/errors.ts";
+import { siteOf } from "../util/frames.ts";
 import type { ProviderConfig } from "./provider.ts";
 import { outputRef, type Ref } from "./ref.ts";
 import { isPlainObject, type Props } from "./values.ts";

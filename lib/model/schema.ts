@@ -1,7 +1,7 @@
 /** The vocabulary for the schemas of props and outputs. */
 import { z } from "zod";
 import { faultOfEntries, LINK } from "./entries.ts";
-import { DavitError } from "./errors.ts";
+import { DavitError } from "../util/errors.ts";
 import { isRevision } from "./evaluate.ts";
 import type { Id, Resource } from "./resource.ts";
 import { type LinkOptions, type LinkTraits, withTraits } from "./traits.ts";

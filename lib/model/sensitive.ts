@@ -1,6 +1,6 @@
 /** Finds what `sensitive()` marks, at any depth of a schema. */
 import type { z } from "zod";
-import { closure } from "./dag.ts";
+import { closure } from "../util/dag.ts";
 import { traitsOf } from "./traits.ts";
 import { isPlainObject } from "./values.ts";
 

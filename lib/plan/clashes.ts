@@ -1,20 +1,20 @@
 /** Compares what resources claim: with each other, and with what existing objects hold. */
 import { type Claim, ClaimBook, describeClash } from "../model/claims.ts";
 import type { Lookup } from "../model/definition.ts";
-import type { Problem } from "../model/errors.ts";
+import type { Problem } from "../util/errors.ts";
 import { unknownOutput } from "../model/evaluate.ts";
 import { formatLocation } from "../model/provider.ts";
 import { placeOf } from "../model/resource.ts";
 import { isUnknown } from "../model/values.ts";
-import { claimsOf, heldClaims, identityOf, type Incarnation } from "../world/incarnation.ts";
-import type { Inventory } from "../world/inventory.ts";
+import { claimsOf, heldClaims, identityOf, type ResourceInstance } from "../runtime/instance.ts";
+import type { Inventory } from "../runtime/inventory.ts";
 import type { Decisions } from "./decide.ts";
 import { type Decision, makesObject } from "./decision.ts";
 
 /** An existing object that stands in the way of a decision. */
 export interface Clash {
   readonly decision: Decision;
-  readonly holder: Incarnation;
+  readonly holder: ResourceInstance;
   readonly claim: Claim;
   /** All that the decision claims. */
   readonly wanted: readonly Claim[];
@@ -25,7 +25,7 @@ export function findClashes(
   inventory: Inventory,
   root: string,
 ): { clashes: Clash[]; problems: Problem[] } {
-  const held = new ClaimBook<Incarnation>();
+  const held = new ClaimBook<ResourceInstance>();
   if (decisions.values().some(({ action }) => action !== "keep")) {
     for (const object of inventory) held.set(object, heldClaims(object, root));
   }
@@ -61,7 +61,7 @@ export function findCrossings(decisions: Decisions): Problem[] {
     node.edges.flatMap(({ kind, link, prop, target }): Problem[] => {
       const other = decisions.get(target.address)?.session;
       if ((kind !== "parent" && kind !== "use") || link?.anywhere || other?.provider !== session.provider) return [];
-      const spanned = [node.type, target.type].flatMap(({ does }) => does.spans ?? []);
+      const spanned = [node.type, target.type].flatMap(({ behaviour }) => behaviour.spans ?? []);
       const parts = Object.keys({ ...session.location, ...other.location }).filter((part) => !spanned.includes(part));
       if (parts.every((part) => other.location[part] === session.location[part])) return [];
       const message = `${target.address} is in ${formatLocation(other.location)}, and this is in ` +
@@ -77,7 +77,7 @@ export function findDoubleAdoptions(decisions: Decisions, inventory: Inventory, 
   if (adoptions.length === 0) return [];
   const owners = new Map(Array.from(inventory, (object) => [identityOf(object), object.record.address]));
   // An id may have several spellings. Two objects cannot hold one claim, so a clash gives it away.
-  const held = new ClaimBook<Incarnation>();
+  const held = new ClaimBook<ResourceInstance>();
   for (const object of inventory) held.set(object, heldClaims(object, root));
   return adoptions.flatMap(({ node, current }) => {
     const [rival] = held.clashes(heldClaims(current!, root)).keys();

@@ -1,25 +1,25 @@
 /** Decides, resource by resource, what has to happen. */
 import { matcher } from "../model/address.ts";
-import { attemptAll, DavitError, failOn } from "../model/errors.ts";
+import { attemptAll, DavitError, failOn } from "../util/errors.ts";
 import { type Evaluated, type Outputs, unknownOutput } from "../model/evaluate.ts";
 import type { Graph } from "../model/graph.ts";
 import type { Node } from "../model/node.ts";
 import { formatLocation } from "../model/provider.ts";
 import { placeOf } from "../model/resource.ts";
 import { equal } from "../model/values.ts";
-import type { Incarnation } from "../world/incarnation.ts";
-import type { Inventory } from "../world/inventory.ts";
-import { markDefect } from "../world/ownership.ts";
-import type { Desired } from "../world/recording.ts";
-import type { Session } from "../world/sessions.ts";
-import type { World } from "../world/world.ts";
-import { findAdoptee } from "./adopt.ts";
-import { changingOutputs, type Decision, foresee, makesObject, restarts } from "./decision.ts";
-import { desire } from "./desire.ts";
+import type { ResourceInstance } from "../runtime/instance.ts";
+import type { Inventory } from "../runtime/inventory.ts";
+import { markDefect } from "../runtime/ownership.ts";
+import type { Desired } from "../runtime/recording.ts";
+import type { Session } from "../runtime/sessions.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import { findAdoptee } from "../runtime/adoption.ts";
+import { changingOutputs, type Decision, makesObject, plannedOutput, restarts } from "./decision.ts";
+import { desiredProps } from "../runtime/desired.ts";
 import { diff, handlersFor, owedAfterCreate } from "./diff.ts";
-import type { Selection } from "./options.ts";
-import type { Refreshed } from "./refresh.ts";
-import type { Scope } from "./scope.ts";
+import type { Selection } from "./selection.ts";
+import type { RefreshResult } from "../runtime/refresh.ts";
+import type { Targets } from "./targets.ts";
 
 export type Decisions = ReadonlyMap<string, Decision>;
 
@@ -32,16 +32,16 @@ export class Decider {
   /** For each address, the outputs that changes to other objects make unknown. */
   readonly disturbed = new Map<string, Set<string>>();
   readonly #resolved = new Map<string, Promise<unknown>>();
-  readonly #adoptees = new Map<Node, Promise<Incarnation | undefined>>();
+  readonly #adoptees = new Map<Node, Promise<ResourceInstance | undefined>>();
   readonly #requests: [string, (address: string) => boolean][];
   readonly #gone: ReadonlySet<string>;
   #decisions = new Map<string, Decision>();
 
   constructor(
-    private readonly world: World,
+    private readonly runtime: Runtime,
     private readonly graph: Graph,
-    private readonly refreshed: Refreshed,
-    private readonly scope: Scope,
+    private readonly refreshed: RefreshResult,
+    private readonly targets: Targets,
     { requests = {}, replace = [] }: Selection,
   ) {
     this.#requests = Object.entries(requests).map(([name, globs]) => [name, matcher(globs)]);
@@ -52,7 +52,7 @@ export class Decider {
   /** Outputs as they will be after the plan. */
   readonly outputs: Outputs = (address, key) => {
     const decision = this.#decisions.get(address);
-    const output = decision ? foresee(decision, key) : this.refreshed.inventory.outputs(address, key);
+    const output = decision ? plannedOutput(decision, key) : this.refreshed.inventory.outputs(address, key);
     return this.disturbed.get(address)?.has(key) ? { ...output, value: unknownOutput(address, key) } : output;
   };
 
@@ -67,7 +67,7 @@ export class Decider {
         return answer;
       };
       for (const layer of this.graph.layers) {
-        await attemptAll(layer.filter(({ address }) => this.scope.changes(address)), async (node) => {
+        await attemptAll(layer.filter(({ address }) => this.targets.changes(address)), async (node) => {
           this.#decisions.set(node.address, await this.#decide(node, outputs));
           decided.add(node.address);
         }, ({ declaration }) => placeOf(declaration));
@@ -82,16 +82,16 @@ export class Decider {
   }
 
   async #decide(node: Node, outputs: Outputs): Promise<Decision> {
-    const { world, refreshed: { inventory, round } } = this;
+    const { runtime, refreshed: { inventory, cache } } = this;
     const { address, type } = node;
-    const session = await world.sessions.declared(type, this.graph.configs.get(address), world.signal);
+    const session = await runtime.sessions.declared(type, this.graph.configs.get(address), runtime.signal);
     const existing = inventory.current(address);
     let current = existing?.type.name === type.name ? existing : undefined;
     const request = this.#requests.find(([, matches]) => matches(address))?.[0];
-    const ctx = world.context(session, undefined, round);
-    const { redactor } = world.surroundings;
+    const ctx = runtime.context(session, undefined, cache);
+    const { redactor } = runtime.environment;
     const want = (anew: boolean): Promise<Desired> =>
-      desire(node, {
+      desiredProps(node, {
         outputs,
         ctx,
         redactor,
@@ -107,7 +107,7 @@ export class Decider {
     if (!current && node.options.adopt && !this.#gone.has(address)) {
       current = await this.#adoptees.getOrInsertComputed(
         node,
-        () => findAdoptee(node, desired, session, world, inventory),
+        () => findAdoptee(node, desired, session, runtime, inventory),
       );
     }
     if (!current) {
@@ -124,7 +124,7 @@ export class Decider {
         differences: [],
         handlers,
         changing,
-        predicted: await type.does.predict?.(ctx, intent, Boolean(node.options.adopt)),
+        predicted: await type.behaviour.predict?.(ctx, intent, Boolean(node.options.adopt)),
         reason,
         request,
       };
@@ -155,13 +155,13 @@ export class Decider {
         action,
         desired,
         target: after,
-        markDefect: markDefect(current, world),
+        markDefect: markDefect(current, runtime),
         handlers,
         changing: changingOutputs(node, handlers, differences, current),
       };
     }
 
-    const anew = type.does.resolve ? await want(true) : desired;
+    const anew = type.behaviour.resolve ? await want(true) : desired;
     // Should the replacement be skipped, the rest of the change is still due, and must need no further permission.
     const tentative = !reason && !moved && !forcing.some(({ certain }) => certain) && !restarts(node, handlers) &&
       current.record.status === "ready" && !current.record.window && equal(anew.props, desired.props);
@@ -180,7 +180,7 @@ export class Decider {
   }
 
   /** Says why the object moves to another location. That must be asked for: a stray variable never rebuilds anything. */
-  #checkLocation(node: Node, { record }: Incarnation, { location }: Session): string | undefined {
+  #checkLocation(node: Node, { record }: ResourceInstance, { location }: Session): string | undefined {
     if (equal(record.location, location)) return undefined;
     const follows = node.edges.some(({ kind, target }) => {
       const decision = kind === "parent" || kind === "use" ? this.#decisions.get(target.address) : undefined;
@@ -195,15 +195,15 @@ export class Decider {
   }
 }
 
-function isUnusedSuccessor({ record: { address, status, adopted } }: Incarnation, inventory: Inventory): boolean {
+function isUnusedSuccessor({ record: { address, status, adopted } }: ResourceInstance, inventory: Inventory): boolean {
   return status === "created" && !adopted && inventory.at(address).some(({ record }) => record.status === "ready");
 }
 
-function needsWork({ type }: Node, { record }: Incarnation, handlers: number): boolean {
-  return handlers > 0 || record.status === "created" || Boolean(record.window && type.does.window);
+function needsWork({ type }: Node, { record }: ResourceInstance, handlers: number): boolean {
+  return handlers > 0 || record.status === "created" || Boolean(record.window && type.behaviour.window);
 }
 
-function cannotAdopt({ record, live }: Incarnation, keys: readonly string[]): DavitError {
+function cannotAdopt({ record, live }: ResourceInstance, keys: readonly string[]): DavitError {
   const has = keys.map((key) =>
     record.secret.props.includes(key) ? key : `${key} is ${JSON.stringify(live?.props[key])}`
   );

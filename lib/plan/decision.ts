@@ -3,9 +3,9 @@ import type { NamedHandler } from "../model/define.ts";
 import { type Evaluated, REVISION, unknownOutput } from "../model/evaluate.ts";
 import type { Node } from "../model/node.ts";
 import { hasUnknown, type Props } from "../model/values.ts";
-import { type Incarnation, outputOf, secretOutputs, TOKEN } from "../world/incarnation.ts";
-import type { Session } from "../world/sessions.ts";
-import type { Desired } from "../world/recording.ts";
+import { outputOf, type ResourceInstance, secretOutputs, TOKEN } from "../runtime/instance.ts";
+import type { Session } from "../runtime/sessions.ts";
+import type { Desired } from "../runtime/recording.ts";
 import type { Difference } from "./diff.ts";
 
 export interface Decision {
@@ -13,7 +13,7 @@ export interface Decision {
   readonly session: Session;
   readonly action: "keep" | "update" | "adopt" | "create" | "replace";
   /** The object at the address, or the one to adopt. */
-  readonly current?: Incarnation;
+  readonly current?: ResourceInstance;
   readonly desired: Desired;
   /** What the object will be, the props that are left alone included. */
   readonly target: Props;
@@ -38,14 +38,14 @@ export function makesObject({ action }: Decision): boolean {
 
 /** Whether these handlers, run on an object that is in use, restart it. */
 export function restarts({ type }: Node, handlers: readonly NamedHandler[]): boolean {
-  return handlers.some(({ reboots, inWindow }) => reboots || (inWindow && type.does.window?.reboots));
+  return handlers.some(({ reboots, inWindow }) => reboots || (inWindow && type.behaviour.window?.reboots));
 }
 
 export function changingOutputs(
   { type }: Node,
   handlers: readonly NamedHandler[],
   differences: readonly Difference[],
-  current: Incarnation | undefined,
+  current: ResourceInstance | undefined,
 ): Set<string> {
   const windowed = current?.record.window || handlers.some(({ inWindow }) => inWindow);
   const unfinished = current?.record.status === "created" && current.live?.pending;
@@ -53,13 +53,13 @@ export function changingOutputs(
   return new Set([
     ...handlers.flatMap(({ affects = [] }) => [...affects, REVISION]),
     ...current && !current.stored ? [REVISION] : [],
-    ...windowed ? type.does.window?.affects ?? [] : [],
+    ...windowed ? type.behaviour.window?.affects ?? [] : [],
     ...[...type.outputs].filter(([, { mirrors }]) => unfinished || (mirrors && accessUnknown)).map(([key]) => key),
   ]);
 }
 
 /** An output as it will be once the decision is carried out. */
-export function foresee(decision: Decision, key: string): Evaluated {
+export function plannedOutput(decision: Decision, key: string): Evaluated {
   const { node: { address, type }, current, desired, target, tentative } = decision;
   const stays = current && !makesObject(decision);
   const now = current && outputOf(current, key);

@@ -3,8 +3,8 @@ import type { NamedHandler } from "../model/define.ts";
 import type { Outputs } from "../model/evaluate.ts";
 import { ignores, type Node } from "../model/node.ts";
 import { equal, hasUnknown, isUnknown, type Props } from "../model/values.ts";
-import { type Incarnation, observed, TOKEN } from "../world/incarnation.ts";
-import type { Desired } from "../world/recording.ts";
+import { observed, type ResourceInstance, TOKEN } from "../runtime/instance.ts";
+import type { Desired } from "../runtime/recording.ts";
 
 export interface Difference {
   readonly key: string;
@@ -30,7 +30,7 @@ export interface Diff {
 }
 
 /** @param justMade The object is being set up, so its handlers are not asked whether they accept. */
-export function diff(node: Node, desired: Desired, object: Incarnation, outputs: Outputs, justMade = false): Diff {
+export function diff(node: Node, desired: Desired, object: ResourceInstance, outputs: Outputs, justMade = false): Diff {
   const { record } = object;
   const before = observed(object);
   const after = { ...desired.props };
@@ -69,13 +69,13 @@ export function diff(node: Node, desired: Desired, object: Incarnation, outputs:
 }
 
 /** Whether a prop that the user manages is no longer as Davit left it. */
-export function hasDrifted({ record, live }: Incarnation, key: string): boolean {
+export function hasDrifted({ record, live }: ResourceInstance, key: string): boolean {
   return live !== undefined && key in live.props && record.given.includes(key) && !record.dirty.includes(key) &&
     !equal(live.props[key], record.props[key]);
 }
 
 /** Whether the prop names another incarnation than it did. Where ids are names, the two may have the same id. */
-function isRetargeted({ edges }: Node, { record }: Incarnation, key: string, outputs: Outputs): boolean {
+function isRetargeted({ edges }: Node, { record }: ResourceInstance, key: string, outputs: Outputs): boolean {
   const isOwn = ({ prop, kind }: { prop: string; kind: string }): boolean =>
     prop === key && (kind === "parent" || kind === "use");
   const had = record.links.filter((link) => isOwn(link) && !link.pending).map(({ token }): unknown => token);

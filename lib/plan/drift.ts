@@ -2,13 +2,13 @@
 import { ignores, type Node } from "../model/node.ts";
 import type { Redactor } from "../model/redactor.ts";
 import { hasObject } from "../state/record.ts";
-import type { Incarnation } from "../world/incarnation.ts";
-import { markDefect, otherOwner } from "../world/ownership.ts";
+import type { ResourceInstance } from "../runtime/instance.ts";
+import { markDefect, otherOwner } from "../runtime/ownership.ts";
 import { hasDrifted } from "./diff.ts";
 import type { UnrecordedObject } from "./ownership.ts";
 import type { ValueChange } from "./plan.ts";
-import type { Refreshed, Survey } from "./refresh.ts";
-import { valueChanges } from "./values.ts";
+import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
+import { valueChanges } from "./describe/values.ts";
 
 export interface Drift {
   readonly address: string;
@@ -34,16 +34,16 @@ export interface CheckReport {
   readonly unrecorded: readonly UnrecordedObject[];
 }
 
-export function findDrift({ inventory, gone }: Refreshed, { graph, world }: Survey): Drift[] {
-  const { redactor } = world.surroundings;
+export function findDrift({ inventory, gone }: RefreshResult, { graph, runtime }: PlanInput): Drift[] {
+  const { redactor } = runtime.environment;
   const present = [...inventory].filter(({ live }) => live).flatMap((object): Drift[] => {
     const { address, id = "" } = object.record;
-    const owner = otherOwner(object, world);
+    const owner = otherOwner(object, runtime);
     if (owner) return [{ address, id, status: "foreign", reason: `${id} bears the mark of ${owner}`, props: [] }];
     const broken = object.live!.broken ?? object.live!.mismatch;
     if (broken) return [{ address, id, status: "broken", reason: redactor.clean(broken), props: [] }];
     const props = driftedProps(object, graph.nodes.get(address), redactor);
-    if (markDefect(object, world) === "missing") props.push({ path: "(ownership mark)", before: true, after: false });
+    if (markDefect(object, runtime) === "missing") props.push({ path: "(ownership mark)", before: true, after: false });
     return props.length > 0 ? [{ address, id, status: "changed", props }] : [];
   });
   const missing = gone.filter(({ record }) => record.status === "ready" && !inventory.current(record.address));
@@ -53,7 +53,7 @@ export function findDrift({ inventory, gone }: Refreshed, { graph, world }: Surv
   ];
 }
 
-function driftedProps(object: Incarnation, node: Node | undefined, redactor: Redactor): ValueChange[] {
+function driftedProps(object: ResourceInstance, node: Node | undefined, redactor: Redactor): ValueChange[] {
   const { record, live } = object;
   if (record.status !== "ready") return [];
   return record.given.filter((key) => !(node && ignores(node, key)) && hasDrifted(object, key)).flatMap((key) => {
@@ -62,8 +62,8 @@ function driftedProps(object: Incarnation, node: Node | undefined, redactor: Red
   });
 }
 
-export function findUnfinished({ inventory, gone }: Refreshed): Unfinished[] {
-  const what = (object: Incarnation): string | undefined => {
+export function findUnfinished({ inventory, gone }: RefreshResult): Unfinished[] {
+  const what = (object: ResourceInstance): string | undefined => {
     const { stored, record: { address, status, id, dirty, window } } = object;
     if (stored?.status === "intent") {
       return hasObject(object.record) ? `a create had made ${id}` : "a create had made nothing";
@@ -72,7 +72,7 @@ export function findUnfinished({ inventory, gone }: Refreshed): Unfinished[] {
     if (status === "surplus") return `a create left an extra object, ${id}`;
     if (inventory.current(address) !== object) return `a replacement has yet to delete ${id}`;
     if (status === "created") return "it is not fully set up";
-    if (window) return `it is still waiting for "${object.type.does.window?.closing}"`;
+    if (window) return `it is still waiting for "${object.type.behaviour.window?.closing}"`;
     return dirty.length > 0 ? `an update of ${dirty.join(", ")} did not finish` : undefined;
   };
   return [...inventory, ...gone].flatMap((object) => {

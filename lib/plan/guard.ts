@@ -1,6 +1,6 @@
 /** Refuses a plan, whole, that does more than an unattended run was allowed to. */
 import { matcher } from "../model/address.ts";
-import { failOn } from "../model/errors.ts";
+import { failOn } from "../util/errors.ts";
 import type { Change, Permission, Plan } from "./plan.ts";
 
 /** For each permission, `true` or the globs of the addresses that have it. */

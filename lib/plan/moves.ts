@@ -1,5 +1,5 @@
 /** `movedFrom`: gives records their new addresses before anything is read. */
-import { failOn, type Problem } from "../model/errors.ts";
+import { failOn, type Problem } from "../util/errors.ts";
 import type { Graph } from "../model/graph.ts";
 import { placeOf } from "../model/resource.ts";
 import type { StoredRecord } from "../state/record.ts";

@@ -1,17 +1,17 @@
 /** Refuses a plan that would touch another owner's object, or make one of ours a second time. */
-import { closure } from "../model/dag.ts";
+import { closure } from "../util/dag.ts";
 import type { ResourceType } from "../model/define.ts";
-import { failOn, type Problem } from "../model/errors.ts";
+import { failOn, type Problem } from "../util/errors.ts";
 import type { Graph } from "../model/graph.ts";
 import { asLabel } from "../model/mark.ts";
-import type { Incarnation } from "../world/incarnation.ts";
-import { findUnrecorded, isRetained, otherOwner, type Place, placeKey, type Unrecorded } from "../world/ownership.ts";
-import type { Round, World } from "../world/world.ts";
-import { readCandidate } from "./adopt.ts";
+import type { ResourceInstance } from "../runtime/instance.ts";
+import { findUnrecorded, isRetained, otherOwner, type Place, placeKey, type Unrecorded } from "../runtime/ownership.ts";
+import type { ReadCache, Runtime } from "../runtime/runtime.ts";
+import { readCandidate } from "../runtime/adoption.ts";
 import { type Decision, makesObject } from "./decision.ts";
 import { diff } from "./diff.ts";
-import type { Blueprint } from "./planner.ts";
-import type { Refreshed, Survey } from "./refresh.ts";
+import type { ExecutionPlan } from "./planner.ts";
+import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
 import { isVisible } from "./step.ts";
 
 /** An object that bears the deployment's name and stage, and that state does not hold. */
@@ -58,20 +58,20 @@ export function describeUnrecorded({ id, retained }: UnrecordedObject): string {
 
 /** The places of the declared resources whose types can list their objects. */
 export async function declaredPlaces(
-  { graph, world }: Survey,
+  { graph, runtime }: PlanInput,
   includes: (address: string) => boolean,
 ): Promise<Place[]> {
-  const nodes = [...graph.nodes.values()].filter(({ type, address }) => type.does.list && includes(address));
+  const nodes = [...graph.nodes.values()].filter(({ type, address }) => type.behaviour.list && includes(address));
   return await Promise.all(nodes.map(async ({ type, address }) => ({
     type,
-    session: await world.sessions.declared(type, graph.configs.get(address), world.signal),
+    session: await runtime.sessions.declared(type, graph.configs.get(address), runtime.signal),
   })));
 }
 
 /** Looks in these places, in those of all the records that were read, and for `otherTypes` in the same locations. */
 export function searchEverywhere(
-  world: World,
-  { inventory, gone, round }: Refreshed,
+  runtime: Runtime,
+  { inventory, gone, cache }: RefreshResult,
   more: readonly Place[],
   otherTypes: readonly ResourceType[] = [],
 ): Promise<Unrecorded[]> {
@@ -80,7 +80,7 @@ export function searchEverywhere(
     otherTypes.filter(({ provider }) => provider.name === session.provider)
       .map((type) => ({ type, session, isOptional: true }))
   );
-  return findUnrecorded(world, { thorough: [...used, ...others], present: [...inventory], gone, round });
+  return findUnrecorded(runtime, { thorough: [...used, ...others], present: [...inventory], gone, cache });
 }
 
 /**
@@ -89,9 +89,9 @@ export function searchEverywhere(
  * @param isStale Whether another run has written since the state was loaded. What that has made is no lost object, and
  *   this plan cannot be applied anyway.
  */
-export async function checkOwnership(blueprint: Blueprint, isStale: () => Promise<boolean>): Promise<string[]> {
-  refuseForeign(objectsOf(blueprint), blueprint);
-  const { unrecorded, refusals } = await findDuplicates(blueprint, blueprint.survey.world, blueprint.round);
+export async function checkOwnership(plan: ExecutionPlan, isStale: () => Promise<boolean>): Promise<string[]> {
+  refuseForeign(objectsOf(plan), plan);
+  const { unrecorded, refusals } = await findDuplicates(plan, plan.input.runtime, plan.cache);
   if (unrecorded.length === 0 || await isStale()) return [];
   failOn(refusals, "refused");
   const advice = unrecorded.some(({ retained }) => !retained) ? ["`davit state recover` rebuilds lost records."] : [];
@@ -102,23 +102,23 @@ export async function checkOwnership(blueprint: Blueprint, isStale: () => Promis
  * Marks can change while a plan waits for an answer, and no lock on this state prevents that. What is to be deleted is
  * read again however new the plan is.
  */
-export async function recheckOwnership(blueprint: Blueprint, world: World, hasWaited: boolean): Promise<void> {
-  const { steps, doomed } = blueprint;
+export async function recheckOwnership(plan: ExecutionPlan, runtime: Runtime, hasWaited: boolean): Promise<void> {
+  const { steps, removed } = plan;
   const addresses = new Set(hasWaited ? steps.filter(isVisible).map(({ address }) => address) : []);
-  const round: Round = new Map();
-  const read = world.reader(round);
-  const touched = objectsOf(blueprint).filter((object) =>
-    object.live?.mark && (doomed.has(object) || addresses.has(object.record.address))
+  const cache: ReadCache = new Map();
+  const read = runtime.reader(cache);
+  const touched = objectsOf(plan).filter((object) =>
+    object.live?.mark && (removed.has(object) || addresses.has(object.record.address))
   );
-  for (const object of touched) world.meet(object);
+  for (const object of touched) runtime.track(object);
   const current = await Promise.all(touched.map(async (object) => ({ ...object, live: await read(object) })));
-  refuseForeign(current, blueprint);
-  const makes = hasWaited && blueprint.decisions.values().some(makesObject);
-  if (makes) failOn((await findDuplicates(blueprint, world, round)).refusals, "refused");
+  refuseForeign(current, plan);
+  const makes = hasWaited && plan.decisions.values().some(makesObject);
+  if (makes) failOn((await findDuplicates(plan, runtime, cache)).refusals, "refused");
 }
 
 /** Those that state holds, and those that the plan adopts. */
-function objectsOf({ inventory, decisions }: Blueprint): Incarnation[] {
+function objectsOf({ inventory, decisions }: ExecutionPlan): ResourceInstance[] {
   return [
     ...inventory,
     ...[...decisions.values()].flatMap(({ action, current }) => action === "adopt" ? [current!] : []),
@@ -126,14 +126,14 @@ function objectsOf({ inventory, decisions }: Blueprint): Incarnation[] {
 }
 
 /** Whatever hangs on another owner's object is in doubt too, so the whole plan is refused. */
-function refuseForeign(objects: readonly Incarnation[], { inventory, survey: { world } }: Blueprint): void {
-  const foreign = objects.filter((object) => otherOwner(object, world));
+function refuseForeign(objects: readonly ResourceInstance[], { inventory, input: { runtime } }: ExecutionPlan): void {
+  const foreign = objects.filter((object) => otherOwner(object, runtime));
   const problems = foreign.map((object): Problem => {
     const { address, id } = object.record;
-    const mark = `${id} bears the mark of ${otherOwner(object, world)}`;
+    const mark = `${id} bears the mark of ${otherOwner(object, runtime)}`;
     if (!inventory.has(object)) return { address, message: `${mark}, so it cannot be adopted. ${WAYS_OUT}` };
     // What bears no mark of its own, such as a route, belongs to whoever owns its parent.
-    const unmarked = [...inventory].filter(({ type }) => !type.does.list);
+    const unmarked = [...inventory].filter(({ type }) => !type.behaviour.list);
     const family = closure(
       [object],
       (parent) =>
@@ -158,24 +158,24 @@ interface Findings {
 }
 
 /** A call is spent only on the types that the plan makes, unless state is empty or the plan destroys. */
-async function findDuplicates(blueprint: Blueprint, world: World, round: Round): Promise<Findings> {
-  const { survey, inventory, gone, decisions, scope, selection } = blueprint;
-  const isEmpty = survey.records.every(({ status }) => status === "abandoned");
+async function findDuplicates(plan: ExecutionPlan, runtime: Runtime, cache: ReadCache): Promise<Findings> {
+  const { input, inventory, gone, decisions, targets, selection } = plan;
+  const isEmpty = input.records.every(({ status }) => status === "abandoned");
   const makers = [...decisions.values()].filter(makesObject);
   const found = selection.destroy
     ? await searchEverywhere(
-      world,
-      { inventory, gone, round },
-      isEmpty ? await declaredPlaces(survey, scope.changes) : [],
+      runtime,
+      { inventory, gone, cache },
+      isEmpty ? await declaredPlaces(input, targets.changes) : [],
     )
-    : await findUnrecorded(world, {
+    : await findUnrecorded(runtime, {
       thorough: makers.map(({ node, session }) => ({ type: node.type, session })),
-      present: objectsOf(blueprint),
+      present: objectsOf(plan),
       gone,
-      round,
+      cache,
     });
 
-  const unrecorded = summarizeUnrecorded(found, survey.graph);
+  const unrecorded = summarizeUnrecorded(found, input.graph);
   const makersIn = new Map<string, Decision[]>();
   for (const maker of found.length > 0 ? makers : []) {
     makersIn.getOrInsertComputed(placeKey({ type: maker.node.type, session: maker.session }), () => []).push(maker);
@@ -187,7 +187,7 @@ async function findDuplicates(blueprint: Blueprint, world: World, round: Round):
     if (isEmpty) return true;
     if (address !== undefined) return decision !== undefined && makesObject(decision);
     const fits = await Promise.all(
-      (makersIn.get(placeKey(object)) ?? []).map((each) => couldBe(object, each, blueprint)),
+      (makersIn.get(placeKey(object)) ?? []).map((each) => couldBe(object, each, plan)),
     );
     return fits.includes(true);
   };
@@ -202,10 +202,10 @@ async function findDuplicates(blueprint: Blueprint, world: World, round: Round):
 }
 
 /** For a mark without an address: whether the object could be the one that a resource is about to make. */
-async function couldBe({ id }: Unrecorded, decision: Decision, blueprint: Blueprint): Promise<boolean> {
+async function couldBe({ id }: Unrecorded, decision: Decision, plan: ExecutionPlan): Promise<boolean> {
   const { node, desired, session } = decision;
-  const { survey: { world }, inventory, outputs } = blueprint;
-  const object = await readCandidate({ node, desired, session, inventory }, id, world, world.reader(blueprint.round));
+  const { input: { runtime }, inventory, outputs } = plan;
+  const object = await readCandidate({ node, desired, session, inventory }, id, runtime, runtime.reader(plan.cache));
   return object !== undefined &&
     diff(node, desired, object, outputs).differences.every(({ effect }) => effect !== "replace");
 }

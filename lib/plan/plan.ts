@@ -1,7 +1,7 @@
 /** A plan as users and programs see it: plain data with no secret in it. */
 import type { Location } from "../model/provider.ts";
 import type { Json } from "../model/values.ts";
-import type { Selection } from "./options.ts";
+import type { Selection } from "./selection.ts";
 
 /** Of every JSON document and event. Fields may be added without raising it. */
 export const JSON_VERSION = 1;

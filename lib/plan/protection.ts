@@ -1,78 +1,79 @@
 /** Refuses a plan, whole, that would lose an object which the code or its cloud protects. */
-import { attemptAll, failOn, type Problem } from "../model/errors.ts";
+import { attemptAll, failOn, type Problem } from "../util/errors.ts";
 import type { Graph } from "../model/graph.ts";
 import { ignores } from "../model/node.ts";
 import { parseProps } from "../model/parse.ts";
 import { placeOf } from "../model/resource.ts";
 import { canonical, equal, pick, type Props } from "../model/values.ts";
-import { type Incarnation, observed, subjectOf } from "../world/incarnation.ts";
-import type { Inventory } from "../world/inventory.ts";
+import { observed, type ResourceInstance, subjectOf } from "../runtime/instance.ts";
+import type { Inventory } from "../runtime/inventory.ts";
 import type { Decisions } from "./decide.ts";
-import { type Doom, isScrap, optionOf, takerOf } from "./doom.ts";
-import type { Refreshed, Survey } from "./refresh.ts";
+import { deletedParent, isUnused, optionOf, type Removals } from "./removals.ts";
+import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
 
-interface Removals extends Doom {
+interface Changes extends Removals {
   readonly graph: Graph;
   readonly inventory: Inventory;
   readonly decisions: Decisions;
 }
 
 /** The option `protect`. */
-export function checkProtectOption(removals: Removals): void {
-  const { doomed, deferred, graph } = removals;
-  const problems = [...doomed.keys(), ...deferred]
-    .filter((object) => doomed.has(object) || removals.decisions.has(object.record.address))
+export function checkProtectOption(changes: Changes): void {
+  const { removed, deferred, graph } = changes;
+  const problems = [...removed.keys(), ...deferred]
+    .filter((object) => removed.has(object) || changes.decisions.has(object.record.address))
     .filter((object) => optionOf(object, graph, "protect"))
     .map((object) => {
       const fix = graph.nodes.has(object.record.address)
         ? "Remove `protect` to allow that."
         : "Declare it again without `protect`, apply, and then remove it.";
-      return refusal(object, removals, "It is protected", fix);
+      return refusal(object, changes, "It is protected", fix);
     });
   failOn(problems, "refused");
 }
 
 /** A type's `protection`. Returns the objects whose protection the code lifts. */
 export async function checkCloudProtection(
-  removals: Removals,
-  { world }: Survey,
-  { round }: Refreshed,
-): Promise<Set<Incarnation>> {
-  const candidates = [...removals.doomed.keys()].filter((object) =>
-    object.type.does.protection && object.live && removals.doomed.get(object) === "delete"
+  changes: Changes,
+  { runtime }: PlanInput,
+  { cache }: RefreshResult,
+): Promise<Set<ResourceInstance>> {
+  const candidates = [...changes.removed.keys()].filter((object) =>
+    object.type.behaviour.protection && object.live && changes.removed.get(object) === "delete"
   );
-  const read = world.reader(round);
-  const reasons = new Map<Incarnation, string>();
+  const read = runtime.reader(cache);
+  const reasons = new Map<ResourceInstance, string>();
   await attemptAll(candidates, async (object) => {
-    const { off, reason } = object.type.does.protection!;
+    const { off, reason } = object.type.behaviour.protection!;
     // A refresh leaves out props that the code does not set, but somebody may have set these by hand.
     const wanted = Object.keys(off).filter((key) =>
       object.type.props.get(key)!.handler && !(key in object.live!.props)
     );
     const live = wanted.length > 0 ? await read({ ...object, wanted }) : object.live;
     const props = { ...observed(object), ...live?.props, ...object.settings };
-    const why = live && await reason(world.context(object.session!, undefined, round), { ...subjectOf(object), props });
+    const why = live &&
+      await reason(runtime.context(object.session!, undefined, cache), { ...subjectOf(object), props });
     if (why) reasons.set(object, why);
   }, ({ record: { address } }) => ({ address }));
 
-  const held = candidates.filter((object) => reasons.has(object) && !isLifted(object, removals));
+  const held = candidates.filter((object) => reasons.has(object) && !isLifted(object, changes));
   const problems = held.map((object) => {
-    const edit = Object.entries(object.type.does.protection!.off).map(([key, off]) => `${key}: ${canonical(off)}`);
-    const fix = removals.graph.nodes.has(object.record.address)
+    const edit = Object.entries(object.type.behaviour.protection!.off).map(([key, off]) => `${key}: ${canonical(off)}`);
+    const fix = changes.graph.nodes.has(object.record.address)
       ? `Set \`${edit.join(", ")}\` to allow that.`
       : `Declare it again with \`${edit.join(", ")}\`, apply, and then remove it.`;
-    return refusal(object, removals, reasons.get(object)!, fix);
+    return refusal(object, changes, reasons.get(object)!, fix);
   });
   failOn(problems, "refused");
   return new Set(reasons.keys());
 }
 
 /** Protection that the code never mentioned is somebody's decision, so a default does not lift it. */
-function isLifted(object: Incarnation, { graph, inventory }: Removals): boolean {
+function isLifted(object: ResourceInstance, { graph, inventory }: Changes): boolean {
   const { type, record } = object;
-  const off: Props = type.does.protection!.off;
+  const off: Props = type.behaviour.protection!.off;
   const keys = Object.keys(off);
-  if (isScrap(object) && keys.every((key) => type.props.get(key)!.handler && record.given.includes(key))) return true;
+  if (isUnused(object) && keys.every((key) => type.props.get(key)!.handler && record.given.includes(key))) return true;
   const node = graph.nodes.get(record.address);
   // With the code gone, a setting that was applied still holds.
   if (!node) return keys.every((key) => type.props.get(key)!.setting && equal(record.props[key], off[key]));
@@ -82,10 +83,10 @@ function isLifted(object: Incarnation, { graph, inventory }: Removals): boolean 
   );
 }
 
-function refusal(object: Incarnation, removals: Removals, reason: string, fix: string): Problem {
-  const { graph, decisions, doomed, inventory } = removals;
+function refusal(object: ResourceInstance, changes: Changes, reason: string, fix: string): Problem {
+  const { graph, decisions, removed, inventory } = changes;
   const { address } = object.record;
-  const isDeleted = doomed.get(object) === "delete" || takerOf(object, doomed, inventory);
+  const isDeleted = removed.get(object) === "delete" || deletedParent(object, removed, inventory);
   const verb = decisions.has(address) ? "replace" : isDeleted ? "delete" : "forget";
   const node = graph.nodes.get(address);
   return {

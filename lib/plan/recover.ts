@@ -1,19 +1,19 @@
 /** Rebuilds lost records from the marks in the cloud and from the code. It only reads. */
 import type { ResourceType } from "../model/define.ts";
-import { attemptAll } from "../model/errors.ts";
+import { attemptAll } from "../util/errors.ts";
 import type { Node } from "../model/node.ts";
 import { placeOf } from "../model/resource.ts";
 import { hasUnknown, someLeaf } from "../model/values.ts";
-import { identityOf, type Incarnation } from "../world/incarnation.ts";
-import { isRetained, otherOwner, placeKey, type Unrecorded } from "../world/ownership.ts";
-import type { Desired } from "../world/recording.ts";
-import type { Session } from "../world/sessions.ts";
-import type { Read } from "../world/world.ts";
-import { isIdentified, readCandidate } from "./adopt.ts";
-import { desire } from "./desire.ts";
+import { identityOf, type ResourceInstance } from "../runtime/instance.ts";
+import { isRetained, otherOwner, placeKey, type Unrecorded } from "../runtime/ownership.ts";
+import type { Desired } from "../runtime/recording.ts";
+import type { Session } from "../runtime/sessions.ts";
+import type { Read } from "../runtime/runtime.ts";
+import { isIdentified, readCandidate } from "../runtime/adoption.ts";
+import { desiredProps } from "../runtime/desired.ts";
 import { diff, type Difference } from "./diff.ts";
 import { declaredAddresses, declaredPlaces, searchEverywhere } from "./ownership.ts";
-import type { Refreshed, Survey } from "./refresh.ts";
+import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
 import { complete, relink } from "./relink.ts";
 
 /** What `state recover` found. */
@@ -26,18 +26,18 @@ export interface Recovery {
 
 export interface Rebuilt extends Recovery {
   /** The records to write, and those that they take the place of. */
-  readonly changed: readonly Incarnation[];
-  readonly superseded: readonly Incarnation[];
+  readonly changed: readonly ResourceInstance[];
+  readonly superseded: readonly ResourceInstance[];
   readonly stateId: string;
 }
 
 export async function rebuild(
-  survey: Survey,
-  refreshed: Refreshed,
+  input: PlanInput,
+  refreshed: RefreshResult,
   otherTypes: readonly ResourceType[],
 ): Promise<Rebuilt> {
-  const found = await searchEverywhere(survey.world, refreshed, await declaredPlaces(survey, () => true), otherTypes);
-  return await new Rebuilder(survey, refreshed, found).run();
+  const found = await searchEverywhere(input.runtime, refreshed, await declaredPlaces(input, () => true), otherTypes);
+  return await new Rebuilder(input, refreshed, found).run();
 }
 
 class Rebuilder {
@@ -47,7 +47,7 @@ class Rebuilder {
   /** The objects that may be taken, by place. */
   readonly #pool: ReadonlyMap<string, Unrecorded[]>;
   readonly #taken = new Set<Unrecorded>();
-  readonly #recovered = new Map<Incarnation, Node>();
+  readonly #recovered = new Map<ResourceInstance, Node>();
   readonly #identities: Set<string>;
   readonly #reasons = new Map<string, string>();
   /** The ids that an address could have, where marks have no address. */
@@ -56,12 +56,12 @@ class Rebuilder {
   readonly #resolved = new Map<string, Promise<unknown>>();
 
   constructor(
-    private readonly survey: Survey,
-    private readonly refreshed: Refreshed,
+    private readonly input: PlanInput,
+    private readonly refreshed: RefreshResult,
     private readonly found: readonly Unrecorded[],
   ) {
-    this.#addressOf = declaredAddresses(survey.graph);
-    this.#read = survey.world.reader(refreshed.round);
+    this.#addressOf = declaredAddresses(input.graph);
+    this.#read = input.runtime.reader(refreshed.cache);
     this.#identities = new Set(Array.from(refreshed.inventory, identityOf));
     this.#stateIds = this.#chooseStates();
     const isOurs = ({ mark: { state } }: Unrecorded): boolean => !state || this.#stateIds.has(state);
@@ -69,7 +69,7 @@ class Rebuilder {
   }
 
   async run(): Promise<Rebuilt> {
-    const { graph, world } = this.survey;
+    const { graph, runtime } = this.input;
     const { inventory, gone } = this.refreshed;
     do {
       const done = new Set(this.#recovered.values());
@@ -89,7 +89,7 @@ class Rebuilder {
     const superseded = gone.filter(({ record }) => addresses.has(record.address));
     const relinked = relink(inventory, superseded);
 
-    const ownId = world.sessions.stateId;
+    const ownId = runtime.sessions.stateId;
     const lacking = [...graph.nodes.keys()].filter((address) => !inventory.current(address));
     return {
       changed: [...this.#recovered.keys(), ...relinked],
@@ -113,32 +113,32 @@ class Rebuilder {
 
   /** Two states never merge. One that holds no marked object takes the id that most of the declared objects bear. */
   #chooseStates(): Set<string | undefined> {
-    const { world } = this.survey;
-    const held = [...this.refreshed.inventory].filter((object) => !otherOwner(object, world))
+    const { runtime } = this.input;
+    const held = [...this.refreshed.inventory].filter((object) => !otherOwner(object, runtime))
       .flatMap(({ live }) => live?.mark?.state ?? []);
-    if (held.length > 0) return new Set([...held, world.sessions.stateId]);
+    if (held.length > 0) return new Set([...held, runtime.sessions.stateId]);
     const declared = this.found.filter((each) => this.#addressOf(each.mark.address) && !isRetained(each));
     const groups = [...Map.groupBy(declared, ({ mark }) => mark.state)].sort(([, a], [, b]) => b.length - a.length);
     return new Set(groups.slice(0, 1).map(([id]) => id));
   }
 
   async #recover(node: Node): Promise<void> {
-    const { world, graph } = this.survey;
+    const { runtime, graph } = this.input;
     const { type, address } = node;
     const current = this.refreshed.inventory.current(address);
-    if (!type.does.list && (current || !this.#hasOwnedTarget(node))) {
-      const fix = type.does.locate
+    if (!type.behaviour.list && (current || !this.#hasOwnedTarget(node))) {
+      const fix = type.behaviour.locate
         ? "If it is there, take it back with `adopt: true`."
         : "The next apply makes or runs it.";
       this.#reasons.set(address, `it bears no mark. ${fix}`);
       return;
     }
-    const session = await world.sessions.declared(type, graph.configs.get(address), world.signal);
+    const session = await runtime.sessions.declared(type, graph.configs.get(address), runtime.signal);
     this.#reasons.set(address, "no object was found for it. The next apply makes one.");
-    await (type.does.list ? this.#recoverMarked(node, session, current) : this.#recoverUnmarked(node, session));
+    await (type.behaviour.list ? this.#recoverMarked(node, session, current) : this.#recoverUnmarked(node, session));
   }
 
-  async #recoverMarked(node: Node, session: Session, current: Incarnation | undefined): Promise<void> {
+  async #recoverMarked(node: Node, session: Session, current: ResourceInstance | undefined): Promise<void> {
     const pool = this.#pool.get(placeKey({ type: node.type, session })) ?? [];
     const named = pool.filter(({ mark }) => this.#addressOf(mark.address) === node.address);
     const nameless = current ? [] : pool.filter(({ mark }) => !this.#addressOf(mark.address));
@@ -200,10 +200,10 @@ class Rebuilder {
 
   /** An object that bears no mark is ours if its parent is, or if it is just as declared and uses an object of ours. */
   async #recoverUnmarked(node: Node, session: Session): Promise<void> {
-    const { world } = this.survey;
+    const { runtime } = this.input;
     const desired = await this.#desire(node, session);
-    const ctx = world.context(session, undefined, this.refreshed.round);
-    const id = isIdentified(node, desired) && await node.type.does.locate!(ctx, desired.props);
+    const ctx = runtime.context(session, undefined, this.refreshed.cache);
+    const id = isIdentified(node, desired) && await node.type.behaviour.locate!(ctx, desired.props);
     const object = id && await this.#candidate(node, desired, session, id);
     if (!object || this.#identities.has(identityOf(object))) return;
     if (!this.#hasOwnedTarget(node, ["parent"]) && (await this.#differences(node, object)).length > 0) {
@@ -214,20 +214,20 @@ class Rebuilder {
   }
 
   #hasOwnedTarget({ type, edges }: Node, kinds: readonly string[] = ["parent", "use"]): boolean {
-    return Boolean(type.does.locate) && edges.some(({ kind, target }) => {
+    return Boolean(type.behaviour.locate) && edges.some(({ kind, target }) => {
       const object = kinds.includes(kind) ? this.refreshed.inventory.current(target.address) : undefined;
       return object?.type.provider === type.provider && Boolean(object.live?.mark?.owner) &&
-        (this.#recovered.has(object) || !otherOwner(object, this.survey.world));
+        (this.#recovered.has(object) || !otherOwner(object, this.input.runtime));
     });
   }
 
-  #desire(node: Node, session: Session, current?: Incarnation): Promise<Desired> {
-    const { world } = this.survey;
-    const { inventory, round } = this.refreshed;
-    return desire(node, {
+  #desire(node: Node, session: Session, current?: ResourceInstance): Promise<Desired> {
+    const { runtime } = this.input;
+    const { inventory, cache } = this.refreshed;
+    return desiredProps(node, {
       outputs: inventory.outputs,
-      ctx: world.context(session, undefined, round),
-      redactor: world.surroundings.redactor,
+      ctx: runtime.context(session, undefined, cache),
+      redactor: runtime.environment.redactor,
       settings: session.settings,
       current,
       inventory,
@@ -242,22 +242,22 @@ class Rebuilder {
     session: Session,
     id: string,
     token?: string,
-  ): Promise<Incarnation | undefined> {
+  ): Promise<ResourceInstance | undefined> {
     const { inventory } = this.refreshed;
-    return readCandidate({ node, desired, session, inventory, token }, id, this.survey.world, this.#read);
+    return readCandidate({ node, desired, session, inventory, token }, id, this.input.runtime, this.#read);
   }
 
   /** What is known to differ from the code. What waits for a resource that has yet to be recovered does not count. */
-  async #differences(node: Node, object: Incarnation): Promise<Difference[]> {
+  async #differences(node: Node, object: ResourceInstance): Promise<Difference[]> {
     const desired = await this.#desire(node, object.session!, object);
-    const unlinked: Incarnation = { ...object, record: { ...object.record, links: [], status: "ready" } };
+    const unlinked: ResourceInstance = { ...object, record: { ...object.record, links: [], status: "ready" } };
     return diff(node, desired, unlinked, this.refreshed.inventory.outputs).differences
       .filter(({ key, after, effect }) =>
         effect !== "record" && (!hasUnknown(after) || node.type.props.get(key)!.link?.kind === "parent")
       );
   }
 
-  #add(object: Incarnation, node: Node, generation: number): void {
+  #add(object: ResourceInstance, node: Node, generation: number): void {
     const { inventory } = this.refreshed;
     const { record } = object;
     // A create that was sent twice leaves two objects with one token.

@@ -2,12 +2,12 @@
 import type { Node } from "../model/node.ts";
 import { hasUnknown, mapValues, someLeaf } from "../model/values.ts";
 import type { Link } from "../state/record.ts";
-import { type Incarnation, observed, outputOf, withSecrets } from "../world/incarnation.ts";
-import type { Inventory } from "../world/inventory.ts";
-import { type Desired, linksOf } from "../world/recording.ts";
+import { observed, outputOf, type ResourceInstance, withSecrets } from "../runtime/instance.ts";
+import type { Inventory } from "../runtime/inventory.ts";
+import { type Desired, linksOf } from "../runtime/recording.ts";
 
 /** What cannot be read back is taken to be as declared. */
-export function complete(object: Incarnation, node: Node, desired: Desired, inventory: Inventory): void {
+export function complete(object: ResourceInstance, node: Node, desired: Desired, inventory: Inventory): void {
   const { record, type, live } = object;
   const props = mapValues(
     { ...record.props, ...desired.props },
@@ -20,7 +20,7 @@ export function complete(object: Incarnation, node: Node, desired: Desired, inve
 }
 
 /** The declared links, each to the half of a replacement that the object holds. */
-function linksAsFound(object: Incarnation, node: Node, inventory: Inventory): Link[] {
+function linksAsFound(object: ResourceInstance, node: Node, inventory: Inventory): Link[] {
   return linksOf(node, inventory, () => true).map((link) => {
     const halves = inventory.at(inventory.get(link.token)!.record.address);
     return { ...link, token: halves.find((half) => names(object, link, half))?.record.token ?? link.token };
@@ -28,7 +28,7 @@ function linksAsFound(object: Incarnation, node: Node, inventory: Inventory): Li
 }
 
 /** A record from an older export may link to an object that has been replaced since, and point at its successor. Returns those that did. */
-export function relink(inventory: Inventory, superseded: readonly Incarnation[]): Incarnation[] {
+export function relink(inventory: Inventory, superseded: readonly ResourceInstance[]): ResourceInstance[] {
   const successors = new Map(superseded.map(({ record }) => [record.token, inventory.current(record.address)!]));
   return [...inventory].filter((object) => {
     const { record } = object;
@@ -48,6 +48,6 @@ export function relink(inventory: Inventory, superseded: readonly Incarnation[])
 }
 
 /** Whether the prop of a link holds the target's id now. */
-function names(object: Incarnation, { prop, by = "id" }: Link, target: Incarnation): boolean {
+function names(object: ResourceInstance, { prop, by = "id" }: Link, target: ResourceInstance): boolean {
   return someLeaf(observed(object)[prop], (leaf) => leaf === outputOf(target, by).value);
 }

@@ -1,5 +1,5 @@
 import type { NamedHandler, ResourceType } from "../model/define.ts";
-import type { Incarnation } from "../world/incarnation.ts";
+import type { ResourceInstance } from "../runtime/instance.ts";
 import type { Decision } from "./decision.ts";
 
 export type Work =
@@ -8,13 +8,23 @@ export type Work =
   /** A window is opened in a step of its own only for staged triggers. Otherwise the first handler's step opens it. */
   | { readonly kind: "open" | "close"; readonly decision: Decision; readonly staged: Staged }
   | Update
-  | { readonly kind: "delete" | "forget"; readonly object: Incarnation }
-  | { readonly kind: "release"; readonly object: Incarnation; readonly prop: string; readonly target: Incarnation }
+  | { readonly kind: "delete" | "forget"; readonly object: ResourceInstance }
+  | {
+    readonly kind: "release";
+    readonly object: ResourceInstance;
+    readonly prop: string;
+    readonly target: ResourceInstance;
+  }
   /** Lets go of a prop's value, which one of `partners` or a new object is about to take. */
-  | { readonly kind: "trade"; readonly decision: Decision; readonly prop: string; readonly partners: Incarnation[] }
+  | {
+    readonly kind: "trade";
+    readonly decision: Decision;
+    readonly prop: string;
+    readonly partners: ResourceInstance[];
+  }
   /** Takes `member` out of service for its restart, by opening the window of `object`. `restore` closes that. */
-  | { readonly kind: "suspend"; readonly object: Incarnation; readonly member: Incarnation }
-  | { readonly kind: "restore"; readonly object: Incarnation }
+  | { readonly kind: "suspend"; readonly object: ResourceInstance; readonly member: ResourceInstance }
+  | { readonly kind: "restore"; readonly object: ResourceInstance }
   /** Reads outputs that a change to another object affects. */
   | { readonly kind: "reread" }
   /** Does nothing. It lets many steps wait for many others without an edge for each pair. */
@@ -25,13 +35,13 @@ export interface Update {
   readonly decision: Decision;
   readonly handler: NamedHandler;
   /** Targets that stay in a list for now, and are released once their users have moved on. */
-  readonly lingering: { readonly prop: string; readonly target: Incarnation }[];
+  readonly lingering: { readonly prop: string; readonly target: ResourceInstance }[];
 }
 
 /** The triggers that change inside an object's window. */
 export interface Staged {
   readonly changed: readonly Decision[];
-  readonly deleted: readonly Incarnation[];
+  readonly deleted: readonly ResourceInstance[];
 }
 
 export interface Step {
@@ -45,7 +55,7 @@ export interface Chain {
   readonly decision: Decision;
   readonly first: Step;
   /** After it the object has its id. Absent if it has one already. */
-  readonly birth?: Step;
+  readonly create?: Step;
   /** The step that waits for what a prop refers to, for each prop whose handler runs. */
   readonly waiters: ReadonlyMap<string, Step>;
   readonly updates: ReadonlyMap<string, Step>;
@@ -68,7 +78,7 @@ export function isVisible({ work }: Step): boolean {
 export function describeStep({ work }: Step): string {
   if (work.kind === "update") return `${work.decision.action === "create" ? "set" : "update"} ${work.handler.name}`;
   if (work.kind === "open") return openingOf(work.decision.node.type);
-  if (work.kind === "close") return work.decision.node.type.does.window!.closing;
+  if (work.kind === "close") return work.decision.node.type.behaviour.window!.closing;
   if (work.kind === "release") return `release ${work.target.record.address}`;
   if (work.kind === "trade") return `release ${work.prop}`;
   if (work.kind === "suspend") return `${openingOf(work.object.type)} ${work.member.record.address}`;
@@ -76,5 +86,5 @@ export function describeStep({ work }: Step): string {
 }
 
 function openingOf(type: ResourceType): string {
-  return type.does.window!.opening ?? "open";
+  return type.behaviour.window!.opening ?? "open";
 }

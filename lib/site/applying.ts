@@ -2,25 +2,25 @@
 import { Apply } from "../apply/apply.ts";
 import { ApplyError, type ApplyEvent, type Summary } from "../apply/events.ts";
 import { Journal } from "../apply/journal.ts";
-import { DavitError, interrupted, isDavitError } from "../model/errors.ts";
+import { DavitError, interrupted, isDavitError } from "../util/errors.ts";
 import { mapValues } from "../model/values.ts";
 import { type CheckReport, findDrift, findUnfinished } from "../plan/drift.ts";
 import type { Allowance } from "../plan/guard.ts";
 import { makesObject } from "../plan/decision.ts";
 import { declaredPlaces, recheckOwnership, searchEverywhere, summarizeUnrecorded } from "../plan/ownership.ts";
 import { JSON_VERSION } from "../plan/plan.ts";
-import { refresh, type Refreshed } from "../plan/refresh.ts";
-import { checkGlobs, scopeOf } from "../plan/scope.ts";
+import { refresh, type RefreshResult } from "../runtime/refresh.ts";
+import { checkGlobs, selectTargets } from "../plan/targets.ts";
 import { maskHistory } from "../state/history.ts";
 import type { Lease, LockOptions } from "../state/lease.ts";
 import { hasObject } from "../state/record.ts";
 import { hasSecrets } from "../state/sealing.ts";
 import type { Snapshot } from "../state/store.ts";
 import { Writer } from "../state/writer.ts";
-import { secretOutputs } from "../world/incarnation.ts";
-import { areStillEmpty } from "../world/recovery.ts";
-import { siblingsOf } from "../world/types.ts";
-import { World } from "../world/world.ts";
+import { secretOutputs } from "../runtime/instance.ts";
+import { areStillEmpty } from "../runtime/intents.ts";
+import { siblingsOf } from "../runtime/types.ts";
+import { Runtime } from "../runtime/runtime.ts";
 import { type Draft, graphIfAny, type PlanOptions, survey } from "./planning.ts";
 import type { Setup } from "./setup.ts";
 
@@ -45,19 +45,19 @@ export async function applyDraft(
   options: ApplyOptions,
 ): Promise<Summary> {
   const { store, locker, vault, redactor } = setup;
-  const { plan, blueprint, snapshot, storedOutputs, ids } = draft;
-  if (!await isCurrent(setup, blueprint, snapshot, options.signal)) {
+  const { plan, execution, snapshot, storedOutputs, ids } = draft;
+  if (!await isCurrent(setup, execution, snapshot, options.signal)) {
     throw new DavitError("The state has changed since this plan was made. Make a new plan.", { kind: "refused" });
   }
   refuseThrowawayState(setup, draft);
-  const world = new World(setup.sessions, options.signal ?? new AbortController().signal, true);
-  await recheckOwnership(blueprint, world, world.surroundings.clock.now() - draft.madeAt > SEARCH_AGAIN_AFTER);
+  const runtime = new Runtime(setup.sessions, options.signal ?? new AbortController().signal, true);
+  await recheckOwnership(execution, runtime, runtime.environment.clock.now() - draft.madeAt > SEARCH_AGAIN_AFTER);
   if (needsKey(draft)) await vault.prepare();
   if (options.signal?.aborted) throw interrupted();
 
   await setup.origin.remember(lease);
   const writer = new Writer(store, lease, snapshot);
-  const apply = new Apply({ ...options, blueprint, ids, storedOutputs, lease, writer, vault });
+  const apply = new Apply({ ...options, plan: execution, ids, storedOutputs, lease, writer, vault });
   let states = new Map<string, string>();
   const counts = mapValues(Object.groupBy(plan.changes, ({ action }) => action), (changes) => changes.length);
   const changes = (): { address: string; action: string; state?: string }[] =>
@@ -83,8 +83,8 @@ export async function applyDraft(
 }
 
 /** The next job starts without this one's files, and the only record of the new objects would be gone. */
-function refuseThrowawayState({ stateIsThrowaway }: Setup, { snapshot, blueprint }: Draft): void {
-  const inCloud = blueprint.decisions.values().find((each) =>
+function refuseThrowawayState({ stateIsThrowaway }: Setup, { snapshot, execution }: Draft): void {
+  const inCloud = execution.decisions.values().find((each) =>
     makesObject(each) && Object.keys(each.session.location).length > 0
   );
   if (!stateIsThrowaway || snapshot.meta.serial > 0 || !inCloud) return;
@@ -104,18 +104,18 @@ async function eraseSecrets({ store, redactor }: Setup, lease: Lease): Promise<v
 /** Under the lock: whether what a refresh concluded still holds. */
 async function isCurrent(
   setup: Setup,
-  { inventory, gone }: Refreshed,
+  { inventory, gone }: RefreshResult,
   { meta }: Snapshot,
   signal?: AbortSignal,
 ): Promise<boolean> {
   if ((await setup.store.meta()).serial !== meta.serial) return false;
-  const world = new World(setup.sessions, signal ?? new AbortController().signal);
-  return await areStillEmpty(world, [...inventory, ...gone]);
+  const runtime = new Runtime(setup.sessions, signal ?? new AbortController().signal);
+  return await areStillEmpty(runtime, [...inventory, ...gone]);
 }
 
-function needsKey({ plan, blueprint }: Draft): boolean {
+function needsKey({ plan, execution }: Draft): boolean {
   return plan.outputs.some(({ secret }) => secret) ||
-    blueprint.decisions.values().some(({ node, desired, session, current }) =>
+    execution.decisions.values().some(({ node, desired, session, current }) =>
       desired.secret.size > 0 || (current && hasSecrets(current.record)) || session.settings.secret ||
       secretOutputs(node.type, []).length > 0
     );
@@ -129,10 +129,10 @@ export async function check(setup: Setup, options: CheckOptions): Promise<CheckR
   const { records, snapshot } = surveyed;
   const { target, exclude } = options;
   checkGlobs({ "--target": target, "--exclude": exclude }, [...graph.nodes.keys(), ...records.map((r) => r.address)]);
-  const { reads } = scopeOf(options, graph, records, new Set());
+  const { reads } = selectTargets(options, graph, records, new Set());
   const refreshed = await refresh(surveyed, reads);
   const otherTypes = options.allTypes ? await siblingsOf(surveyed.types.values(), setup.code.builtins) : [];
-  const found = await searchEverywhere(surveyed.world, refreshed, await declaredPlaces(surveyed, reads), otherTypes);
+  const found = await searchEverywhere(surveyed.runtime, refreshed, await declaredPlaces(surveyed, reads), otherTypes);
   // What an apply has made since the state was loaded is not lost.
   const isStale = found.length > 0 && (await store.meta()).serial !== snapshot.meta.serial;
   const { inventory, gone } = refreshed;

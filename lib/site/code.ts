@@ -1,13 +1,13 @@
 /** A deployment's code, with its variables, and the graph that they give. */
 import { type Deployment, readModule, stageOptions } from "../model/deployment.ts";
-import { DavitError, isDavitError, messageOf } from "../model/errors.ts";
-import { siteOf } from "../model/frames.ts";
+import { DavitError, isDavitError, messageOf } from "../util/errors.ts";
+import { siteOf } from "../util/frames.ts";
 import { collect, type Graph } from "../model/graph.ts";
 import { type Declaration, takeLooseDeclarations, watchDeclarations } from "../model/resource.ts";
-import { findStrays } from "../model/strays.ts";
+import { findStrays } from "../model/unexported.ts";
 import { equal, isPlainObject, type Props } from "../model/values.ts";
 import { parseVars } from "../model/vars.ts";
-import type { Builtins } from "../world/types.ts";
+import type { Builtins } from "../runtime/types.ts";
 import type { InternalOptions, OpenOptions } from "./options.ts";
 
 export class Code {
@@ -87,7 +87,7 @@ export class Code {
     });
     return {
       ...graph,
-      strays: areOurs ? findStrays(graph, [...inBuild, ...all], []) : findStrays(graph, inBuild, all),
+      unexported: areOurs ? findStrays(graph, [...inBuild, ...all], []) : findStrays(graph, inBuild, all),
     };
   }
 }

@@ -1,5 +1,5 @@
 /** Takes the lock for a piece of work, and leaves an entry in the history. */
-import { DavitError, isInterruption, messageOf } from "../model/errors.ts";
+import { DavitError, isInterruption, messageOf } from "../util/errors.ts";
 import type { Env } from "../model/provider.ts";
 import type { Redactor } from "../model/redactor.ts";
 import { type HistoryEntry, historyWrite } from "../state/history.ts";

@@ -3,7 +3,7 @@ import type { ProviderConfig } from "../model/provider.ts";
 import type { Declaration } from "../model/resource.ts";
 import type { Database } from "../state/database.ts";
 import type { LeaseTiming } from "../state/lease.ts";
-import type { Builtins } from "../world/types.ts";
+import type { Builtins } from "../runtime/types.ts";
 
 export interface OpenOptions {
   /** Tells this deployment from others in one database. It wins over the module's own. */

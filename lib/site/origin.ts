@@ -3,7 +3,7 @@
  * finds the state of a file that no longer loads.
  */
 import { basename, dirname, join, parse, relative, sep } from "node:path";
-import { DavitError } from "../model/errors.ts";
+import { DavitError } from "../util/errors.ts";
 import type { Graph } from "../model/graph.ts";
 import { equal } from "../model/values.ts";
 import { database, IN_MEMORY } from "../state/database.ts";

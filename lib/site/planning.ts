@@ -1,20 +1,20 @@
 /** Loads state, reads the world and makes a plan. None of it writes anything. */
 import { setMaxListeners } from "node:events";
-import { failOn, isDavitError } from "../model/errors.ts";
+import { failOn, isDavitError } from "../util/errors.ts";
 import { emptyGraph, type Graph } from "../model/graph.ts";
 import { placeOf } from "../model/resource.ts";
-import { describe, some } from "../plan/describe.ts";
+import { describe, some } from "../plan/describe/describe.ts";
 import { findMoves } from "../plan/moves.ts";
-import type { Selection } from "../plan/options.ts";
+import type { Selection } from "../plan/selection.ts";
 import { checkOwnership } from "../plan/ownership.ts";
 import { JSON_VERSION, type Plan } from "../plan/plan.ts";
-import { type Blueprint, makeBlueprint } from "../plan/planner.ts";
-import type { Survey } from "../plan/refresh.ts";
+import { type ExecutionPlan, makePlan } from "../plan/planner.ts";
+import type { PlanInput } from "../runtime/refresh.ts";
 import type { Step } from "../plan/step.ts";
 import { openOutputs, openRecords, type OutputValues } from "../state/sealing.ts";
 import type { Snapshot, Store } from "../state/store.ts";
-import { typesOf } from "../world/types.ts";
-import { World } from "../world/world.ts";
+import { typesOf } from "../runtime/types.ts";
+import { Runtime } from "../runtime/runtime.ts";
 import type { Setup } from "./setup.ts";
 
 export interface PlanOptions extends Selection {
@@ -24,14 +24,18 @@ export interface PlanOptions extends Selection {
 /** A plan with all that applying it takes. */
 export interface Draft {
   readonly plan: Plan;
-  readonly blueprint: Blueprint;
+  readonly execution: ExecutionPlan;
   readonly snapshot: Snapshot;
   readonly storedOutputs: OutputValues;
   readonly ids: ReadonlyMap<Step, number>;
   readonly madeAt: number;
 }
 
-export async function survey(setup: Setup, graph: Graph, stop?: AbortSignal): Promise<Survey & { snapshot: Snapshot }> {
+export async function survey(
+  setup: Setup,
+  graph: Graph,
+  stop?: AbortSignal,
+): Promise<PlanInput & { snapshot: Snapshot }> {
   const { store, vault, sessions } = setup;
   const snapshot = await store.load();
   sessions.stateId = snapshot.meta.id;
@@ -43,7 +47,7 @@ export async function survey(setup: Setup, graph: Graph, stop?: AbortSignal): Pr
   setMaxListeners(0, signal);
   await sessions.forgetFailures();
   return {
-    world: new World(sessions, signal, true),
+    runtime: new Runtime(sessions, signal, true),
     graph,
     types,
     records,
@@ -71,9 +75,9 @@ export async function draft(setup: Setup, options: PlanOptions): Promise<Draft> 
   const { snapshot, ...surveyed } = await survey(setup, graph, signal);
   if (!destroy) refuseStrays(surveyed);
   const storedOutputs = await openOutputs(snapshot.outputs, vault);
-  const blueprint = await makeBlueprint(surveyed, selection);
-  const unrecorded = await checkOwnership(blueprint, async () => (await store.meta()).serial !== snapshot.meta.serial);
-  const { ids, ...description } = describe(blueprint, storedOutputs);
+  const execution = await makePlan(surveyed, selection);
+  const unrecorded = await checkOwnership(execution, async () => (await store.meta()).serial !== snapshot.meta.serial);
+  const { ids, ...description } = describe(execution, storedOutputs);
   const plan: Plan = {
     version: JSON_VERSION,
     name: store.name,
@@ -84,14 +88,14 @@ export async function draft(setup: Setup, options: PlanOptions): Promise<Draft> 
     ...description,
     warnings: [...warnings, ...await hintAtNeighbours(store, snapshot), ...unrecorded, ...description.warnings],
   };
-  return { plan, blueprint, snapshot, storedOutputs, ids, madeAt: setup.sessions.surroundings.clock.now() };
+  return { plan, execution, snapshot, storedOutputs, ids, madeAt: setup.sessions.environment.clock.now() };
 }
 
 /** A forgotten `export` must not cost an object. */
-function refuseStrays({ graph, records }: Survey): void {
+function refuseStrays({ graph, records }: PlanInput): void {
   const held = new Set(records.filter(({ id }) => id).map(({ address }) => address));
   failOn(
-    graph.strays.filter(({ address }) => held.has(address) && !graph.nodes.has(address)).map((stray) => ({
+    graph.unexported.filter(({ address }) => held.has(address) && !graph.nodes.has(address)).map((stray) => ({
       ...placeOf(stray),
       message: "It is declared, but no export reaches it, so it would be deleted. Export it, or remove its code.",
     })),

@@ -2,12 +2,12 @@
 import { matcher } from "../model/address.ts";
 import { type Constructor, typeOf } from "../model/define.ts";
 import type { Context, Subject } from "../model/definition.ts";
-import { DavitError } from "../model/errors.ts";
-import { didYouMean } from "../model/suggest.ts";
+import { DavitError } from "../util/errors.ts";
+import { didYouMean } from "../util/suggest.ts";
 import type { Props } from "../model/values.ts";
-import { refresh } from "../plan/refresh.ts";
-import { scopeOf } from "../plan/scope.ts";
-import { subjectOf } from "../world/incarnation.ts";
+import { refresh } from "../runtime/refresh.ts";
+import { selectTargets } from "../plan/targets.ts";
+import { subjectOf } from "../runtime/instance.ts";
 import { graphIfAny, type PlanOptions, survey } from "./planning.ts";
 import type { Setup } from "./setup.ts";
 
@@ -42,11 +42,11 @@ export async function reach<Written, Outputs>(
 
   const { inventory } = await refresh(
     surveyed,
-    scopeOf({ target: addresses }, graph, surveyed.records, new Set()).reads,
+    selectTargets({ target: addresses }, graph, surveyed.records, new Set()).reads,
   );
   return addresses.map((address) => {
     const object = inventory.current(address);
     if (!object) throw new DavitError(`${address} is gone. Apply the deployment to make it again.`);
-    return { subject: subjectOf(object) as Subject<Props, Outputs>, ctx: surveyed.world.context(object.session!) };
+    return { subject: subjectOf(object) as Subject<Props, Outputs>, ctx: surveyed.runtime.context(object.session!) };
   });
 }

@@ -1,10 +1,10 @@
 /** Answers from state alone. The key is needed only to reveal a secret. */
 import { isWithin } from "../model/address.ts";
-import { DavitError } from "../model/errors.ts";
+import { DavitError } from "../util/errors.ts";
 import type { Location } from "../model/provider.ts";
 import { MASK } from "../model/redactor.ts";
 import { HiddenSecret } from "../model/ref.ts";
-import { didYouMean } from "../model/suggest.ts";
+import { didYouMean } from "../util/suggest.ts";
 import { type Json, mapValues, sorted } from "../model/values.ts";
 import type { StoredRecord } from "../state/record.ts";
 import { openOutputs, openRecords } from "../state/sealing.ts";

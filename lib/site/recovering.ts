@@ -3,11 +3,11 @@ import { Journal } from "../apply/journal.ts";
 import { hasUnknown, pick } from "../model/values.ts";
 import { evaluateOutputs } from "../plan/outputs.ts";
 import { rebuild, type Recovery } from "../plan/recover.ts";
-import { refresh } from "../plan/refresh.ts";
+import { refresh } from "../runtime/refresh.ts";
 import type { Lease, LockOptions } from "../state/lease.ts";
 import { hasSecrets, openOutputs } from "../state/sealing.ts";
 import { Writer } from "../state/writer.ts";
-import { siblingsOf } from "../world/types.ts";
+import { siblingsOf } from "../runtime/types.ts";
 import { survey } from "./planning.ts";
 import type { Setup } from "./setup.ts";
 

@@ -1,6 +1,6 @@
 /** Edits to state that touch no object. Records stay sealed, so none of them needs the key. */
 import { isWithin, NAME, NAME_RULE } from "../model/address.ts";
-import { DavitError } from "../model/errors.ts";
+import { DavitError } from "../util/errors.ts";
 import { historyWrite } from "../state/history.ts";
 import type { Lease } from "../state/lease.ts";
 import type { StoredRecord } from "../state/record.ts";
@@ -54,7 +54,7 @@ export async function forgetRecords(store: Store, lease: Lease, addresses: reado
 }
 
 export async function importRecords(setup: Setup, lease: Lease, document: Export, force: boolean): Promise<Repair> {
-  const { store, origin, sessions: { surroundings: { owner, unnamedOwner } } } = setup;
+  const { store, origin, sessions: { environment: { owner, unnamedOwner } } } = setup;
   const { name, stage, outputs, history } = document;
   // An export from before the deployment had a name is its own. Any other's records never become ours.
   const isOurs = (source: string): boolean => source === owner || source === unnamedOwner;

@@ -1,17 +1,17 @@
 /** A plan in a file. It holds no instructions: applying it plans again, and goes on only if the result is the same. */
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { DavitError } from "../model/errors.ts";
+import { DavitError } from "../util/errors.ts";
 import { evaluate, SERIALS } from "../model/evaluate.ts";
 import { emptyGraph } from "../model/graph.ts";
 import { parseDocument } from "../model/limits.ts";
 import { nothingKnown } from "../model/node.ts";
 import { parseProps } from "../model/parse.ts";
 import { canonical, equal, isUnknown, mapLeaves, type Props, Unknown } from "../model/values.ts";
-import { some } from "../plan/describe.ts";
+import { some } from "../plan/describe/describe.ts";
 import { checkFormat, FORMAT, outputsSchema } from "../state/record.ts";
 import { hasSecrets, openOutputs, sealOutputs } from "../state/sealing.ts";
-import { type Incarnation, observed } from "../world/incarnation.ts";
+import { observed, type ResourceInstance } from "../runtime/instance.ts";
 import { type Draft, draft } from "./planning.ts";
 import type { Setup } from "./setup.ts";
 
@@ -55,8 +55,8 @@ export async function savePlan(setup: Setup, made: Draft, { code }: SaveOptions)
 }
 
 /** Of the whole deployment, whatever part of it the plan is about. */
-function mayHoldSecrets({ sessions }: Setup, { blueprint: { graph } }: Draft): boolean {
-  const configs = [...sessions.surroundings.defaults, ...new Set(graph.configs.values())];
+function mayHoldSecrets({ sessions }: Setup, { execution: { graph } }: Draft): boolean {
+  const configs = [...sessions.environment.defaults, ...new Set(graph.configs.values())];
   // Code that does not load cannot be asked. A provider's settings may be credentials that nobody marked.
   return graph === emptyGraph || sessions.anySecret() ||
     evaluate([graph.outputs, configs.map(({ settings }) => settings)], nothingKnown, new Set()).secret ||
@@ -108,9 +108,9 @@ export async function restorePlan(
 /** For each address that the plan changes, a digest of all that the change rests on. */
 async function digestsOf(
   { vault }: Setup,
-  { plan, blueprint: { decisions, inventory } }: Draft,
+  { plan, execution: { decisions, inventory } }: Draft,
 ): Promise<Record<string, string>> {
-  const facts = (object: Incarnation): unknown => [object.record.id, object.record.location, observed(object)];
+  const facts = (object: ResourceInstance): unknown => [object.record.id, object.record.location, observed(object)];
   const digests = new Map<string, Promise<string>>();
   for (const { address } of plan.changes) {
     digests.getOrInsertComputed(address, async () => {

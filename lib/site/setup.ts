@@ -10,7 +10,7 @@ import { database } from "../state/database.ts";
 import { LEASE_TIMING } from "../state/lease.ts";
 import { Store } from "../state/store.ts";
 import { Vault } from "../state/vault.ts";
-import { Sessions } from "../world/sessions.ts";
+import { Sessions } from "../runtime/sessions.ts";
 import { Code } from "./code.ts";
 import { Locker } from "./locking.ts";
 import type { InternalOptions, OpenOptions } from "./options.ts";

@@ -2,7 +2,7 @@
 import { ApplyError, type Summary } from "../apply/events.ts";
 import { withholdCredentials } from "../model/credentials.ts";
 import type { Constructor } from "../model/define.ts";
-import { DavitError } from "../model/errors.ts";
+import { DavitError } from "../util/errors.ts";
 import type { HiddenSecret } from "../model/ref.ts";
 import type { Json } from "../model/values.ts";
 import type { CheckReport } from "../plan/drift.ts";

@@ -2,7 +2,7 @@
 import { join, parse, resolve } from "node:path";
 import { NAME, NAME_RULE } from "../model/address.ts";
 import { stageOptions } from "../model/deployment.ts";
-import { DavitError } from "../model/errors.ts";
+import { DavitError } from "../util/errors.ts";
 import type { Env } from "../model/provider.ts";
 import { IN_MEMORY, isUrl } from "../state/database.ts";
 import type { Code } from "./code.ts";

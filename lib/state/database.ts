@@ -5,7 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { withDeadline } from "../calls/call.ts";
 import { systemClock } from "../calls/clock.ts";
 import { withCredential } from "../model/credentials.ts";
-import { DavitError, isDavitError, messageOf } from "../model/errors.ts";
+import { DavitError, isDavitError, messageOf } from "../util/errors.ts";
 
 export type Key = readonly (string | number)[];
 

@@ -4,7 +4,7 @@
  */
 import { hostname, userInfo } from "node:os";
 import { systemClock } from "../calls/clock.ts";
-import { DavitError } from "../model/errors.ts";
+import { DavitError } from "../util/errors.ts";
 import type { Env } from "../model/provider.ts";
 import type { Check, Write } from "./database.ts";
 import type { Store } from "./store.ts";

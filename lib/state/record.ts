@@ -1,6 +1,6 @@
 /** What state holds. `docs/state.md` describes the format; a change to it needs a new `FORMAT`, a migration and a fixture. */
 import { z } from "zod";
-import { DavitError } from "../model/errors.ts";
+import { DavitError } from "../util/errors.ts";
 
 /** Format 2 only adds fields that may be absent, so format 1 is read as it is, and the next write raises the number. */
 export const FORMAT = 2;

@@ -1,5 +1,5 @@
 /** How one stage of one deployment is laid out in the database, and reading it. */
-import { DavitError } from "../model/errors.ts";
+import { DavitError } from "../util/errors.ts";
 import type { Database, Entry, Key } from "./database.ts";
 import { checkFormat, FORMAT, type StoredOutputs, type StoredRecord } from "./record.ts";
 

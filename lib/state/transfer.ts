@@ -1,7 +1,7 @@
 /** State as one JSON document. Secrets stay encrypted, so neither direction needs the key. */
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { DavitError } from "../model/errors.ts";
+import { DavitError } from "../util/errors.ts";
 import { DOCUMENT_LIMITS, excessOfJson, parseDocument } from "../model/limits.ts";
 import { canonical, formatPath } from "../model/values.ts";
 import { historySchema, readHistory } from "./history.ts";

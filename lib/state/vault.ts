@@ -1,7 +1,7 @@
 /** Finds the key, and encrypts with it. */
 import { createHash, createHmac, hkdfSync } from "node:crypto";
 import { dirname, join } from "node:path";
-import { DavitError, messageOf } from "../model/errors.ts";
+import { DavitError, messageOf } from "../util/errors.ts";
 import type { Env } from "../model/provider.ts";
 import type { Redactor } from "../model/redactor.ts";
 import type { Sealed } from "./record.ts";

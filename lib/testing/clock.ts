@@ -1,5 +1,5 @@
 import type { Clock } from "../calls/clock.ts";
-import { interrupted } from "../model/errors.ts";
+import { interrupted } from "../util/errors.ts";
 
 export interface FakeClock extends Clock {
   advance(ms: number): void;

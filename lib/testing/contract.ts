@@ -80,7 +80,7 @@ export function isComplete({ readBack, exempt }: Inspection): boolean {
 
 /** A type, and those that it expands into. */
 export function withParts(type: ResourceType): ResourceType[] {
-  return [type, ...(type.does.parts ?? []).flatMap((part) => withParts(typeOf(part)!))];
+  return [type, ...(type.behaviour.parts ?? []).flatMap((part) => withParts(typeOf(part)!))];
 }
 
 /** The resource types that a module exports or that those expand into, and whose values no contract reads back. */

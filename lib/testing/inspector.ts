@@ -1,6 +1,6 @@
 /** The checks of a contract that go prop by prop, on the resource under test and on each of its parts. */
 import { type ResourceType, typeOf } from "../model/define.ts";
-import { DavitError } from "../model/errors.ts";
+import { DavitError } from "../util/errors.ts";
 import { equal, sorted } from "../model/values.ts";
 import type { Drift } from "../plan/drift.ts";
 import { agrees, type Observation } from "./compare.ts";
@@ -80,7 +80,7 @@ export class Inspector {
   /** Where a prop is resolved into another, such as content into its digest, drift shows in that one. */
   #keysThatCanDrift(old: Applied, { record, props }: Applied): string[] {
     const [type, exempt = {}] = [this.#types.get(record.type), this.#inspections[record.type]?.exempt];
-    if (!type?.does.read || exempt.drift || exempt["drift by prop"]) return [];
+    if (!type?.behaviour.read || exempt.drift || exempt["drift by prop"]) return [];
     return [...type.props]
       .filter(([key, { handler }]) => handler && !exempt[`drift ${key}`] && resolvedFrom(type, key).length === 0)
       .map(([key]) => key)
@@ -91,12 +91,12 @@ export class Inspector {
 /** Of a prop and what it is resolved into, one is enough. Settings and the type's own bookkeeping are optional. */
 function mustBeRead(type: ResourceType, key: string, found: object): boolean {
   const { inert, derived } = type.props.get(key)!;
-  const sources = type.does.resolve?.[key]?.from;
+  const sources = type.behaviour.resolve?.[key]?.from;
   if (inert || (derived && !sources)) return false;
   return ![...sources ?? [], ...resolvedFrom(type, key)].some((other) => other in found);
 }
 
-function resolvedFrom({ does: { resolve = {} } }: ResourceType, key: string): string[] {
+function resolvedFrom({ behaviour: { resolve = {} } }: ResourceType, key: string): string[] {
   return Object.keys(resolve).filter((derived) => resolve[derived]!.from.includes(key));
 }
 

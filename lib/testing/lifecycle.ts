@@ -1,7 +1,7 @@
 /** The stages in the life of a contract's object. `count` says how many of the scenario's changes have been made. */
 import { isWithin } from "../model/address.ts";
 import { typeOf } from "../model/define.ts";
-import { DavitError } from "../model/errors.ts";
+import { DavitError } from "../util/errors.ts";
 import type { ResourceOptions } from "../model/resource.ts";
 import { difference, equal, type Props } from "../model/values.ts";
 import type { Drift } from "../plan/drift.ts";
@@ -22,7 +22,7 @@ export class Lifecycle implements AsyncDisposable {
 
   constructor(private readonly contract: Contract, private readonly ground: Ground) {
     this.#address = `${nameOf(contract)}.subject`;
-    this.#readsItself = Boolean(typeOf(contract.type)!.does.read);
+    this.#readsItself = Boolean(typeOf(contract.type)!.behaviour.read);
     const types = [contract.type, ...ground.options?.types ?? []];
     this.#bench = new Workbench({ clock: fakeClock(), ...ground.options, types });
     this.#inspector = new Inspector(contract, ground, this.#bench);

@@ -34,7 +34,7 @@ export class Offline {
   }
 
   #type(type: ResourceType): ResourceType {
-    const { normalize = {}, resolve = {} } = type.does;
+    const { normalize = {}, resolve = {} } = type.behaviour;
     const completions = {
       ...mapValues(normalize, (complete) => unlessConnected(complete!)),
       ...mapValues(resolve, (resolver, key) => this.#standIn(`${type.name}.${key}`, resolver!.from)),
@@ -42,7 +42,7 @@ export class Offline {
     return {
       ...type,
       provider: { ...type.provider, connect: () => ({ location: {}, client: OUT_OF_REACH }) },
-      does: { ...type.does, read: undefined, resolve: undefined, normalize: completions },
+      behaviour: { ...type.behaviour, read: undefined, resolve: undefined, normalize: completions },
     };
   }
 

@@ -1,23 +1,23 @@
 /** Plans with no cloud, no credentials and no state. */
-import { attemptAll } from "../model/errors.ts";
+import { attemptAll } from "../util/errors.ts";
 import type { Graph } from "../model/graph.ts";
 import type { Node } from "../model/node.ts";
 import { placeOf } from "../model/resource.ts";
 import { hasUnknown, Imagined, type Props } from "../model/values.ts";
-import { describe } from "../plan/describe.ts";
-import { desire } from "../plan/desire.ts";
+import { describe } from "../plan/describe/describe.ts";
+import { desiredProps } from "../runtime/desired.ts";
 import { findMoves } from "../plan/moves.ts";
 import { evaluateOutputs } from "../plan/outputs.ts";
 import type { Plan } from "../plan/plan.ts";
-import { makeBlueprint } from "../plan/planner.ts";
+import { makePlan } from "../plan/planner.ts";
 import type { OpenOptions } from "../site/options.ts";
 import { setUp } from "../site/setup.ts";
 import { IN_MEMORY } from "../state/database.ts";
 import type { StateRecord } from "../state/record.ts";
-import { type Incarnation, withSecrets } from "../world/incarnation.ts";
-import { Inventory } from "../world/inventory.ts";
-import { type Desired, linksOf, newRecord } from "../world/recording.ts";
-import { World } from "../world/world.ts";
+import { type ResourceInstance, withSecrets } from "../runtime/instance.ts";
+import { Inventory } from "../runtime/inventory.ts";
+import { type Desired, linksOf, newRecord } from "../runtime/recording.ts";
+import { Runtime } from "../runtime/runtime.ts";
 import { Offline } from "./offline.ts";
 
 export interface PreviewOptions extends Pick<OpenOptions, "stage" | "vars"> {
@@ -36,38 +36,38 @@ export type Preview = Pick<Plan, "changes" | "outputs" | "steps" | "warnings">;
 export async function preview(module: object, options: PreviewOptions = {}): Promise<Preview> {
   const { stage, vars, fromVars, from = fromVars && module } = options;
   const offline = new Offline();
-  const load = async (code: object, vars: OpenOptions["vars"]): Promise<[Graph, World]> => {
+  const load = async (code: object, vars: OpenOptions["vars"]): Promise<[Graph, Runtime]> => {
     const setup = setUp(code, { stage, vars, state: IN_MEMORY, env: {} }, { builtins: {}, declared: [] });
-    return [offline.graph(await setup.code.graph()), new World(setup.sessions, new AbortController().signal)];
+    return [offline.graph(await setup.code.graph()), new Runtime(setup.sessions, new AbortController().signal)];
   };
   const [earlier, earlierWorld] = await load(from ?? {}, from && (fromVars ?? vars));
   const deployed = await asDeployed(earlier, earlierWorld);
-  const [graph, world] = await load(module, vars);
+  const [graph, runtime] = await load(module, vars);
 
   const records = Array.from(deployed, ({ record }) => record);
   const types = new Map([...deployed, ...graph.nodes.values()].map(({ type }) => [type.name, type]));
-  const blueprint = await makeBlueprint({ world, graph, types, records, moves: findMoves(graph, records) }, {});
-  const stored = evaluateOutputs(earlier, deployed.outputs, world.surroundings.redactor);
-  const { changes, outputs, steps, warnings } = describe(blueprint, stored);
+  const execution = await makePlan({ runtime, graph, types, records, moves: findMoves(graph, records) }, {});
+  const stored = evaluateOutputs(earlier, deployed.outputs, runtime.environment.redactor);
+  const { changes, outputs, steps, warnings } = describe(execution, stored);
   return { changes: changes.map(({ id: _, ...change }) => change), outputs, steps, warnings };
 }
 
 /** The records that an apply would leave. Each value that a cloud would choose is an unknown, equal only to itself. */
-async function asDeployed(graph: Graph, world: World): Promise<Inventory> {
+async function asDeployed(graph: Graph, runtime: Runtime): Promise<Inventory> {
   const inventory = new Inventory();
-  const objects = new Map<Node, Incarnation>();
+  const objects = new Map<Node, ResourceInstance>();
   const blank: Desired = { props: {}, given: new Set(), secret: new Set(), masks: new Set() };
   // All exist before any is filled in, since a `lazy` reference looks ahead.
   for (const node of graph.nodes.values()) {
-    const session = await world.sessions.declared(node.type, graph.configs.get(node.address), world.signal);
+    const session = await runtime.sessions.declared(node.type, graph.configs.get(node.address), runtime.signal);
     const record = { ...newRecord(node, blank, session, inventory, 0), ...chosenFor(node, blank) };
     objects.set(node, { type: node.type, session, record: { ...record, status: "ready" } });
     inventory.add(objects.get(node)!);
   }
   const fill = async (node: Node): Promise<void> => {
     const object = objects.get(node)!;
-    const [ctx, { redactor }] = [world.context(object.session!), world.surroundings];
-    const desired = await desire(node, {
+    const [ctx, { redactor }] = [runtime.context(object.session!), runtime.environment];
+    const desired = await desiredProps(node, {
       outputs: inventory.outputs,
       inventory,
       ctx,

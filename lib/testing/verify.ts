@@ -1,6 +1,6 @@
 /** The suite that every resource type passes. */
 import { type ResourceType, typeOf } from "../model/define.ts";
-import { DavitError, messageOf } from "../model/errors.ts";
+import { DavitError, messageOf } from "../util/errors.ts";
 import { watchDeclarations } from "../model/resource.ts";
 import type { Props } from "../model/values.ts";
 import { type Contract, withParts } from "./contract.ts";
@@ -27,7 +27,7 @@ export async function verifyContract(contract: Contract): Promise<string[]> {
     made.push(name);
   };
   // A resource that is no more than its parts drifts and disappears through them.
-  const canDrift = type.does.read || (contract.parts && withParts(type).some(({ does }) => does.read));
+  const canDrift = type.behaviour.read || (contract.parts && withParts(type).some(({ behaviour }) => behaviour.read));
   const updated = updates.length;
 
   const original = await ground.inventory();
@@ -35,9 +35,9 @@ export async function verifyContract(contract: Contract): Promise<string[]> {
   await check("create", () => lifecycle.advance(0, "create"));
   for (const [i, edit] of updates.entries()) await check(`update ${Object.keys(edit)}`, () => lifecycle.update(i + 1));
   if (canDrift && updated > 0) await check("drift", () => lifecycle.drift(updated));
-  if (type.does.list) await check("lost state", () => lifecycle.loseState(updated));
+  if (type.behaviour.list) await check("lost state", () => lifecycle.loseState(updated));
   if (canDrift) await check("deleted outside", () => lifecycle.deleteOutside(updated));
-  if (type.does.read && !contract.restoresAdopted) await check("adopt", () => lifecycle.adopt(updated));
+  if (type.behaviour.read && !contract.restoresAdopted) await check("adopt", () => lifecycle.adopt(updated));
   for (const [i, edit] of replacements.entries()) {
     await check(`replace ${Object.keys(edit)}`, () => lifecycle.advance(updated + i + 1, "replace"));
   }

@@ -45,7 +45,9 @@ export const backendService = defineObject({
   }),
   view: ({ loadBalancingScheme, protocol, sessionAffinity, backends = [], ...doc }: BackendService) => ({
     props: {
-      ...{ loadBalancingScheme, protocol, sessionAffinity },
+      loadBalancingScheme,
+      protocol,
+      sessionAffinity,
       backends: sorted(backends.map(({ group }) => pathOf(group))),
       healthCheck: pathOf(doc.healthChecks?.[0]),
       drainingTimeout: (doc.connectionDraining?.drainingTimeoutSec ?? 0) * 1000,

@@ -27,7 +27,9 @@ export const disk = defineObject({
   provides: ({ zone, name }) => name === undefined ? [] : [slot("disk name", zone, name)],
   resolve: { sourceImage: imageResolver },
   body: ({ sizeGb, type, sourceImage, snapshot }, { scope }) => ({
-    ...{ sizeGb, sourceImage, sourceSnapshot: snapshot },
+    sizeGb,
+    sourceImage,
+    sourceSnapshot: snapshot,
     type: type && `${scope}/diskTypes/${type}`,
   }),
   // Its source is not read: Google forgets one that is deleted, and the disk is none the worse.

@@ -70,7 +70,12 @@ export const forwardingRule = defineObject({
   body: async (props, { ctx }) => {
     const { backendService, loadBalancingScheme, portRange, network, subnetwork, allowGlobalAccess } = props;
     return {
-      ...{ backendService, loadBalancingScheme, portRange, network, subnetwork, allowGlobalAccess },
+      backendService,
+      loadBalancingScheme,
+      portRange,
+      network,
+      subnetwork,
+      allowGlobalAccess,
       IPAddress: await bareIp(ctx, props.ipAddress),
       IPProtocol: props.ipProtocol,
       ports: props.ports.map(String),

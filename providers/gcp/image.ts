@@ -35,7 +35,9 @@ export const image = defineObject({
   normalize: { disk: linked("disks"), image: selectedImage },
   resolve: { sourceImage: imageResolver },
   body: ({ source, disk, sourceImage, family, guestOsFeatures }) => ({
-    ...{ sourceDisk: disk, sourceImage, family },
+    sourceDisk: disk,
+    sourceImage,
+    family,
     rawDisk: source === undefined ? undefined : { source: STORAGE + source.slice("gs://".length) },
     guestOsFeatures: guestOsFeatures.map((type) => ({ type })),
   }),

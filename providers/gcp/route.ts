@@ -39,7 +39,12 @@ export const route = defineObject({
   outputs: z.object(globalOutputs),
   normalize: { network: networkOrDefault, nextHopInstance: linked("instances") },
   body: ({ network, destRange, priority, networkTags, nextHopGateway, nextHopIp, nextHopInstance }, { scope }) => ({
-    ...{ network, destRange, priority, tags: networkTags, nextHopIp, nextHopInstance },
+    network,
+    destRange,
+    priority,
+    tags: networkTags,
+    nextHopIp,
+    nextHopInstance,
     nextHopGateway: nextHopGateway && `${scope}/gateways/${nextHopGateway}`,
   }),
   view: (doc: Route) => ({

@@ -103,7 +103,9 @@ function toSource(subnetwork: string): Body {
 
 function toNat({ name, subnetworks, natIps, minPortsPerVm, logging }: Nat): Body {
   return {
-    ...{ name, natIps, minPortsPerVm },
+    name,
+    natIps,
+    minPortsPerVm,
     natIpAllocateOption: natIps.length > 0 ? "MANUAL_ONLY" : "AUTO_ONLY",
     sourceSubnetworkIpRangesToNat: subnetworks ? "LIST_OF_SUBNETWORKS" : "ALL_SUBNETWORKS_ALL_IP_RANGES",
     subnetworks: subnetworks?.map(toSource),
@@ -113,7 +115,8 @@ function toNat({ name, subnetworks, natIps, minPortsPerVm, logging }: Nat): Body
 
 function fromNat({ name, subnetworks, natIps = [], minPortsPerVm = 64, logConfig }: RouterNat): Nat {
   return {
-    ...{ name, minPortsPerVm },
+    name,
+    minPortsPerVm,
     subnetworks: subnetworks && sorted(subnetworks.map(({ name }) => pathOf(name))),
     natIps: sorted(natIps.map(pathOf)),
     logging: logConfig?.enable ? logConfig.filter ?? "ALL" : undefined,

@@ -37,7 +37,10 @@ export const subnetwork = defineObject({
   claims: ({ network, ipCidrRange, secondaryIpRanges }) =>
     [{ ipCidrRange }, ...secondaryIpRanges].map((each) => range(network, each.ipCidrRange)),
   body: ({ network, ipCidrRange, privateIpGoogleAccess, secondaryIpRanges, flowLogs }) => ({
-    ...{ network, ipCidrRange, privateIpGoogleAccess, secondaryIpRanges },
+    network,
+    ipCidrRange,
+    privateIpGoogleAccess,
+    secondaryIpRanges,
     logConfig: { enable: flowLogs },
   }),
   view: (doc: Subnetwork) => ({

@@ -141,8 +141,21 @@ function routeOf(props: Props, pins?: Pins): Route {
   }
   return {
     address: props.address ?? (via ? props.privateIp : props.publicIp) ?? "",
-    ...{ machine, port, user, configFile, options, connectTimeout, livenessTimeout },
-    ...{ identityFile, privateKey, passphrase, certificate, agent, hostKey, knownHosts, pins },
+    machine,
+    port,
+    user,
+    configFile,
+    options,
+    connectTimeout,
+    livenessTimeout,
+    identityFile,
+    privateKey,
+    passphrase,
+    certificate,
+    agent,
+    hostKey,
+    knownHosts,
+    pins,
     via: via ? viaRoute?.successor ?? viaRoute : undefined,
   };
 }

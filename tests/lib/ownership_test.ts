@@ -4,7 +4,7 @@ import { deployment, type Site } from "davit";
 import { fakeClock } from "davit/testing";
 import { typeOf } from "../../lib/model/define.ts";
 import type { Behaviour } from "../../lib/model/definition.ts";
-import { isDavitError } from "../../lib/model/errors.ts";
+import { isDavitError } from "../../lib/util/errors.ts";
 import { setUp } from "../../lib/site/setup.ts";
 import { Site as OpenSite } from "../../lib/site/site.ts";
 import { type Database, database, IN_MEMORY } from "../../lib/state/database.ts";
@@ -156,10 +156,10 @@ const sabotages: [string, (does: Does) => Partial<Does>, RegExp][] = [
 for (const [what, sabotage, failure] of sabotages) {
   Deno.test(`that property fails for types that ${what}`, async () => {
     using undo = new DisposableStack();
-    for (const { does } of mem.types.map((type) => typeOf(type)!)) {
-      const { list, read } = does;
-      undo.defer(() => Object.assign(does, { list, read }));
-      Object.assign(does, sabotage(does));
+    for (const { behaviour } of mem.types.map((type) => typeOf(type)!)) {
+      const { list, read } = behaviour;
+      undo.defer(() => Object.assign(behaviour, { list, read }));
+      Object.assign(behaviour, sabotage(behaviour));
     }
     await assert.rejects(fc.assert(sharing(newTally()), settings), (error: Error) => failure.test(String(error.cause)));
   });

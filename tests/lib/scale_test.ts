@@ -34,8 +34,8 @@ function startRig() {
     /** Returns the number of changes. `trips` and the cloud's calls are those of this run. */
     async apply(code: Code, options: OpenOptions = {}) {
       trips.length = started.cloud.calls.length = 0;
-      const wiring = { builtins, database: watched };
-      await using site = new Site(setUp(deployment({}, code), { ...started.options, ...options }, wiring));
+      const references = { builtins, database: watched };
+      await using site = new Site(setUp(deployment({}, code), { ...started.options, ...options }, references));
       const plan = await site.plan();
       await site.apply(plan, { allow: { delete: true } });
       return plan.changes.length;

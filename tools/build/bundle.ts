@@ -90,7 +90,12 @@ function configuration(): object {
   const exports = Object.entries(config.exports).map(([path, source]) => [path, bundled(source)]);
   const imports = exports.map(([path, file]) => [posix.join("davit", path), file]);
   return {
-    ...{ name, version, license, unstable, lock: false },
-    ...{ exports: Object.fromEntries(exports), imports: Object.fromEntries(imports) },
+    name,
+    version,
+    license,
+    unstable,
+    lock: false,
+    exports: Object.fromEntries(exports),
+    imports: Object.fromEntries(imports),
   };
 }

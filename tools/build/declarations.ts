@@ -13,9 +13,17 @@ const SDK = "sdk.d.ts";
 const ownModules = Object.entries(config.imports).filter(([, target]) => target.startsWith("./"));
 
 const OPTIONS: ts.CompilerOptions = {
-  ...{ declaration: true, emitDeclarationOnly: true, noCheck: true, strict: true, types: [] },
-  ...{ allowImportingTsExtensions: true, resolveJsonModule: true, moduleResolution: ts.ModuleResolutionKind.Bundler },
-  ...{ target: ts.ScriptTarget.ESNext, module: ts.ModuleKind.ESNext, lib: ["lib.esnext.d.ts", "lib.dom.d.ts"] },
+  declaration: true,
+  emitDeclarationOnly: true,
+  noCheck: true,
+  strict: true,
+  types: [],
+  allowImportingTsExtensions: true,
+  resolveJsonModule: true,
+  moduleResolution: ts.ModuleResolutionKind.Bundler,
+  target: ts.ScriptTarget.ESNext,
+  module: ts.ModuleKind.ESNext,
+  lib: ["lib.esnext.d.ts", "lib.dom.d.ts"],
   paths: {
     ...Object.fromEntries(ownModules.map(([name, path]) => [name, [join(CHECKOUT, path)]])),
     "zod": [join(ZOD, "index.d.ts")],

@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { messageOf } from "../../lib/model/errors.ts";
+import { messageOf } from "../../lib/util/errors.ts";
 
 export const CHECKOUT: string = fileURLToPath(new URL("../../", import.meta.url));
 

@@ -1,4 +1,4 @@
-import { DavitError } from "../../model/errors.ts";
+import { DavitError } from "../../util/errors.ts";
 import { parseSavedPlan } from "../../site/saved.ts";
 import type { Context } from "../command.ts";
 import { fileOf } from "../deployment_file.ts";

@@ -1,4 +1,4 @@
-import { DavitError } from "../../model/errors.ts";
+import { DavitError } from "../../util/errors.ts";
 import type { Change } from "../../plan/plan.ts";
 import type { Site } from "../../site/site.ts";
 import type { Context } from "../command.ts";

@@ -1,5 +1,5 @@
-import { formatDuration } from "../../model/duration.ts";
-import { DavitError } from "../../model/errors.ts";
+import { formatDuration } from "../../util/duration.ts";
+import { DavitError } from "../../util/errors.ts";
 import type { HistoryEntry } from "../../state/history.ts";
 import type { Context } from "../command.ts";
 import { hanging, type Line, type Span, type Style, styled, table } from "../text.ts";

@@ -1,5 +1,5 @@
 import { basename, join, resolve } from "node:path";
-import { DavitError, messageOf } from "../../model/errors.ts";
+import { DavitError, messageOf } from "../../util/errors.ts";
 import type { Context } from "../command.ts";
 import { copyLibrary, initialLock, LIBRARY, settings } from "../init/library.ts";
 import { type Line, styled } from "../text.ts";

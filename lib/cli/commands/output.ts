@@ -1,6 +1,6 @@
-import { DavitError } from "../../model/errors.ts";
+import { DavitError } from "../../util/errors.ts";
 import { HiddenSecret } from "../../model/ref.ts";
-import { didYouMean } from "../../model/suggest.ts";
+import { didYouMean } from "../../util/suggest.ts";
 import type { Context } from "../command.ts";
 import { maskOutputs } from "../render/outputs.ts";
 import { renderValues } from "../render/values.ts";

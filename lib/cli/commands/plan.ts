@@ -1,4 +1,4 @@
-import { DavitError } from "../../model/errors.ts";
+import { DavitError } from "../../util/errors.ts";
 import { type Context, EXIT } from "../command.ts";
 import { fileOf } from "../deployment_file.ts";
 import { writeDocument } from "../documents.ts";

@@ -1,5 +1,5 @@
 /** The commands that repair and carry state. */
-import { DavitError } from "../../model/errors.ts";
+import { DavitError } from "../../util/errors.ts";
 import { DOCUMENT_LIMITS } from "../../model/limits.ts";
 import { describeHolder } from "../../state/lease.ts";
 import type { Context } from "../command.ts";

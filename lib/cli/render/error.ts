@@ -1,5 +1,5 @@
 /** A failure as the user reads it: one short line for each problem. */
-import { formatProblem, isDavitError, messageOf, type Problem } from "../../model/errors.ts";
+import { formatProblem, isDavitError, messageOf, type Problem } from "../../util/errors.ts";
 import { shorten } from "../files.ts";
 import { hanging, type Line, styled, withoutColour } from "../text.ts";
 

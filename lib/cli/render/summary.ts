@@ -1,6 +1,6 @@
 /** How an apply ended. */
 import type { Summary } from "../../apply/events.ts";
-import { formatDuration } from "../../model/duration.ts";
+import { formatDuration } from "../../util/duration.ts";
 import { count, type Line, styled, table } from "../text.ts";
 
 const MOST_SKIPPED = 20;

@@ -1,7 +1,7 @@
 /** Values, and changes to them: on one line where they fit, and else item by item or line by line. */
 import { isPlainObject, type Json } from "../../model/values.ts";
 import type { ValueChange } from "../../plan/plan.ts";
-import { escapeKeys } from "../../plan/values.ts";
+import { escapeKeys } from "../../plan/describe/values.ts";
 import { count, type Line, pad, type Span, spansOf, styled, widthOf } from "../text.ts";
 import { diffLines, type Edit } from "./diff.ts";
 

@@ -1,4 +1,4 @@
-import { DavitError } from "../../model/errors.ts";
+import { DavitError } from "../../util/errors.ts";
 import { DEEPEST, type Limits } from "../../model/limits.ts";
 
 export const LIMITS: Limits = { megabytes: 10, values: 100_000, depth: DEEPEST };

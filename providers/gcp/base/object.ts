@@ -54,8 +54,15 @@ const BROKEN: Readonly<Record<string, string>> = {
 /** What a table has beyond a definition. */
 const OWN_ENTRIES: Record<Exclude<keyof AnyTable, keyof Definition<string, z.ZodObject, z.ZodObject, Compute>>, true> =
   {
-    ...{ collection: true, body: true, query: true, view: true, later: true },
-    ...{ patched: true, acceptsPatch: true, itemKey: true, released: true },
+    collection: true,
+    body: true,
+    query: true,
+    view: true,
+    later: true,
+    patched: true,
+    acceptsPatch: true,
+    itemKey: true,
+    released: true,
   };
 
 export function defineObject<

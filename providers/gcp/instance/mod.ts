@@ -80,7 +80,8 @@ async function body(props: Props, destination: Destination<Instance>): Promise<B
   const access = await attached.toAccessConfig(ctx, props.publicIp);
   const networkIP = await bareIp(ctx, props.privateIp);
   return {
-    ...{ canIpForward, deletionProtection },
+    canIpForward,
+    deletionProtection,
     machineType: `${scope}/machineTypes/${props.machineType}`,
     disks: [{ boot: true, autoDelete: true, initializeParams }, ...props.disks.map(attached.toAttachedDisk)],
     networkInterfaces: [{ network, subnetwork, networkIP, accessConfigs: access && [access] }],

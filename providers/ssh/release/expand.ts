@@ -42,15 +42,29 @@ export function expand(props: Written, part: DeclarePart): Record<string, unknow
       const triggers = triggersFor(host, hosts, props);
       return part(name, releaseHost, {
         ...shared,
-        ...{ activate, deactivate, healthCheck, environment, timeout, triggers, files: filesOn(host, triggers) },
-        ...{ hostName: name, upload, drain, balancer: drain && [drain] },
+        activate,
+        deactivate,
+        healthCheck,
+        environment,
+        timeout,
+        triggers,
+        files: filesOn(host, triggers),
+        hostName: name,
+        upload,
+        drain,
+        balancer: drain && [drain],
       }, { dependsOn, movedFrom });
     }));
   }
   return {
-    ...{ release, releases: source.releases, digest: source.digest },
-    ...{ uploads, switches: batches.flat(), balancers: balancer?.fills },
-    ...{ drain: undefined, triggers: undefined },
+    release,
+    releases: source.releases,
+    digest: source.digest,
+    uploads,
+    switches: batches.flat(),
+    balancers: balancer?.fills,
+    drain: undefined,
+    triggers: undefined,
   };
 }
 

@@ -5,7 +5,7 @@ import {
   defineResource,
   derived,
   echo,
-  type Occasion,
+  type ResolveContext,
   setting,
   sorted,
   type StepContext,
@@ -35,7 +35,7 @@ const props = z.strictObject({
 const outputs = z.object({ digest: echo(z.string()), releases: echo(z.array(z.string())) });
 
 type Props = z.output<typeof props>;
-type Circumstances = Occasion<Props, z.output<typeof outputs>>;
+type Circumstances = ResolveContext<Props, z.output<typeof outputs>>;
 
 /** What the other parts may ask for. It is too large to be copied into a record for each host. */
 export type Source = Pick<Props, "source" | "files" | "releases" | "holders"> & { unmarked: string[] };

@@ -2,7 +2,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import * as aws from "davit/aws";
 import { Channel } from "../../../lib/calls/call.ts";
-import { typesAmong } from "../../../lib/world/types.ts";
+import { typesAmong } from "../../../lib/runtime/types.ts";
 import { actionFor, actionsOf, type Phase } from "../../../tools/permissions.ts";
 import { assert } from "../../harness/assert.ts";
 
@@ -31,8 +31,10 @@ let isWatching = false;
 function watch() {
   isWatching = true;
   for (const type of awsTypes) {
-    const functions = Object.keys(type.does).filter((key) => !["provider", "props", "outputs", "parts"].includes(key));
-    for (const key of functions) attribute(type.does, key, type.name, APPLYING.includes(key) ? "apply" : "plan");
+    const functions = Object.keys(type.behaviour).filter((key) =>
+      !["provider", "props", "outputs", "parts"].includes(key)
+    );
+    for (const key of functions) attribute(type.behaviour, key, type.name, APPLYING.includes(key) ? "apply" : "plan");
     for (const handler of type.handlers) attribute(handler, "run", type.name, "apply");
   }
   const { call } = Channel.prototype;

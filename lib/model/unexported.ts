@@ -1,0 +1,28 @@
+/** Finds the resources that a deployment declares and that no export reaches. */
+import type { Graph } from "./graph.ts";
+import { findReferences } from "./edges.ts";
+import { companionsOf, type Declaration } from "./resource.ts";
+import { isPlainObject } from "./values.ts";
+
+/**
+ * @param own What is known to have been declared for this deployment.
+ * @param loose What the program declared elsewhere. That may belong to another deployment, unless it refers to this one.
+ */
+export function findStrays(
+  { nodes }: Graph,
+  own: readonly Declaration[],
+  loose: readonly Declaration[],
+): Declaration[] {
+  const isReached = (declaration: Declaration): boolean => nodes.get(declaration.address)?.declaration === declaration;
+  const unexported = new Set(own.filter((each) => !isReached(each)));
+  // An earlier open() has taken the loose declarations of its time, so they are found again through those in the graph.
+  const groups = new Set(nodes.values().map(({ declaration }) => companionsOf(declaration)));
+  for (const each of new Set([...loose, ...[...groups].flatMap((group) => [...group ?? []])])) {
+    if (isReached(each) || !isPlainObject(each.props)) continue;
+    const edge = findReferences(each, each.props).edges.find(({ target }) => isReached(target));
+    if (!edge) continue;
+    unexported.add(each);
+    companionsOf(edge.target)?.add(each);
+  }
+  return [...unexported];
+}

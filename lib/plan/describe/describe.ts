@@ -1,0 +1,107 @@
+/** Makes the plain data of a plan out of its blueprint. */
+import { layers } from "../../util/dag.ts";
+import { formatProblem } from "../../util/errors.ts";
+import { placeOf } from "../../model/resource.ts";
+import { isWithin } from "../../model/provider.ts";
+import { canonical, hasUnknown } from "../../model/values.ts";
+import type { OutputValues } from "../../state/sealing.ts";
+import type { Session } from "../../runtime/sessions.ts";
+import { listChanges } from "./changes.ts";
+import { isUnused } from "../removals.ts";
+import { evaluateOutputs, outputChanges } from "../outputs.ts";
+import type { Plan, PlannedStep } from "../plan.ts";
+import type { ExecutionPlan } from "../planner.ts";
+import { stagingWarnings } from "../order/staging.ts";
+import { describeStep, isVisible, type Step } from "../step.ts";
+
+type Description = Pick<Plan, "locations" | "changes" | "outputs" | "steps" | "warnings">;
+
+/** `ids` holds the number of each step that is listed. */
+export function describe(plan: ExecutionPlan, stored: OutputValues): Description & { ids: ReadonlyMap<Step, number> } {
+  const { steps, ids } = listSteps(plan.steps);
+  const { redactor } = plan.input.runtime.environment;
+  return {
+    locations: locationsOf(plan),
+    changes: listChanges(plan),
+    outputs: outputChanges(stored, outputsAfter(plan, stored), redactor),
+    steps,
+    warnings: warningsOf(plan),
+    ids,
+  };
+}
+
+function outputsAfter(plan: ExecutionPlan, stored: OutputValues): OutputValues {
+  const { input: { graph, runtime }, selection, confinement, outputs } = plan;
+  const partial = Boolean(confinement || selection.target?.length || selection.exclude?.length);
+  if (selection.destroy) return partial ? stored : {};
+  const foreseen = Object.entries(evaluateOutputs(graph, outputs, runtime.environment.redactor));
+  // What a narrowed plan leaves unknown may be outside it.
+  return Object.fromEntries(
+    foreseen.map(([name, output]) => [name, partial && hasUnknown(output.value) ? stored[name] : output]),
+  );
+}
+
+/** The visible steps, and those through which one of them waits for another. */
+function listSteps(all: readonly Step[]): { steps: PlannedStep[]; ids: Map<Step, number> } {
+  const ids = new Map<Step, number>();
+  if (!all.some(isVisible)) return { steps: [], ids };
+  const inOrder = layers(all, ({ after }) => after).layers.flat();
+  const awaited = new Set<Step>();
+  for (const step of inOrder.toReversed()) {
+    if (isVisible(step) || awaited.has(step)) { for (const earlier of step.after) awaited.add(earlier); }
+  }
+  const steps: PlannedStep[] = [];
+  for (const step of inOrder) {
+    const after = [...new Set([...step.after].flatMap((earlier) => ids.get(earlier) ?? []))].sort((a, b) => a - b);
+    if (isVisible(step) || (awaited.has(step) && after.length > 1)) {
+      const does = isVisible(step) ? describeStep(step) : undefined;
+      ids.set(step, steps.push({ id: steps.length, address: step.address, does, after }) - 1);
+    } else if (after.length === 1) ids.set(step, after[0]);
+  }
+  return { steps, ids };
+}
+
+function locationsOf({ decisions, inventory }: ExecutionPlan): Plan["locations"] {
+  const sessions = new Set<Session | undefined>([...decisions.values(), ...inventory].map(({ session }) => session));
+  const places = [...sessions].flatMap((session) =>
+    session && Object.keys(session.location).length > 0
+      ? [{ provider: session.provider, location: session.location }]
+      : []
+  );
+  const distinct = [...new Map(places.map((place) => [canonical(place), place])).values()];
+  // The location of a global object adds nothing to one that lies in it.
+  return distinct.filter((place) =>
+    !distinct.some((other) =>
+      other !== place && other.provider === place.provider && isWithin(other.location, place.location)
+    )
+  );
+}
+
+function warningsOf(
+  { removed, deferred, deletedFirst, steps, selection, input, confinement }: ExecutionPlan,
+): string[] {
+  const lost = [...removed].filter(([object, action]) =>
+    action === "delete" && object.type.behaviour.loses && !isUnused(object)
+  );
+  const outages = [...deletedFirst].filter((object) => !isUnused(object)).map(({ record }) => record.address);
+  const releases = steps.flatMap(({ work }) => work.kind === "release" && deletedFirst.has(work.target) ? [work] : []);
+  const traders = [...new Set(steps.filter(({ work }) => work.kind === "trade").map(({ address }) => address))];
+  return [
+    ...(selection.destroy ? [] : input.graph.unexported).map((stray) =>
+      formatProblem({ ...placeOf(stray), message: "It is declared, but no export reaches it, so it is not deployed." })
+    ),
+    ...confinement?.warnings ?? [],
+    ...stagingWarnings(steps),
+    ...lost.map(([{ record, type }]) => `${record.address}: ${type.behaviour.loses} will be lost.`),
+    ...outages.length > 0 ? [`Expect an outage: ${some(outages)} will be deleted before being made again.`] : [],
+    ...releases.map(({ object, target }) => `${object.record.address} is without ${target.record.address} meanwhile.`),
+    ...traders.length > 0
+      ? [`Expect a short gap: ${some(traders)} let go of what they trade before taking the new.`]
+      : [],
+    ...deferred.map(({ record }) => `${record.address} (${record.id}) stays for now: something excluded relies on it.`),
+  ];
+}
+
+export function some(names: readonly string[]): string {
+  return names.length > 4 ? `${names.slice(0, 3).join(", ")} and ${names.length - 3} more` : names.join(", ");
+}

@@ -1,0 +1,28 @@
+/** Entries of co-owned maps, such as tags, that an object had before it was adopted. Reads hide them, so no diff does. */
+import type { ResourceType } from "../model/define.ts";
+import { isPlainObject, pick, type Props } from "../model/values.ts";
+import type { StateRecord } from "../state/record.ts";
+import type { AnyLive } from "./instance.ts";
+
+const entriesOf = (map: unknown): Props => isPlainObject(map) ? map : {};
+
+export function findInherited(type: ResourceType, declared: Props, live: AnyLive): StateRecord["inherited"] {
+  const found = [...type.props].filter(([, { coOwned }]) => coOwned).flatMap(([prop]) => {
+    const keys = Object.keys(entriesOf(live.props[prop])).filter((key) =>
+      !Object.hasOwn(entriesOf(declared[prop]), key)
+    );
+    return keys.length > 0 ? [[prop, keys.sort()] as const] : [];
+  });
+  return found.length > 0 ? Object.fromEntries(found) : undefined;
+}
+
+/** An entry that the code has declared since is Davit's, and shows. */
+export function withoutInherited({ inherited, props: applied }: StateRecord, live: AnyLive): AnyLive {
+  if (!inherited) return live;
+  const props = { ...live.props };
+  for (const [prop, keys] of Object.entries(inherited).filter(([prop]) => prop in props)) {
+    const shows = (key: string): boolean => !keys.includes(key) || Object.hasOwn(entriesOf(applied[prop]), key);
+    props[prop] = pick(entriesOf(props[prop]), shows);
+  }
+  return { ...live, props };
+}

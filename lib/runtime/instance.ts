@@ -1,0 +1,132 @@
+/** One object as a run knows it: its record, and what was read. */
+import type { Claim } from "../model/claims.ts";
+import type { ResourceType } from "../model/define.ts";
+import type { Claimant, Live, Lookup, Subject } from "../model/definition.ts";
+import { type Evaluated, REVISION } from "../model/evaluate.ts";
+import { despiteUnknowns } from "../model/graph.ts";
+import type { Location } from "../model/provider.ts";
+import { holdsSensitive } from "../model/sensitive.ts";
+import { canonical, type Json, type Props, someLeaf } from "../model/values.ts";
+import type { Link, StateRecord } from "../state/record.ts";
+import type { Session } from "./sessions.ts";
+
+export type AnyLive = Live<Props, Props>;
+
+export interface ResourceInstance {
+  readonly type: ResourceType;
+  /** As the database had it when the run began. */
+  readonly stored?: StateRecord;
+  record: StateRecord;
+  /** Absent if the object is outside the run's scope. */
+  session?: Session;
+  /** Absent if it has not been read. */
+  live?: AnyLive;
+  /** Props that today's code sets, whatever the record says. */
+  wanted?: readonly string[];
+  /** The user has asked for its address to be replaced. */
+  isForced?: boolean;
+  /** Today's settings, for reads: a check or a time-out that was wrong can be mended in the code. */
+  settings?: Props;
+}
+
+/** The pseudo-output that tells incarnations apart, even those with equal ids. Adopted objects have none. */
+export const TOKEN = "@token";
+
+export function subjectOf({ record, wanted, isForced }: ResourceInstance): Subject<Props, Props> {
+  const { address, token, uniqueName, props, id = "", outputs, secret, given } = record;
+  return {
+    address,
+    token,
+    uniqueName,
+    props,
+    id,
+    outputs,
+    isAdopted: record.adopted,
+    isForced,
+    duty: record.window?.duty as Json | undefined,
+    isSecret: (key) => secret.props.includes(key),
+    wants: (key) => given.includes(key) || Boolean(wanted?.includes(key)),
+  };
+}
+
+/** The live props, and the last applied ones where the cloud does not tell. */
+export function observed({ record, live }: ResourceInstance): Props {
+  return { ...record.props, ...live?.props };
+}
+
+export function outputOf({ record }: ResourceInstance, key: string): Evaluated {
+  if (key === "id") return { value: record.id, secret: false };
+  if (key === TOKEN) return { value: record.adopted ? undefined : record.token, secret: false };
+  if (key === REVISION) return { value: `${record.token}#${record.revision}`, secret: false };
+  return { value: record.outputs[key], secret: record.secret.outputs.includes(key) };
+}
+
+/** The record with the id and outputs that a read or a step has reported. */
+export function withOutcome(record: StateRecord, { id, outputs }: { id?: string; outputs?: Props }): StateRecord {
+  return { ...record, id: id ?? record.id, outputs: { ...record.outputs, ...outputs } };
+}
+
+/** The outputs that are secret when these props are. */
+export function secretOutputs(type: ResourceType, secretProps: Iterable<string>): string[] {
+  const keys = [...secretProps];
+  const anyWhere = (access: boolean): boolean => keys.some((key) => Boolean(type.props.get(key)?.access) === access);
+  return [...type.outputs].filter(([key, { schema, captured, mirrors, echo }]) =>
+    holdsSensitive(schema) || (captured && anyWhere(false)) || (mirrors && anyWhere(true)) ||
+    (echo && keys.includes(key))
+  ).map(([key]) => key);
+}
+
+/** The record with more that is secret. An output stays secret for the object's life, as its value may not change. */
+export function withSecrets(
+  type: ResourceType,
+  record: StateRecord,
+  secretProps: Iterable<string>,
+  masks: Iterable<string>,
+): StateRecord {
+  const props = [...new Set([...record.secret.props, ...secretProps])].sort();
+  const outputs = [...new Set([...record.secret.outputs, ...secretOutputs(type, props)])].sort();
+  return { ...record, secret: { ...record.secret, props, outputs }, masks: [...new Set([...record.masks, ...masks])] };
+}
+
+/** What a prop of `holder` calls the target: its id, or the output that the link goes by. */
+export function nameIn(holder: ResourceInstance, prop: string, target: ResourceInstance): string {
+  const by = holder.record.links.find((link) => link.prop === prop && link.token === target.record.token && link.by)
+    ?.by;
+  return outputOf(target, by ?? "id").value as string;
+}
+
+/** Whether the object still points at the target. A link can outlive the fact, through drift or an interrupted step. */
+export function stillHolds({ record, live }: ResourceInstance, link: Link, target: ResourceInstance): boolean {
+  if (!live || !(link.prop in live.props) || (link.kind !== "use" && link.kind !== "parent")) return true;
+  const name = outputOf(target, link.by ?? "id").value;
+  const names = (value: unknown): boolean => someLeaf(value, (leaf) => leaf === name);
+  // If not even the record spells the id that way, the live value proves nothing.
+  return names(live.props[link.prop]) || !(link.pending || names(record.props[link.prop]));
+}
+
+/** An object's claims, which hold within its location. */
+export function claimsOf(
+  type: ResourceType,
+  props: Props,
+  { address, id, location, root, lookup = () => undefined }: Pick<Claimant, "address" | "root"> & {
+    id: unknown;
+    location: Location;
+    lookup?: Lookup;
+  },
+): Claim[] {
+  if (!type.behaviour.claims) return [];
+  const scope = type.provider.name + canonical(location);
+  return despiteUnknowns(props, () => type.behaviour.claims!(props, { address, id: id as string, root, lookup }))
+    .flatMap((claim) => claim ? [{ ...claim, key: scope + claim.key }] : []);
+}
+
+export function heldClaims(object: ResourceInstance, root: string): Claim[] {
+  const { type, record: { address, id, token, location, status } } = object;
+  if (!type.behaviour.claims || status === "abandoned") return [];
+  return claimsOf(type, observed(object), { address, id: id ?? token, location, root });
+}
+
+/** The same for two records of one object. */
+export function identityOf({ record: { type, location, id } }: ResourceInstance): string {
+  return canonical([type, location, id]);
+}

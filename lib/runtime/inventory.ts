@@ -1,0 +1,83 @@
+import { closure } from "../util/dag.ts";
+import { type Outputs, unknownOutput } from "../model/evaluate.ts";
+import { outputOf, type ResourceInstance } from "./instance.ts";
+
+/** All the objects of a deployment, by token and by address. */
+export class Inventory {
+  readonly #byToken = new Map<string, ResourceInstance>();
+  readonly #byAddress = new Map<string, ResourceInstance[]>();
+
+  constructor(objects: Iterable<ResourceInstance> = []) {
+    for (const object of objects) this.add(object);
+  }
+
+  [Symbol.iterator](): Iterator<ResourceInstance> {
+    return this.#byToken.values();
+  }
+
+  add(object: ResourceInstance): void {
+    if (this.has(object)) return;
+    this.#byToken.set(object.record.token, object);
+    const siblings = this.#byAddress.getOrInsertComputed(object.record.address, () => []);
+    siblings.push(object);
+    siblings.sort((a, b) => b.record.generation - a.record.generation);
+  }
+
+  remove(object: ResourceInstance): void {
+    const { token, address } = object.record;
+    this.#byToken.delete(token);
+    this.#byAddress.set(address, this.at(address).filter((other) => other !== object));
+  }
+
+  has(object: ResourceInstance): boolean {
+    return this.#byToken.has(object.record.token);
+  }
+
+  get(token: string): ResourceInstance | undefined {
+    return this.#byToken.get(token);
+  }
+
+  /** Newest first. */
+  at(address: string): readonly ResourceInstance[] {
+    return this.#byAddress.get(address) ?? [];
+  }
+
+  /** The object that references to this address mean. */
+  current(address: string): ResourceInstance | undefined {
+    return this.at(address).find(({ record }) => record.status === "ready" || record.status === "created");
+  }
+
+  /** Outputs as they are now. */
+  readonly outputs: Outputs = (address, key) => {
+    const object = this.current(address);
+    return object ? outputOf(object, key) : { value: unknownOutput(address, key), secret: false };
+  };
+
+  /** The objects whose deletion takes this one with it. */
+  vanishesWith(object: ResourceInstance): ResourceInstance[] {
+    const parents = ({ record }: ResourceInstance): ResourceInstance[] =>
+      record.links.flatMap(({ vanishes, token }) => (vanishes && this.get(token)) || []);
+    // Where a type has no delete, only its record goes.
+    return [...closure(parents(object), parents)].filter(({ type }) => type.behaviour.delete);
+  }
+
+  /** Whether the object lies on a parent to which there is no way any more. */
+  isOutOfReach({ record }: ResourceInstance): boolean {
+    return record.links.some(({ vanishes, token }) => vanishes && this.get(token)?.live?.outOfReach);
+  }
+
+  /** The access props that an object borrows, from the objects that its record links to. */
+  borrowedBy({ type, record }: ResourceInstance): { props: Record<string, unknown>; secret: string[] } {
+    const result = { props: {} as Record<string, unknown>, secret: [] as string[] };
+    for (const key of type.accessKeys) {
+      const { borrows } = type.props.get(key)!;
+      const link = borrows && record.links.find(({ prop, kind }) => prop === borrows.link && kind !== "value");
+      const lender = link && this.get(link.token);
+      if (!borrows || !lender) continue;
+      const { value, secret } = outputOf(lender, borrows.output);
+      result.props[key] = value;
+      if (secret) result.secret.push(key);
+    }
+    return result;
+  }
+}

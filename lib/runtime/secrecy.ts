@@ -1,0 +1,55 @@
+/** Tells the redactor and the records which values are secret. */
+import { evaluate, masksOf } from "../model/evaluate.ts";
+import type { Graph } from "../model/graph.ts";
+import { nothingKnown } from "../model/node.ts";
+import { sensitiveParts } from "../model/sensitive.ts";
+import { isPlainObject, sorted } from "../model/values.ts";
+import type { StateRecord } from "../state/record.ts";
+import type { ResourceInstance } from "./instance.ts";
+import type { Sessions } from "./sessions.ts";
+
+/** Learns every secret that the code declares, whatever part of it a run is about: any command may print any of them. */
+export function learnDeclaredSecrets(graph: Graph, sessions: Sessions): void {
+  const { redactor, defaults } = sessions.environment;
+  const masks = new Set<string>();
+  const ifValid = (read: () => unknown): void => {
+    try {
+      read();
+    } catch {
+      // The run that uses this value reports what is wrong with it.
+    }
+  };
+  for (const { type, address, masks: own } of graph.nodes.values()) {
+    redactor.learn(own);
+    ifValid(() => sessions.settingsOf(type.provider, graph.configs.get(address)));
+  }
+  const trees = [
+    graph.outputs,
+    ...defaults.map(({ settings }) => settings),
+    ...graph.unexported.map(({ props }) => props),
+  ];
+  for (const tree of trees.filter(isPlainObject).flatMap(Object.values)) {
+    ifValid(() => evaluate(tree, nothingKnown, masks));
+  }
+  redactor.learn(masks);
+}
+
+/** The record with the outputs that the code wraps in `secret()` sealed, and their values among its masks. */
+export function withWrappedOutputs(record: StateRecord, graph: Graph): StateRecord {
+  const wrapped = [...graph.nodes.get(record.address)?.secretOutputs ?? []];
+  if (wrapped.length === 0) return record;
+  return {
+    ...record,
+    secret: { ...record.secret, outputs: [...new Set([...record.secret.outputs, ...wrapped])].sort() },
+    masks: sorted([...record.masks, ...masksOf(wrapped.map((key) => record.outputs[key]))]),
+  };
+}
+
+/** An output that is secret only by its inputs is left out: it may hold plain words, and the inputs are masked anyway. */
+export function secretsOf({ type, record }: Pick<ResourceInstance, "type" | "record">): string[] {
+  const sensitive = record.secret.outputs.flatMap((key) => {
+    const schema = type.outputs.get(key)?.schema;
+    return schema ? sensitiveParts(schema, record.outputs[key]) : [];
+  });
+  return [...record.masks, ...masksOf(sensitive)];
+}
