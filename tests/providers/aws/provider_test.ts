@@ -15,7 +15,8 @@ Deno.test("a create whose socket closes is not sent again by the runtime, though
     socket.on("error", () => {}).on("data", (data) => {
       const action = /Action=(\w+)/.exec(String(data))?.[1];
       if (!action) return;
-      seen.push({ action, socket: number });
+      const isSearch = /Name=tag%3Adavit%3Aowner/.test(String(data));
+      if (!isSearch) seen.push({ action, socket: number });
       const bodies: Record<string, string> = {
         GetCallerIdentity:
           "<R><GetCallerIdentityResult><Account>123456789012</Account><Arn>arn:aws:iam::1:root</Arn></GetCallerIdentityResult></R>",
@@ -26,7 +27,7 @@ Deno.test("a create whose socket closes is not sent again by the runtime, though
             /Value\.1=([\w-]+)/.exec(String(data))?.[1]
           }</value></item></tagSet></item></vpcSet></R>`,
       };
-      const body = bodies[action];
+      const body = isSearch ? "<R></R>" : bodies[action];
       if (body) {
         socket.write(`HTTP/1.1 200 OK\r\nConnection: keep-alive\r\nContent-Length: ${body.length}\r\n\r\n${body}`);
       } else socket.destroy();

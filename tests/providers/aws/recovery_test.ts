@@ -63,3 +63,22 @@ Deno.test("check finds an object whose type neither the code nor state has, and 
   project.cloud.faults.fail("DescribeLoadBalancers", "AccessDenied");
   assert.deepEqual((await site.check({ allTypes: true })).unrecorded.map(({ address }) => address), ["aws.subnet.a"]);
 });
+
+Deno.test("a plan waits seconds, not minutes, for young objects that were deleted", async () => {
+  await using project = await startAwsProject();
+  const code = () => {
+    const vpc = aws.vpc("main", { cidrBlock: "10.0.0.0/16", enableDnsHostnames: true });
+    const subnet = aws.subnet("a", { vpc, cidrBlock: "10.0.0.0/24" });
+    const target = aws.instance("a", { image: IMAGE, instanceType: "t3.micro", subnet, userData: "#!/bin/sh" });
+    const targetGroup = aws.targetGroup("a", { vpc, protocol: "HTTP", port: 80, deregistrationDelay: "1s" });
+    return aws.targetAttachment("a", { targetGroup, target });
+  };
+  await project.deploy(code);
+  await using here = await project.open(code);
+  await using elsewhere = await project.open(code, { state: ":memory:" });
+  await elsewhere.importState(await here.exportState());
+  await elsewhere.destroy();
+  const startedAt = project.clock.now();
+  assert.deepEqual((await here.plan()).changes.map(({ action }) => action), Array(5).fill("create"));
+  assert.ok(project.clock.now() - startedAt < 60_000);
+});
