@@ -16,7 +16,6 @@ export { draftOf, writeWhole } from "./util/files.ts";
 export { asLabel } from "./model/mark.ts";
 export { InlinePart, isInlinePart } from "./model/inline_part.ts";
 export { defineProvider } from "./model/provider.ts";
-export { all, lazy, secret, text } from "./model/ref.ts";
 export { declared } from "./model/resource.ts";
 export {
   access,
@@ -52,7 +51,6 @@ export type {
   CreateContext,
   DeclarePart,
   DeleteContext,
-  Effects,
   Footprint,
   Handler,
   Intent,
@@ -60,7 +58,6 @@ export type {
   Lookup,
   NormalizeContext,
   Outcome,
-  Protection,
   ResolveContext,
   Resolver,
   StepContext,
@@ -72,10 +69,10 @@ export type {
 export type { Mark, Marked, Search } from "./model/mark.ts";
 export type { Connection, Env, Host, Location, Provider, ProviderConfig } from "./model/provider.ts";
 export type { Ref } from "./model/ref.ts";
-export type { Id, Input, Resource, ResourceOptions } from "./model/resource.ts";
+export type { Id, Resource } from "./model/resource.ts";
 export type { Derived, LinkSchema } from "./model/schema.ts";
 export type { LinkOptions } from "./model/traits.ts";
 export type { Json } from "./model/values.ts";
 
 // What providers agree on among themselves. The engine knows nothing of it.
-export * from "../providers/drain.ts";
+export { defineDrain, type Drain, isDrain, type Member } from "../providers/drain.ts";

@@ -50,11 +50,8 @@ async function apply(context: Context, site: Site, plan: Plan): Promise<void> {
   // The user has agreed by now, or the flags have.
   const allow = { replace: true, delete: true };
   if (flags.has("json")) {
-    return void await site.apply(plan, {
-      signal,
-      allow,
-      onEvent: (event) => out.json(event, "event"),
-    });
+    await site.apply(plan, { signal, allow, onEvent: (event) => out.json(event, "event") });
+    return;
   }
 
   const run = async (): ReturnType<Site["apply"]> => {

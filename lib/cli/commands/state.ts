@@ -62,5 +62,9 @@ function report({ flags, out }: Context, data: object, text: string): void {
 
 async function* stdinOf({ system: { stdin }, signal }: Context): AsyncGenerator<Uint8Array> {
   if (stdin.isTerminal) throw new DavitError("Name the export, or pipe it in: davit state import backup.json");
-  for (let chunk; (chunk = await unlessAborted(stdin.read(), signal));) yield chunk;
+  while (true) {
+    const chunk = await unlessAborted(stdin.read(), signal);
+    if (!chunk) return;
+    yield chunk;
+  }
 }
