@@ -6,7 +6,8 @@
 export { z } from "zod";
 export { allPages, batched, chunks } from "./calls/batch.ts";
 export { CallError } from "./calls/call.ts";
-export { count, hanging, pad, styled, widthOf } from "./cli/text.ts";
+export { pad, widthOf } from "./cli/columns.ts";
+export { count, hanging, styled } from "./cli/text.ts";
 export { cidr, ipv4Cidr, ipv6Cidr, parseCidr } from "./util/cidr.ts";
 export { range, shared, slot } from "./model/claims.ts";
 export { defineResource } from "./model/define.ts";

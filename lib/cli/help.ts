@@ -2,7 +2,7 @@
 import type { CoreCommand } from "./command.ts";
 import type { Flag } from "./plugin.ts";
 import { commonFlagsOf, GENERAL_FLAGS, SITE_FLAGS, VERSION } from "./flags.ts";
-import { type Line, styled, table } from "./text.ts";
+import { type Line, styled } from "./text.ts";
 
 export function usageOf({ name, operands = [], rest }: CoreCommand): string {
   const tail = !rest ? [] : rest.startsWith("[") ? [`[-- ${rest.slice(1)}`] : [`-- ${rest}`];
@@ -14,7 +14,7 @@ export function overview(commands: readonly CoreCommand[], group: string): Line[
   return [
     "Davit plans and applies deployments that are written as TypeScript modules.",
     ...section("Usage", [`  davit ${group && `${group} `}COMMAND [FLAGS]`]),
-    ...section("Commands", table(listed.map(({ name, summary }) => [styled("cyan", name), summary]), "  ")),
+    ...section("Commands", definitions(listed.map(({ name, summary }) => [name, summary]))),
     ...flagSection("Common flags", [...SITE_FLAGS, ...GENERAL_FLAGS, VERSION]),
     ...section("Exit codes", ["  0 done, 1 failed, 2 changes pending or drift, 3 refused, 4 locked, 130 interrupted"]),
     "",
@@ -38,9 +38,14 @@ function section(title: string, lines: readonly Line[]): Line[] {
 }
 
 function flagSection(title: string, flags: readonly Flag[]): Line[] {
-  const rows = flags.map(({ name, short, value, optional, choices, help }) => {
+  const rows = flags.map(({ name, short, value, optional, choices, help }): [string, string] => {
     const takes = !value ? "" : optional ? `[=${value}]` : ` ${choices?.join("|") ?? value}`;
-    return [styled("cyan", `${short ? `-${short}, ` : "    "}--${name}${takes}`), help];
+    return [`${short ? `-${short}, ` : "    "}--${name}${takes}`, help];
   });
-  return section(title, table(rows, "  "));
+  return section(title, definitions(rows));
+}
+
+function definitions(rows: readonly [term: string, meaning: string][]): Line[] {
+  const width = Math.max(...rows.map(([term]) => term.length)) + 2;
+  return rows.map(([term, meaning]) => ["  ", styled("cyan", term), " ".repeat(width - term.length), meaning]);
 }

@@ -66,7 +66,7 @@ export async function modulesIn(folder: string): Promise<string[]> {
 }
 
 /** Davit's own files, as source or as a bundle. */
-const OWN = [".", "../model/"].map((folder) => pathOf(new URL(folder, import.meta.url).href));
+const OWN = [".", "../model/", "../util/"].map((folder) => pathOf(new URL(folder, import.meta.url).href));
 
 /** The innermost place in the user's code. */
 function siteOf(error: unknown, file: string): string {

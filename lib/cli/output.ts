@@ -1,7 +1,7 @@
 /** Results go to stdout, and all else to stderr. On a terminal, a status of a few lines can stay below both. */
 import { JSON_VERSION } from "../plan/plan.ts";
 import type { Sink, System } from "./system.ts";
-import { fit, hanging, harmless, type Line, paint, styled } from "./text.ts";
+import { hanging, harmless, type Line, paint, styled } from "./text.ts";
 
 export class Output {
   /** Whether `status` shows anything. */
@@ -40,7 +40,7 @@ export class Output {
     this.#write(this.#system.stdout, text);
   }
 
-  /** Replaces the status, cut to the terminal's size, after adding `above` as notes. */
+  /** Replaces the status, cut to the terminal's height, after adding `above` as notes. */
   status(lines: readonly Line[], above: readonly Line[] = []): void {
     if (this.isLive) this.#status = lines;
     this.note(above);
@@ -49,8 +49,8 @@ export class Output {
   #write(sink: Sink, text: string): void {
     const { stderr } = this.#system;
     if (this.#drawn === 0 && this.#status.length === 0) return sink.write(text);
-    const { columns, rows } = stderr.size();
-    const status = this.#status.slice(0, rows - 1).map((line) => fit(line, columns - 1));
+    const { rows } = stderr.size();
+    const status = this.#status.slice(0, rows - 1);
     const erase = this.#drawn > 0 ? `\r\x1b[${this.#drawn}A\x1b[J` : "";
     // With wrapping off a line takes one row, even where the terminal measures a character otherwise.
     const draw = status.length > 0 ? `\x1b[?7l${this.#paint(status, stderr)}\x1b[?7h` : "";

@@ -2,6 +2,7 @@
 import type { ApplyEvent, StepInfo } from "../apply/events.ts";
 import { formatDuration } from "../util/duration.ts";
 import type { Plan, PlannedStep } from "../plan/plan.ts";
+import { fit } from "./columns.ts";
 import type { Context } from "./command.ts";
 import { hanging, type Line, type Span, styled } from "./text.ts";
 
@@ -20,34 +21,36 @@ export class Progress implements Disposable {
   readonly #startedAt = performance.now();
   readonly #running = new Map<number | undefined, Running>();
   readonly #settled = new Set<number | undefined>();
-  readonly #followers = new Map<number | undefined, PlannedStep[]>();
+  readonly #dependents = new Map<number | undefined, PlannedStep[]>();
   readonly #timer: ReturnType<typeof setInterval>;
   /** On a terminal, lines wait for the next frame. */
   #lines: Line[] = [];
   #total = 0;
 
   constructor(private readonly context: Pick<Context, "out" | "system" | "signal">, { steps }: Pick<Plan, "steps">) {
-    for (const step of steps) for (const id of step.after) this.#followers.getOrInsertComputed(id, () => []).push(step);
+    for (const step of steps) {
+      for (const id of step.after) this.#dependents.getOrInsertComputed(id, () => []).push(step);
+    }
     this.#timer = context.out.isLive ? setInterval(() => this.#draw(), FRAME) : setInterval(this.#remind, REMINDER);
     context.signal.addEventListener("abort", this.#stopping);
   }
 
-  hear(event: ApplyEvent): void {
+  onEvent(event: ApplyEvent): void {
     const { isLive } = this.context.out;
     switch (event.type) {
       case "started":
         this.#total = event.total;
-        return this.#say(event.total > 0 ? [""] : []);
+        return this.#print(event.total > 0 ? [""] : []);
       case "step-started":
         this.#running.set(event.step, { ...event, since: performance.now() });
-        return this.#say(isLive ? [] : [`  ${title(event)}: started`]);
+        return this.#print(isLive ? [] : [`  ${title(event)}: started`]);
       case "step-waiting": {
         const running = this.#running.get(event.step);
         if (running) running.waitsFor = event.what;
-        return this.#say(isLive ? [] : [`  ${title(event)}: waiting for ${event.what}`]);
+        return this.#print(isLive ? [] : [`  ${title(event)}: waiting for ${event.what}`]);
       }
       case "step-log":
-        return this.#say(
+        return this.#print(
           event.line.split("\n").flatMap((line) => hanging(styled("dim", `  ${event.address} | `), line)),
         );
       case "step-done": {
@@ -72,31 +75,33 @@ export class Progress implements Disposable {
     this.#running.delete(info.step);
     if (info.step !== undefined) this.#settled.add(info.step);
     const tally = this.context.out.isLive ? "" : ` (${this.#settled.size}/${this.#total})`;
-    this.#say([[mark, ` ${title(info)}`, styled("dim", `: ${outcome}${tally}`)]]);
+    this.#print([[mark, ` ${title(info)}`, styled("dim", `: ${outcome}${tally}`)]]);
   }
 
-  #say(lines: readonly Line[]): void {
-    if (this.context.out.isLive) { for (const line of lines) this.#lines.push(line); }
-    else this.context.out.note(lines);
+  #print(lines: readonly Line[]): void {
+    if (!this.context.out.isLive) return this.context.out.note(lines);
+    for (const line of lines) this.#lines.push(line);
   }
 
   readonly #stopping = (): void =>
-    this.#say([
+    this.#print([
       styled("yellow", "Stopping. Ctrl-C again leaves at once, which is safe too."),
     ]);
 
   readonly #remind = (): void =>
-    this.#say(this.#running.values().take(MOST_ROWS).map((step) => ["  still at ", ...describe(step)]).toArray());
+    this.#print(this.#running.values().take(MOST_ROWS).map((step) => ["  still at ", ...describe(step)]).toArray());
 
   #draw(): void {
     const { out, system } = this.context;
     const elapsed = performance.now() - this.#startedAt;
     const spinner = styled("cyan", `${SPINNER[Math.floor(elapsed / FRAME) % SPINNER.length]} `);
-    const room = Math.max(0, Math.min(MOST_ROWS, system.stderr.size().rows - 3));
+    const { columns, rows } = system.stderr.size();
+    const room = Math.max(0, Math.min(MOST_ROWS, rows - 3));
     const running = this.#running.values().take(room).map((step) => [spinner, ...describe(step)]).toArray();
     const queued = this.#queued().take(Math.min(3, room - running.length));
     const tally = `${this.#settled.size}/${this.#total} done · ${this.#running.size} running · ${seconds(elapsed)}`;
-    out.status(this.#total > 0 ? [...running, ...queued, styled("bold", tally)] : [], this.#lines);
+    const status = this.#total > 0 ? [...running, ...queued, styled("bold", tally)] : [];
+    out.status(status.map((line) => fit(line, columns - 1)), this.#lines);
     this.#lines = [];
   }
 
@@ -104,12 +109,12 @@ export class Progress implements Disposable {
   *#queued(): Generator<Line> {
     const seen = new Set<PlannedStep>();
     for (const { step, address } of this.#running.values()) {
-      const next = [...this.#followers.get(step) ?? []];
-      for (const follower of next) {
-        if (seen.has(follower) || this.#settled.has(follower.id)) continue;
-        seen.add(follower);
-        if (follower.does) yield styled("dim", `· ${follower.does} ${follower.address} waits for ${address}`);
-        else for (const further of this.#followers.get(follower.id) ?? []) next.push(further);
+      const next = [...this.#dependents.get(step) ?? []];
+      for (const dependent of next) {
+        if (seen.has(dependent) || this.#settled.has(dependent.id)) continue;
+        seen.add(dependent);
+        if (dependent.does) yield styled("dim", `· ${dependent.does} ${dependent.address} waits for ${address}`);
+        else for (const further of this.#dependents.get(dependent.id) ?? []) next.push(further);
       }
     }
   }

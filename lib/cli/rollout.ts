@@ -56,7 +56,7 @@ async function apply(context: Context, site: Site, plan: Plan): Promise<void> {
 
   const run = async (): ReturnType<Site["apply"]> => {
     using progress = new Progress(context, plan);
-    return await site.apply(plan, { signal, allow, onEvent: (event) => progress.hear(event) });
+    return await site.apply(plan, { signal, allow, onEvent: (event) => progress.onEvent(event) });
   };
   const summary = await run().catch((error) => {
     if (error instanceof ApplyError) out.print(renderSummary(error.summary, flags.has("verbose")));

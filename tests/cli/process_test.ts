@@ -177,5 +177,8 @@ Deno.test("--help and --version load neither the engine nor a package", async ()
     }
   }
   assert.ok(loaded.has(new URL("lib/cli/help.ts", main).href));
-  assert.deepEqual([...loaded].filter((url) => /^npm:|\/providers\/|\/lib\/(site|state|world|apply)\//.test(url)), []);
+  assert.deepEqual(
+    [...loaded].filter((url) => /^npm:|\/providers\/|\/lib\/(site|state|runtime|apply)\//.test(url)),
+    [],
+  );
 });

@@ -11,7 +11,8 @@ import { renderMarkdown } from "../../lib/cli/render/markdown.ts";
 import { renderPlan } from "../../lib/cli/render/plan.ts";
 import { renderSummary } from "../../lib/cli/render/summary.ts";
 import { renderChanges } from "../../lib/cli/render/values.ts";
-import { type Line, paint, widthOf } from "../../lib/cli/text.ts";
+import { widthOf } from "../../lib/cli/columns.ts";
+import { type Line, paint } from "../../lib/cli/text.ts";
 import { assert } from "../harness/assert.ts";
 import { filesOf, sink, startInProcess } from "./support.ts";
 
@@ -163,11 +164,11 @@ Deno.test("live progress fits the terminal, and says what steps wait for", async
   const steps = [{ id: 9, address: "a.b.next", does: "create", after: [0] }];
   using progress = new Progress({ system, out: new Output(system), signal: new AbortController().signal }, { steps });
   const base = { version: 1, time: "", does: "create" };
-  progress.hear({ ...base, type: "started", total: 10 });
+  progress.onEvent({ ...base, type: "started", total: 10 });
   for (const step of [0, 1, 2, 3]) {
-    progress.hear({ ...base, type: "step-started", step, address: "界".repeat(step * 20) });
+    progress.onEvent({ ...base, type: "step-started", step, address: "界".repeat(step * 20) });
   }
-  progress.hear({ ...base, type: "step-waiting", step: 0, address: "", what: "the gateway" });
+  progress.onEvent({ ...base, type: "step-waiting", step: 0, address: "", what: "the gateway" });
 
   const lines = withoutColour(await drawn.promise).trim().split("\n");
   assert.ok(lines.length < 8 && lines.every((line) => widthOf(line) < 60), lines.join("\n"));

@@ -2,7 +2,8 @@ import { formatDuration } from "../../util/duration.ts";
 import { DavitError } from "../../util/errors.ts";
 import type { HistoryEntry } from "../../state/history.ts";
 import type { Context } from "../command.ts";
-import { hanging, type Line, type Span, type Style, styled, table } from "../text.ts";
+import { table } from "../columns.ts";
+import { hanging, type Line, type Span, type Style, styled } from "../text.ts";
 import { openForReading } from "./reading.ts";
 
 const STYLES: Readonly<Record<HistoryEntry["result"], Style>> = {

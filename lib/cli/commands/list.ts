@@ -1,6 +1,7 @@
 import type { Context } from "../command.ts";
 import { describeLocation } from "../render/plan.ts";
-import { styled, table } from "../text.ts";
+import { table } from "../columns.ts";
+import { styled } from "../text.ts";
 import { openForReading } from "./reading.ts";
 
 export async function list(context: Context): Promise<void> {

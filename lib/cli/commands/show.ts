@@ -1,7 +1,8 @@
 import type { Context } from "../command.ts";
 import { describeLocation } from "../render/plan.ts";
 import { renderValues } from "../render/values.ts";
-import { type Line, pad, styled } from "../text.ts";
+import { pad } from "../columns.ts";
+import { type Line, styled } from "../text.ts";
 import { openForReading } from "./reading.ts";
 
 export async function show(context: Context): Promise<void> {

@@ -1,5 +1,6 @@
 /** A diagram as one page that loads nothing and runs no script, with each resource's diff a click away. */
-import { harmless, type Line, spansOf, widthOf } from "../text.ts";
+import { widthOf } from "../columns.ts";
+import { harmless, type Line, spansOf } from "../text.ts";
 import { actionOf, COLOURS, type Diagram, type DiagramNode, labelOf } from "./diagram.ts";
 import { highlight, STYLE } from "./html_style.ts";
 import { CELL, type Layout, layOut, type Point } from "./layout.ts";

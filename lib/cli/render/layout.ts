@@ -1,6 +1,6 @@
 /** Places a diagram's boxes and arrows. */
 import { Graph, layout } from "@dagrejs/dagre";
-import { widthOf } from "../text.ts";
+import { widthOf } from "../columns.ts";
 import { type Diagram, labelOf } from "./diagram.ts";
 
 export interface Point {

@@ -1,7 +1,8 @@
 /** How an apply ended. */
 import type { Summary } from "../../apply/events.ts";
 import { formatDuration } from "../../util/duration.ts";
-import { count, type Line, styled, table } from "../text.ts";
+import { table } from "../columns.ts";
+import { count, type Line, styled } from "../text.ts";
 
 const MOST_SKIPPED = 20;
 

@@ -2,7 +2,8 @@
 import { isPlainObject, type Json } from "../../model/values.ts";
 import type { ValueChange } from "../../plan/plan.ts";
 import { escapeKeys } from "../../plan/describe/values.ts";
-import { count, type Line, pad, type Span, spansOf, styled, widthOf } from "../text.ts";
+import { pad, widthOf } from "../columns.ts";
+import { count, type Line, type Span, spansOf, styled } from "../text.ts";
 import { diffLines, type Edit } from "./diff.ts";
 
 /** How to show the whole numbers of props with these names. */
