@@ -26,7 +26,10 @@ export function settings(): Settings {
 
 /** A checkout's packages are still to be found. With its lock file, a project takes those that are already there. */
 export async function initialLock(): Promise<string | undefined> {
-  return IS_BUILD ? undefined : await Deno.readTextFile(new URL("deno.lock", HOME));
+  if (IS_BUILD) return undefined;
+  // `workspace` lists the checkout's own imports. Deno would take them for ones that the project removed, and unpin them.
+  const { workspace: _, ...lock } = JSON.parse(await Deno.readTextFile(new URL("deno.lock", HOME)));
+  return `${JSON.stringify(lock, null, 2)}\n`;
 }
 
 /** Puts this build in place of the project's copy. Returns false for a checkout, which is used where it is. */
