@@ -13,12 +13,12 @@ import {
 } from "davit/provider";
 import { batchedByClient } from "../../core/batch.ts";
 import { inside, uses } from "../../core/links.ts";
+import { policy, readPolicy } from "../../core/policy.ts";
 import { arnOf, type Aws } from "../../core/service.ts";
 import { tags } from "../../core/tags.ts";
 import { defineEc2, tagged } from "../define.ts";
 import { Listing } from "../listing.ts";
 import { ec2 } from "../service.ts";
-import { policy, readPolicy } from "./policy.ts";
 import { defaultGroupsOf } from "./security_group.ts";
 
 const endpoints = new Listing<VpcEndpoint>({
