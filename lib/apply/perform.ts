@@ -1,11 +1,11 @@
 /** Hands each kind of step to the code that does it. */
 import { equal, type Props, sorted } from "../model/values.ts";
-import type { Decision } from "../plan/decision.ts";
-import { diff } from "../plan/diff.ts";
-import { stagedTypes } from "../plan/order/staging.ts";
-import type { Step } from "../plan/step.ts";
 import { observed, type ResourceInstance, subjectOf } from "../runtime/instance.ts";
 import type { StepReporter } from "../runtime/runtime.ts";
+import type { Decision } from "../plan/decision.ts";
+import { diff } from "../plan/diff.ts";
+import { stagedTypes } from "../plan/staged.ts";
+import type { Step } from "../plan/step.ts";
 import { stepContext } from "./context.ts";
 import { adopt, create, resume } from "./create.ts";
 import { putMark } from "./mark.ts";

@@ -99,18 +99,15 @@ export class Run {
   async desired(decision: Decision, reporter: StepReporter): Promise<Desired> {
     const { node, session, current, request, desired: planned } = decision;
     if (!hasUnknown(planned.props)) return planned;
-    const { outputs } = this.inventory;
-    const { redactor } = this.runtime.environment;
-    const ctx = this.runtime.context(session, reporter);
-    const anew = decision.action === "create" || (decision.action === "replace" && !decision.tentative);
+    const { runtime, inventory } = this;
     return await desiredProps(node, {
-      outputs,
-      ctx,
-      redactor,
-      settings: session.settings,
+      runtime,
+      session,
+      reporter,
+      outputs: inventory.outputs,
       current,
-      inventory: this.inventory,
-      anew,
+      inventory,
+      anew: decision.action === "create" || (decision.action === "replace" && !decision.tentative),
       request,
       planned,
       resolved: this.#resolved,

@@ -4,7 +4,7 @@ import type { Outcome } from "../model/definition.ts";
 import { DavitError } from "../util/errors.ts";
 import { equal, hasUnknown, mapValues, type Props, sorted } from "../model/values.ts";
 import { diff, owedAfterCreate } from "../plan/diff.ts";
-import type { Update } from "../plan/step.ts";
+import type { UpdateWork } from "../plan/step.ts";
 import { nameIn, observed, type ResourceInstance, subjectOf, withOutcome, withSecrets } from "../runtime/instance.ts";
 import { type Desired, linksOf } from "../runtime/recording.ts";
 import type { StepReporter } from "../runtime/runtime.ts";
@@ -21,7 +21,7 @@ interface Task {
 
 export async function update(
   run: Run,
-  work: Update,
+  work: UpdateWork,
   object: ResourceInstance,
   reporter: StepReporter,
 ): Promise<Result> {
@@ -68,7 +68,12 @@ export async function update(
 }
 
 /** What is left of the planned change now that its unknowns are known. It is never more than was planned. */
-function taskFor(run: Run, { decision, handler, lingering }: Update, object: ResourceInstance, desired: Desired): Task {
+function taskFor(
+  run: Run,
+  { decision, handler, lingering }: UpdateWork,
+  object: ResourceInstance,
+  desired: Desired,
+): Task {
   const { node } = decision;
   const justMade = run.made.has(object);
   const result = diff(node, desired, object, run.inventory.outputs, justMade);
@@ -99,7 +104,7 @@ export function knownOr(props: Props, fallback: Props): Props {
 
 async function runHandler(
   run: Run,
-  { handler }: Update,
+  { handler }: UpdateWork,
   object: ResourceInstance,
   { keys, before, planned, after }: Task,
   reporter: StepReporter,

@@ -1,8 +1,7 @@
 /** Outputs that change because another object does, as an instance's address does with its elastic IP. */
 import type { ResourceInstance } from "../runtime/instance.ts";
 import type { Inventory } from "../runtime/inventory.ts";
-import type { Decisions } from "./decide.ts";
-import { type Decision, makesObject } from "./decision.ts";
+import { type Decision, type Decisions, makesObject } from "./decision.ts";
 import type { Removals } from "./removals.ts";
 
 export interface AffectedOutputs {

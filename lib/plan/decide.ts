@@ -1,206 +1,204 @@
 /** Decides, resource by resource, what has to happen. */
-import { matcher } from "../model/address.ts";
 import { attemptAll, DavitError, failOn } from "../util/errors.ts";
+import { matcher } from "../model/address.ts";
 import { type Evaluated, type Outputs, unknownOutput } from "../model/evaluate.ts";
-import type { Graph } from "../model/graph.ts";
 import type { Node } from "../model/node.ts";
 import { formatLocation } from "../model/provider.ts";
 import { placeOf } from "../model/resource.ts";
 import { equal } from "../model/values.ts";
 import type { ResourceInstance } from "../runtime/instance.ts";
-import type { Inventory } from "../runtime/inventory.ts";
 import { markDefect } from "../runtime/ownership.ts";
-import type { Desired } from "../runtime/recording.ts";
-import type { Session } from "../runtime/sessions.ts";
-import type { Runtime } from "../runtime/runtime.ts";
-import { findAdoptee } from "../runtime/adoption.ts";
-import { changingOutputs, type Decision, makesObject, plannedOutput, restarts } from "./decision.ts";
-import { desiredProps } from "../runtime/desired.ts";
-import { diff, handlersFor, owedAfterCreate } from "./diff.ts";
-import type { Selection } from "./selection.ts";
-import type { RefreshResult } from "../runtime/refresh.ts";
-import type { Targets } from "./targets.ts";
+import { changingOutputs, type Decision, type Decisions, makesObject, plannedOutput, restarts } from "./decision.ts";
+import { type Diff, diff, type Difference, handlersFor, owedAfterCreate } from "./diff.ts";
+import type { Knowledge } from "./knowledge.ts";
+import type { Basis, Reads } from "./reads.ts";
 
-export type Decisions = ReadonlyMap<string, Decision>;
-
-const MOST_PASSES = 100;
-
-/** Holds what is learnt from one pass to the next, so that no pass repeats a call. */
-export class Decider {
-  /** Addresses that must be replaced whatever their diff says, with the reason. */
-  readonly forced = new Map<string, string>();
-  /** For each address, the outputs that changes to other objects make unknown. */
-  readonly disturbed = new Map<string, Set<string>>();
-  readonly #resolved = new Map<string, Promise<unknown>>();
-  readonly #adoptees = new Map<Node, Promise<ResourceInstance | undefined>>();
-  readonly #requests: [string, (address: string) => boolean][];
-  readonly #gone: ReadonlySet<string>;
-  #decisions = new Map<string, Decision>();
-
-  constructor(
-    private readonly runtime: Runtime,
-    private readonly graph: Graph,
-    private readonly refreshed: RefreshResult,
-    private readonly targets: Targets,
-    { requests = {}, replace = [] }: Selection,
-  ) {
-    this.#requests = Object.entries(requests).map(([name, globs]) => [name, matcher(globs)]);
-    this.#gone = new Set(refreshed.gone.filter(({ record }) => record.status === "ready").map((o) => o.record.address));
-    for (const address of [...graph.nodes.keys()].filter(matcher(replace))) this.forced.set(address, "as asked");
-  }
-
+export interface Decided {
+  /** In the order of the graph. */
+  readonly decisions: Decisions;
   /** Outputs as they will be after the plan. */
-  readonly outputs: Outputs = (address, key) => {
-    const decision = this.#decisions.get(address);
-    const output = decision ? plannedOutput(decision, key) : this.refreshed.inventory.outputs(address, key);
-    return this.disturbed.get(address)?.has(key) ? { ...output, value: unknownOutput(address, key) } : output;
+  readonly outputs: Outputs;
+  /** A `lazy` reference has assumed an output that turned out otherwise. */
+  readonly guessedWrong: boolean;
+  /** The tokens of successors that were given up on the way. */
+  readonly discarded: readonly string[];
+}
+
+/** What deciding on one resource can see. */
+interface View {
+  readonly basis: Basis;
+  readonly reads: Reads;
+  readonly outputs: Outputs;
+  decisionOn(address: string): Decision | undefined;
+  /** Why it is replaced whatever its diff says. */
+  forcedBy(address: string): string | undefined;
+  requestFor(address: string): string | undefined;
+  wasDeleted(address: string): boolean;
+}
+
+export async function decide(basis: Basis, known: Knowledge, reads: Reads): Promise<Decided> {
+  const { graph, targets, inventory, selection, gone } = basis;
+  const decisions = new Map<string, Decision>();
+  const decisionOn = (address: string): Decision | undefined => decisions.get(address) ?? known.previous.get(address);
+  const outputs: Outputs = (address, key) => {
+    const decision = decisionOn(address);
+    const output = decision ? plannedOutput(decision, key) : inventory.outputs(address, key);
+    return known.affected.get(address)?.has(key) ? { ...output, value: unknownOutput(address, key) } : output;
   };
 
-  /** A `lazy` reference looks ahead, and so is a guess. Passes are repeated until every guess was right. */
-  async decide(): Promise<Decisions> {
-    for (let pass = 0; pass < MOST_PASSES; pass++) {
-      const decided = new Set<string>();
-      const guesses: [string, string, Evaluated][] = [];
-      const outputs: Outputs = (address, key) => {
-        const answer = this.outputs(address, key);
-        if (!decided.has(address)) guesses.push([address, key, answer]);
-        return answer;
-      };
-      for (const layer of this.graph.layers) {
-        await attemptAll(layer.filter(({ address }) => this.targets.changes(address)), async (node) => {
-          this.#decisions.set(node.address, await this.#decide(node, outputs));
-          decided.add(node.address);
-        }, ({ declaration }) => placeOf(declaration));
-      }
-      if (guesses.every(([address, key, guess]) => equal(guess, this.outputs(address, key)))) {
-        // In the order of the graph, however the calls were answered.
-        const inScope = [...this.graph.nodes.keys()].filter((address) => decided.has(address));
-        return new Map(inScope.map((address) => [address, this.#decisions.get(address)!]));
-      }
-    }
-    throw new DavitError("Values that pass through lazy() keep changing each other. Break the loop between them.");
+  const guesses: [address: string, key: string, guess: Evaluated][] = [];
+  const isReplaceAsked = matcher(selection.replace ?? []);
+  const requests = Object.entries(selection.requests ?? {}).map(([name, globs]) => ({ name, covers: matcher(globs) }));
+  const deleted = new Set(gone.filter(({ record }) => record.status === "ready").map(({ record }) => record.address));
+  const view: View = {
+    basis,
+    reads,
+    decisionOn,
+    outputs(address, key): Evaluated {
+      const output = outputs(address, key);
+      if (!decisions.has(address)) guesses.push([address, key, output]);
+      return output;
+    },
+    forcedBy: (address) => known.forced.get(address) ?? (isReplaceAsked(address) ? "as asked" : undefined),
+    requestFor: (address) => requests.find(({ covers }) => covers(address))?.name,
+    wasDeleted: (address) => deleted.has(address),
+  };
+
+  for (const layer of selection.destroy ? [] : graph.layers) {
+    const nodes = layer.filter(({ address }) => targets.changes(address));
+    const made = await attemptAll(nodes, (node) => decideOn(node, view), (node) => placeOf(node.declaration));
+    for (const decision of made) decisions.set(decision.node.address, decision);
   }
-
-  async #decide(node: Node, outputs: Outputs): Promise<Decision> {
-    const { runtime, refreshed: { inventory, cache } } = this;
-    const { address, type } = node;
-    const session = await runtime.sessions.declared(type, this.graph.configs.get(address), runtime.signal);
-    const existing = inventory.current(address);
-    let current = existing?.type.name === type.name ? existing : undefined;
-    const request = this.#requests.find(([, matches]) => matches(address))?.[0];
-    const ctx = runtime.context(session, undefined, cache);
-    const { redactor } = runtime.environment;
-    const want = (anew: boolean): Promise<Desired> =>
-      desiredProps(node, {
-        outputs,
-        ctx,
-        redactor,
-        settings: session.settings,
-        current,
-        inventory,
-        anew,
-        request,
-        resolved: this.#resolved,
-      });
-
-    const desired = await want(!current);
-    if (!current && node.options.adopt && !this.#gone.has(address)) {
-      current = await this.#adoptees.getOrInsertComputed(
-        node,
-        () => findAdoptee(node, desired, session, runtime, inventory),
-      );
-    }
-    if (!current) {
-      const handlers = handlersFor(node, owedAfterCreate(node, desired));
-      const reason = this.#gone.has(address) ? "deleted outside Davit" : undefined;
-      const changing = changingOutputs(node, handlers, [], undefined);
-      const intent = { props: desired.props, isSecret: (key: string) => desired.secret.has(key) };
-      return {
-        node,
-        session,
-        action: "create",
-        desired,
-        target: desired.props,
-        differences: [],
-        handlers,
-        changing,
-        predicted: await type.behaviour.predict?.(ctx, intent, Boolean(node.options.adopt)),
-        reason,
-        request,
-      };
-    }
-
-    const { differences, after } = diff(node, desired, current, outputs);
-    const changed = differences.filter(({ effect }) => effect !== "record").map(({ key }) => key);
-    const handlers = handlersFor(node, changed);
-    const forcing = differences.filter(({ effect }) => effect === "replace");
-    const reason = this.forced.get(address) ?? current.live?.broken;
-    const moved = this.#checkLocation(node, current, session);
-    const adopting = current !== existing;
-    if (adopting && (reason || forcing.length > 0)) throw cannotAdopt(current, forcing.map(({ key }) => key));
-    const isBeyondUse = current.live?.broken || forcing.some(({ certain }) => certain);
-    if (isBeyondUse && isUnusedSuccessor(current, inventory)) {
-      // Its predecessor still serves, and may be just what the code asks for now.
-      current.record = { ...current.record, status: "surplus" };
-      return await this.#decide(node, outputs);
-    }
-    const base = { node, session, current, differences, request };
-
-    if (!reason && !moved && forcing.length === 0) {
-      const refused = differences.filter(({ refusal }) => refusal);
-      failOn(refused.map(({ key, refusal }) => ({ ...placeOf(node.declaration), prop: key, message: refusal! })));
-      const action = adopting ? "adopt" : needsWork(node, current, handlers.length) ? "update" : "keep";
-      return {
-        ...base,
-        action,
-        desired,
-        target: after,
-        markDefect: markDefect(current, runtime),
-        handlers,
-        changing: changingOutputs(node, handlers, differences, current),
-      };
-    }
-
-    const anew = type.behaviour.resolve ? await want(true) : desired;
-    // Should the replacement be skipped, the rest of the change is still due, and must need no further permission.
-    const tentative = !reason && !moved && !forcing.some(({ certain }) => certain) && !restarts(node, handlers) &&
-      current.record.status === "ready" && !current.record.window && equal(anew.props, desired.props);
-    const due = handlersFor(node, [...owedAfterCreate(node, anew), ...tentative ? changed : []]);
-    const changing = changingOutputs(node, due, [], undefined);
-    return {
-      ...base,
-      action: "replace",
-      desired: anew,
-      target: anew.props,
-      handlers: due,
-      changing,
-      tentative,
-      reason: reason ?? moved,
-    };
-  }
-
-  /** Says why the object moves to another location. That must be asked for: a stray variable never rebuilds anything. */
-  #checkLocation(node: Node, { record }: ResourceInstance, { location }: Session): string | undefined {
-    if (equal(record.location, location)) return undefined;
-    const follows = node.edges.some(({ kind, target }) => {
-      const decision = kind === "parent" || kind === "use" ? this.#decisions.get(target.address) : undefined;
-      return decision?.current && makesObject(decision) &&
-        !equal(decision.current.record.location, decision.session.location);
-    });
-    if (follows || this.forced.has(node.address)) return `it moves to ${formatLocation(location)}`;
-    throw new DavitError(
-      `It lives in ${formatLocation(record.location)}, but the settings now lead to ${formatLocation(location)}. ` +
-        "Set them back, use another --stage, or pass --replace with its address to rebuild it there.",
-    );
-  }
+  return {
+    decisions,
+    outputs,
+    guessedWrong: guesses.some(([address, key, guess]) => !equal(guess, outputs(address, key))),
+    discarded: [...decisions.values()].flatMap(({ discarded = [] }) => discarded),
+  };
 }
 
-function isUnusedSuccessor({ record: { address, status, adopted } }: ResourceInstance, inventory: Inventory): boolean {
-  return status === "created" && !adopted && inventory.at(address).some(({ record }) => record.status === "ready");
+/** What is settled about a resource before its action is. */
+type Start = Pick<Decision, "node" | "session" | "request" | "desired">;
+
+/** @param discarded The tokens of newer objects at the address that have been given up. */
+async function decideOn(node: Node, view: View, discarded: readonly string[] = []): Promise<Decision> {
+  const { basis, reads, outputs } = view;
+  const { address, type, options } = node;
+  const session = await reads.session(node);
+  const request = view.requestFor(address);
+  const [newest, ...older] = basis.inventory.usable(address).slice(discarded.length);
+  const existing = newest?.type.name === type.name ? newest : undefined;
+  const desired = await reads.desired(node, session, basis, { outputs, current: existing, anew: !existing, request });
+  const start = { node, session, request, desired };
+
+  const adopts = !existing && options.adopt && !view.wasDeleted(address);
+  const current = adopts ? await reads.adoptee(node, session, basis, desired) : existing;
+  if (!current) return { ...await creation(start, view), discarded };
+
+  const comparison = diff(node, desired, current, outputs);
+  const forcing = comparison.differences.filter(({ effect }) => effect === "replace");
+  const fault = view.forcedBy(address) ?? current.live?.broken;
+  const move = reasonToMove(start, current, view);
+  if (adopts && (fault || forcing.length > 0)) throw cannotAdopt(current, forcing.map(({ key }) => key));
+
+  const isHalfMade = current.record.status === "created" && !current.record.adopted;
+  const isUseless = current.live?.broken || forcing.some(({ certain }) => certain);
+  if (isHalfMade && isUseless && older.some(({ record }) => record.status === "ready")) {
+    // Its predecessor still serves, and may be just what the code asks for now.
+    return await decideOn(node, view, [...discarded, current.record.token]);
+  }
+  const reason = fault ?? move;
+  const decision = reason || forcing.length > 0
+    ? await replacement(start, current, comparison, reason, view)
+    : changeInPlace(start, current, comparison, view);
+  return discarded.length > 0 ? { ...decision, discarded } : decision;
 }
 
-function needsWork({ type }: Node, { record }: ResourceInstance, handlers: number): boolean {
-  return handlers > 0 || record.status === "created" || Boolean(record.window && type.behaviour.window);
+async function creation(start: Start, view: View): Promise<Decision> {
+  const { node, session, desired } = start;
+  const handlers = handlersFor(node, owedAfterCreate(node, desired));
+  return {
+    ...start,
+    action: "create",
+    target: desired.props,
+    differences: [],
+    handlers,
+    changing: changingOutputs(node, handlers, [], undefined),
+    predicted: await view.reads.prediction(node, session, view.basis, desired),
+    reason: view.wasDeleted(node.address) ? "deleted outside Davit" : undefined,
+  };
+}
+
+function changeInPlace(start: Start, current: ResourceInstance, { differences, after }: Diff, view: View): Decision {
+  const { node } = start;
+  const { inventory, input: { runtime } } = view.basis;
+  const refused = differences.filter(({ refusal }) => refusal);
+  failOn(refused.map(({ key, refusal }) => ({ ...placeOf(node.declaration), prop: key, message: refusal! })));
+  const handlers = handlersFor(node, changedKeys(differences));
+  const { status, window } = current.record;
+  const needsWork = handlers.length > 0 || status === "created" || (window && node.type.behaviour.window);
+  return {
+    ...start,
+    action: !inventory.has(current) ? "adopt" : needsWork ? "update" : "keep",
+    current,
+    target: after,
+    differences,
+    handlers,
+    changing: changingOutputs(node, handlers, differences, current),
+    markDefect: markDefect(current, runtime),
+  };
+}
+
+async function replacement(
+  start: Start,
+  current: ResourceInstance,
+  { differences }: Diff,
+  reason: string | undefined,
+  { basis, reads, outputs }: View,
+): Promise<Decision> {
+  const { node, session, request } = start;
+  // A new object resolves its selectors anew.
+  const desired = node.type.behaviour.resolve
+    ? await reads.desired(node, session, basis, { outputs, current, anew: true, request })
+    : start.desired;
+  const changed = changedKeys(differences);
+  const isCertain = reason || differences.some(({ effect, certain }) => effect === "replace" && certain);
+  // Should the replacement be skipped, the rest of the change is still due, and must need no further permission.
+  const tentative = !isCertain && !restarts(node, handlersFor(node, changed)) && current.record.status === "ready" &&
+    !current.record.window && equal(desired.props, start.desired.props);
+  const handlers = handlersFor(node, [...owedAfterCreate(node, desired), ...tentative ? changed : []]);
+  return {
+    ...start,
+    action: "replace",
+    current,
+    desired,
+    target: desired.props,
+    differences,
+    handlers,
+    changing: changingOutputs(node, handlers, [], undefined),
+    tentative,
+    reason,
+  };
+}
+
+function changedKeys(differences: readonly Difference[]): string[] {
+  return differences.filter(({ effect }) => effect !== "record").map(({ key }) => key);
+}
+
+/** A move to another location must be asked for, so that a stray environment variable never rebuilds anything. */
+function reasonToMove({ node, session }: Start, { record }: ResourceInstance, view: View): string | undefined {
+  const { location } = session;
+  if (equal(record.location, location)) return undefined;
+  const followsTarget = node.edges.some(({ kind, target }) => {
+    const decision = kind === "parent" || kind === "use" ? view.decisionOn(target.address) : undefined;
+    return decision?.current && makesObject(decision) &&
+      !equal(decision.current.record.location, decision.session.location);
+  });
+  if (followsTarget || view.forcedBy(node.address)) return `it moves to ${formatLocation(location)}`;
+  throw new DavitError(
+    `It lives in ${formatLocation(record.location)}, but the settings now lead to ${formatLocation(location)}. ` +
+      "Set them back, use another --stage, or pass --replace with its address to rebuild it there.",
+  );
 }
 
 function cannotAdopt({ record, live }: ResourceInstance, keys: readonly string[]): DavitError {

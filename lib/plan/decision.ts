@@ -28,9 +28,14 @@ export interface Decision {
   readonly markDefect?: "missing" | "outdated";
   /** For a create: what the type will choose for props that the user leaves out. It is only shown. */
   readonly predicted?: Props;
+  /** The tokens of newer, half-made objects at the address that are given up. */
+  readonly discarded?: readonly string[];
   /** Outputs that steps after the create, or the steps of an update, may change. */
   readonly changing: ReadonlySet<string>;
 }
+
+/** By address. */
+export type Decisions = ReadonlyMap<string, Decision>;
 
 export function makesObject({ action }: Decision): boolean {
   return action === "create" || action === "replace";

@@ -1,24 +1,15 @@
 /** Refuses a plan, whole, that would lose an object which the code or its cloud protects. */
 import { attemptAll, failOn, type Problem } from "../util/errors.ts";
-import type { Graph } from "../model/graph.ts";
 import { ignores } from "../model/node.ts";
 import { parseProps } from "../model/parse.ts";
 import { placeOf } from "../model/resource.ts";
 import { canonical, equal, pick, type Props } from "../model/values.ts";
-import { observed, type ResourceInstance, subjectOf } from "../runtime/instance.ts";
-import type { Inventory } from "../runtime/inventory.ts";
-import type { Decisions } from "./decide.ts";
-import { deletedParent, isUnused, optionOf, type Removals } from "./removals.ts";
-import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
-
-interface Changes extends Removals {
-  readonly graph: Graph;
-  readonly inventory: Inventory;
-  readonly decisions: Decisions;
-}
+import { isUnused, observed, optionOf, type ResourceInstance, subjectOf } from "../runtime/instance.ts";
+import type { ChangeSet } from "./change_set.ts";
+import { deletedParent } from "./removals.ts";
 
 /** The option `protect`. */
-export function checkProtectOption(changes: Changes): void {
+export function checkProtectOption(changes: ChangeSet): void {
   const { removed, deferred, graph } = changes;
   const problems = [...removed.keys(), ...deferred]
     .filter((object) => removed.has(object) || changes.decisions.has(object.record.address))
@@ -34,10 +25,9 @@ export function checkProtectOption(changes: Changes): void {
 
 /** A type's `protection`. Returns the objects whose protection the code lifts. */
 export async function checkCloudProtection(
-  changes: Changes,
-  { runtime }: PlanInput,
-  { cache }: RefreshResult,
+  changes: ChangeSet,
 ): Promise<Set<ResourceInstance>> {
+  const { cache, input: { runtime } } = changes;
   const candidates = [...changes.removed.keys()].filter((object) =>
     object.type.behaviour.protection && object.live && changes.removed.get(object) === "delete"
   );
@@ -69,7 +59,7 @@ export async function checkCloudProtection(
 }
 
 /** Protection that the code never mentioned is somebody's decision, so a default does not lift it. */
-function isLifted(object: ResourceInstance, { graph, inventory }: Changes): boolean {
+function isLifted(object: ResourceInstance, { graph, inventory }: ChangeSet): boolean {
   const { type, record } = object;
   const off: Props = type.behaviour.protection!.off;
   const keys = Object.keys(off);
@@ -83,7 +73,7 @@ function isLifted(object: ResourceInstance, { graph, inventory }: Changes): bool
   );
 }
 
-function refusal(object: ResourceInstance, changes: Changes, reason: string, fix: string): Problem {
+function refusal(object: ResourceInstance, changes: ChangeSet, reason: string, fix: string): Problem {
   const { graph, decisions, removed, inventory } = changes;
   const { address } = object.record;
   const isDeleted = removed.get(object) === "delete" || deletedParent(object, removed, inventory);

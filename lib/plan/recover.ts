@@ -226,9 +226,9 @@ class Rebuilder {
     const { inventory, cache } = this.refreshed;
     return desiredProps(node, {
       outputs: inventory.outputs,
-      ctx: runtime.context(session, undefined, cache),
-      redactor: runtime.environment.redactor,
-      settings: session.settings,
+      runtime,
+      session,
+      cache,
       current,
       inventory,
       anew: !current,

@@ -1,14 +1,13 @@
-/** Which objects are to go, and who still refers to them. */
-import { wholeOf } from "../model/address.ts";
+/** Which objects are to go, and which others still hold on to them. */
 import { closure } from "../util/dag.ts";
-import type { Problem } from "../util/errors.ts";
 import type { Graph } from "../model/graph.ts";
-import { hasObject, isBlocking, type Link } from "../state/record.ts";
-import { type ResourceInstance, stillHolds } from "../runtime/instance.ts";
+import { hasObject, type Link } from "../state/record.ts";
+import { optionOf, type ResourceInstance, stillHolds } from "../runtime/instance.ts";
 import type { Inventory } from "../runtime/inventory.ts";
-import type { Decisions } from "./decide.ts";
+import type { Decisions } from "./decision.ts";
 import type { Targets } from "./targets.ts";
 
+/** A link, seen from its target. */
 export interface Hold {
   readonly holder: ResourceInstance;
   readonly link: Link;
@@ -42,18 +41,6 @@ export function relies({ link: { kind } }: Hold): boolean {
   return kind !== "order" && kind !== "trigger";
 }
 
-/** An object that Davit made and that never worked, or was never wanted. Deleting it needs nobody's leave. */
-export function isUnused({ record: { status, adopted }, live }: ResourceInstance): boolean {
-  return status === "surplus" || (status === "created" && !adopted && live?.broken !== undefined);
-}
-
-/** The code has the say while it declares the address. After that, the record has. */
-export function optionOf(object: ResourceInstance, graph: Graph, option: "protect" | "retain"): boolean {
-  const { address } = object.record;
-  const node = graph.nodes.get(address) ?? graph.nodes.get(wholeOf(address));
-  return !isUnused(object) && Boolean((node?.options ?? object.record)[option]);
-}
-
 /** The parent whose deletion takes this object with it, retained or not. */
 export function deletedParent(
   object: ResourceInstance,
@@ -85,24 +72,4 @@ export function findRemovals(
   );
   for (const object of deferred) removed.delete(object);
   return { removed, deferred: [...deferred] };
-}
-
-/** Deletes that could never succeed, since something that is not going to change holds on to the object. */
-export function findStuck({ removed }: Removals, decisions: Decisions, holds: Holds): Problem[] {
-  return [...removed].filter(([, action]) => action === "delete").flatMap(([object]) =>
-    (holds.get(object) ?? []).filter(({ link }) => isBlocking(link)).flatMap(({ holder, link }): Problem[] => {
-      const [address, target] = [holder.record.address, object.record.address];
-      if (removed.get(holder) === "forget" && !link.vanishes) {
-        return [{
-          address,
-          prop: link.prop,
-          message: `It is retained, so ${target} cannot be deleted. Retain that too.`,
-        }];
-      }
-      if (removed.has(holder) || decisions.get(address)?.differences.some(({ key }) => key === link.prop)) return [];
-      const message = `It would still use ${target} (${object.record.id}), which is to be deleted. ` +
-        "Point this prop elsewhere and do not ignore it, or keep that resource.";
-      return [{ address, prop: link.prop, message }];
-    })
-  );
 }

@@ -2,12 +2,13 @@ import type { NamedHandler, ResourceType } from "../model/define.ts";
 import type { ResourceInstance } from "../runtime/instance.ts";
 import type { Decision } from "./decision.ts";
 
+/** What a step does. */
 export type Work =
   /** `resume` finishes a create or an adoption that was interrupted. `record` brings the record in line with the code. */
   | { readonly kind: "create" | "adopt" | "resume" | "mark" | "record"; readonly decision: Decision }
   /** A window is opened in a step of its own only for staged triggers. Otherwise the first handler's step opens it. */
   | { readonly kind: "open" | "close"; readonly decision: Decision; readonly staged: Staged }
-  | Update
+  | UpdateWork
   | { readonly kind: "delete" | "forget"; readonly object: ResourceInstance }
   | {
     readonly kind: "release";
@@ -30,12 +31,12 @@ export type Work =
   /** Does nothing. It lets many steps wait for many others without an edge for each pair. */
   | { readonly kind: "gate" };
 
-export interface Update {
+export interface UpdateWork {
   readonly kind: "update";
   readonly decision: Decision;
   readonly handler: NamedHandler;
   /** Targets that stay in a list for now, and are released once their users have moved on. */
-  readonly lingering: { readonly prop: string; readonly target: ResourceInstance }[];
+  readonly lingering: readonly { readonly prop: string; readonly target: ResourceInstance }[];
 }
 
 /** The triggers that change inside an object's window. */
@@ -50,21 +51,12 @@ export interface Step {
   readonly after: Set<Step>;
 }
 
-/** The steps of one declared resource. They run one after the other. */
-export interface Chain {
-  readonly decision: Decision;
-  readonly first: Step;
-  /** After it the object has its id. Absent if it has one already. */
-  readonly create?: Step;
-  /** The step that waits for what a prop refers to, for each prop whose handler runs. */
-  readonly waiters: ReadonlyMap<string, Step>;
-  readonly updates: ReadonlyMap<string, Step>;
-  /** The first step inside the window, and the one that closes it. */
-  readonly opener?: Step;
-  readonly close?: Step;
-  /** If it restarts a machine: the first step that does, and the one that waits for all that this needs. */
-  readonly restart?: { readonly ready: Step; readonly first: Step };
-  readonly done: Step;
+export function newStep(address: string, work: Work): Step {
+  return { address, work, after: new Set() };
+}
+
+export function gate(address: string): Step {
+  return newStep(address, { kind: "gate" });
 }
 
 /** The steps that users see. The others only keep state and marks in line with the code. */

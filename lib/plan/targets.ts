@@ -1,15 +1,14 @@
 /** `--target` and `--exclude`: which addresses a plan may change, and which it reads. */
-import { matcher } from "../model/address.ts";
 import { closure } from "../util/dag.ts";
-import type { ResourceType } from "../model/define.ts";
-import { failOn } from "../util/errors.ts";
-import type { Graph } from "../model/graph.ts";
-import type { EdgeKind } from "../model/edges.ts";
+import { failOn, type Problem } from "../util/errors.ts";
 import { didYouMean } from "../util/suggest.ts";
+import { matcher } from "../model/address.ts";
+import type { ResourceType } from "../model/define.ts";
+import type { Edge } from "../model/edges.ts";
 import { hasLink } from "../model/traits.ts";
-import type { StateRecord } from "../state/record.ts";
+import type { PlanInput } from "../runtime/refresh.ts";
 import type { Selection } from "./selection.ts";
-import { isTurn, type Party, partyOf } from "./order/turns.ts";
+import { type Addressed, isTurn } from "./siblings.ts";
 
 export interface Targets {
   changes(address: string): boolean;
@@ -20,64 +19,84 @@ export interface Targets {
 const EVERYTHING: Targets = { changes: () => true, reads: () => true, excludes: () => false };
 
 /** A glob that matches nothing is a typing error, and would otherwise do less than was asked without a word. */
-export function checkGlobs(globs: Readonly<Record<string, readonly string[] | undefined>>, addresses: string[]): void {
-  failOn(
-    Object.entries(globs).flatMap(([flag, list = []]) =>
-      list.filter((glob) => !addresses.some(matcher([glob])))
-        .map((glob) => {
-          const fix = didYouMean(glob, addresses) || " An address reads provider.type.name, and `*` matches anything.";
-          return { message: `${flag} "${glob}" matches no resource.${fix}` };
-        })
-    ),
-  );
+export function checkGlobs(input: PlanInput, { target, exclude, replace, requests = {} }: Selection): void {
+  const check = (globs: Record<string, readonly string[] | undefined>, addresses: () => string[]): void =>
+    failOn(
+      Object.entries(globs).flatMap(([flag, list = []]) => list.flatMap((glob) => unmatched(flag, glob, addresses()))),
+    );
+  check({ "--target": target, "--exclude": exclude }, () => allAddresses(input));
+  const requested = Object.fromEntries(Object.entries(requests).map(([name, globs]) => [`The ${name} of`, globs]));
+  check({ "--replace": replace, ...requested }, () => [...input.graph.nodes.keys()]);
 }
 
-/** @param drawnIn Addresses that have to change along with the targets. */
+function unmatched(flag: string, glob: string, addresses: readonly string[]): Problem[] {
+  if (addresses.some(matcher([glob]))) return [];
+  const fix = didYouMean(glob, addresses) || " An address reads provider.type.name, and `*` matches anything.";
+  return [{ message: `${flag} "${glob}" matches no resource.${fix}` }];
+}
+
+function allAddresses({ graph, records, moves }: PlanInput): string[] {
+  return [...graph.nodes.keys(), ...records.map(({ address }) => moves.get(address) ?? address)];
+}
+
+/**
+ * A target brings what it needs, and an exclusion takes its dependents along.
+ *
+ * @param drawnIn Addresses that have to change along with the targets.
+ * @param follows Which references count.
+ */
 export function selectTargets(
+  input: PlanInput,
   { target = [], exclude = [], destroy }: Selection,
-  graph: Graph,
-  records: readonly StateRecord[],
-  drawnIn: ReadonlySet<string>,
-  types?: ReadonlyMap<string, ResourceType>,
+  drawnIn: ReadonlySet<string> = new Set(),
+  follows: (type: ResourceType, reference: Pick<Edge, "kind" | "prop">) => boolean = () => true,
 ): Targets {
   if (target.length === 0 && exclude.length === 0) return EVERYTHING;
-  const addresses = [...graph.nodes.keys(), ...records.map(({ address }) => address)];
-  const [declared, recorded, dependents] = [new Needs(), new Needs(), new Needs()];
-  const add = (needs: Needs, from: Party, to: Party, kind: EdgeKind): void => {
-    needs.add(from.address, to.address);
-    // A part that only waits for its turn does not depend on the sibling ahead of it.
-    if (!isTurn(kind, from, to)) dependents.add(to.address, from.address);
-  };
-  for (const node of graph.nodes.values()) {
-    for (const { kind, target } of node.edges) add(declared, partyOf(node), partyOf(target), kind);
-  }
-  const byToken = new Map(records.map((record) => [record.token, record]));
-  const memberships = new Needs();
-  for (const record of records) {
-    for (const { kind, token, prop } of record.links) {
-      const target = byToken.get(token);
-      if (!target) continue;
-      add(recorded, record, target, kind);
-      const schema = types?.get(record.type)?.schema;
-      if (schema && hasLink(schema, prop, "serves")) memberships.add(target.address, record.address);
-    }
-  }
+  const declared = declaredReferences(input).filter((each) => follows(each.from.type, each));
+  const recorded = recordedReferences(input).filter((each) => follows(each.from.type, each));
+  const addresses = allAddresses(input);
+  // A part that only waits for its turn does not depend on the sibling ahead of it.
+  const dependents = neighbours(
+    [...declared, ...recorded].filter(({ kind, from, to }) => !isTurn(kind, from, to)),
+    "to",
+  );
+  const excluded = closure(addresses.filter(matcher(exclude)), dependents);
+  const reach = (start: Iterable<string>, next: (address: string) => string[]): Set<string> =>
+    closure(start, (address) => next(address).filter((each) => !excluded.has(each)));
 
-  const excluded = closure(addresses.filter(matcher(exclude)), dependents.of);
-  const included = (list: readonly string[]): string[] => list.filter((address) => !excluded.has(address));
   const chosen = target.length === 0 ? addresses : [...addresses.filter(matcher(target)), ...drawnIn];
-  const changed = closure(included(chosen), (address) => destroy ? [] : included(declared.of(address)));
-  // A machine that restarts is drained, also where only it is targeted.
-  const served = closure(changed, (address) => included(memberships.of(address)));
-  const read = closure(served, (address) => included([...declared.of(address), ...recorded.of(address)]));
+  const changed = reach(chosen.filter((each) => !excluded.has(each)), neighbours(destroy ? [] : declared, "from"));
+  // A machine that restarts is taken out of service first, also where only it is targeted.
+  const memberships = recorded.filter(({ from, prop }) => hasLink(from.type.schema, prop, "serves"));
+  const read = reach(reach(changed, neighbours(memberships, "to")), neighbours([...declared, ...recorded], "from"));
   return { changes: (a) => changed.has(a), reads: (a) => read.has(a), excludes: (a) => excluded.has(a) };
 }
 
-class Needs {
-  readonly #lists = new Map<string, string[]>();
-  readonly of = (address: string): string[] => this.#lists.get(address) ?? [];
+interface Reference extends Pick<Edge, "kind" | "prop"> {
+  readonly from: Addressed;
+  readonly to: Addressed;
+}
 
-  add(from: string, to: string): void {
-    this.#lists.getOrInsertComputed(from, () => []).push(to);
-  }
+function declaredReferences({ graph }: PlanInput): Reference[] {
+  return [...graph.nodes.values()].flatMap((from) =>
+    from.edges.map(({ kind, prop, target }) => ({ kind, prop, from, to: target }))
+  );
+}
+
+function recordedReferences({ records, moves, types }: PlanInput): Reference[] {
+  const byToken = new Map(
+    records.map((
+      { token, address, type },
+    ) => [token, { address: moves.get(address) ?? address, type: types.get(type)! }]),
+  );
+  return records.flatMap((record) =>
+    record.links.filter(({ token }) => byToken.has(token))
+      .map(({ kind, prop, token }) => ({ kind, prop, from: byToken.get(record.token)!, to: byToken.get(token)! }))
+  );
+}
+
+/** For an address at one end of the references, those at the other. */
+function neighbours(references: readonly Reference[], end: "from" | "to"): (address: string) => string[] {
+  const byAddress = Map.groupBy(references, (each) => each[end].address);
+  return (address) => (byAddress.get(address) ?? []).map((each) => each[end === "from" ? "to" : "from"].address);
 }

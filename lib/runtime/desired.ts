@@ -1,26 +1,28 @@
 /** Works out what a resource should be: its props evaluated, validated, completed and resolved. */
-import { wholeOf } from "../model/address.ts";
-import type { Context, NormalizeContext, ResolveContext } from "../model/definition.ts";
 import { DavitError, failOn, isInterruption, messageOf } from "../util/errors.ts";
+import { wholeOf } from "../model/address.ts";
+import type { ResourceType } from "../model/define.ts";
+import type { NormalizeContext, ResolveContext } from "../model/definition.ts";
 import { masksOf, type Outputs } from "../model/evaluate.ts";
 import { ignores, type Node } from "../model/node.ts";
 import { CANNOT_BE_SECRET, isPublic, parseProps } from "../model/parse.ts";
-import type { Redactor } from "../model/redactor.ts";
 import { placeOf } from "../model/resource.ts";
 import { holdsSensitive, sensitiveParts } from "../model/sensitive.ts";
 import { canonical, equal, hasUnknown, isUnknown, type Props, Unknown } from "../model/values.ts";
 import { type ResourceInstance, subjectOf } from "./instance.ts";
 import type { Inventory } from "./inventory.ts";
 import type { Desired } from "./recording.ts";
-import type { Settings } from "./sessions.ts";
+import type { ReadCache, Runtime, StepReporter } from "./runtime.ts";
+import type { Session } from "./sessions.ts";
 import { disguises, holdsAny, watched } from "./taint.ts";
-import { heldProps } from "../plan/requests.ts";
 
 export interface DesiredInput {
+  readonly runtime: Runtime;
+  readonly session: Session;
+  /** For a step. A plan gives its `cache` instead. */
+  readonly reporter?: StepReporter;
+  readonly cache?: ReadCache;
   readonly outputs: Outputs;
-  readonly ctx: Context<unknown>;
-  readonly redactor: Redactor;
-  readonly settings: Settings;
   /** The object at the address. */
   readonly current?: ResourceInstance;
   readonly inventory: Inventory;
@@ -35,7 +37,7 @@ export interface DesiredInput {
 
 export async function desiredProps(node: Node, input: DesiredInput): Promise<Desired> {
   const { type } = node;
-  const { outputs, current, planned, redactor, settings } = input;
+  const { outputs, current, planned, session: { settings }, runtime: { environment: { redactor } } } = input;
   const { props, given, secret, masks, problems } = parseProps(type, node.props, outputs);
   redactor.learn(masks);
   failOn(problems.map(({ prop, message }) => ({ ...placeOf(node.declaration), prop, message })));
@@ -95,12 +97,18 @@ export async function desiredProps(node: Node, input: DesiredInput): Promise<Des
   return { props, given, secret, masks, held };
 }
 
+/** The props that a request leaves as they were last applied. */
+function heldProps({ props, behaviour }: ResourceType, request: string | undefined): Set<string> {
+  const free = request === undefined ? undefined : behaviour.confines?.[request];
+  return new Set(free && props.keys().filter((key) => !free.includes(key) && !props.get(key)!.access));
+}
+
 /** Runs a `normalize`, and tells whether it looked at a secret: in another prop, or in the provider's settings. */
 function normalized(
   input: unknown,
   normalize: (value: unknown, ctx: NormalizeContext<Props, unknown>) => unknown,
   { props, secret }: Pick<Desired, "props" | "secret">,
-  { ctx: { client, location }, current, settings: { masks } }: DesiredInput,
+  { session: { client, location, settings: { masks } }, current }: DesiredInput,
 ): { value: unknown; sawSecret: boolean } {
   let sawSecret = false;
   const value = normalize(input, {
@@ -120,7 +128,7 @@ async function resolve(
   input: DesiredInput,
 ): Promise<unknown> {
   const { address, type } = node;
-  const { ctx, current, inventory, anew, request, resolved = new Map() } = input;
+  const { runtime, session, reporter, cache, current, inventory, anew, request, resolved = new Map() } = input;
   const { from, once, run } = type.behaviour.resolve![key]!;
   const inputs = from.map((source) => props[source]);
   const applied = anew ? undefined : current?.record.props;
@@ -137,6 +145,6 @@ async function resolve(
   };
   return await resolved.getOrInsertComputed(
     canonical([address, key, inputs]),
-    async () => await run(ctx, props, context),
+    async () => await run(runtime.context(session, reporter, cache), props, context),
   );
 }

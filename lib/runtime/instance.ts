@@ -1,9 +1,10 @@
 /** One object as a run knows it: its record, and what was read. */
+import { wholeOf } from "../model/address.ts";
 import type { Claim } from "../model/claims.ts";
 import type { ResourceType } from "../model/define.ts";
 import type { Claimant, Live, Lookup, Subject } from "../model/definition.ts";
 import { type Evaluated, REVISION } from "../model/evaluate.ts";
-import { despiteUnknowns } from "../model/graph.ts";
+import { despiteUnknowns, type Graph } from "../model/graph.ts";
 import type { Location } from "../model/provider.ts";
 import { holdsSensitive } from "../model/sensitive.ts";
 import { canonical, type Json, type Props, someLeaf } from "../model/values.ts";
@@ -29,7 +30,7 @@ export interface ResourceInstance {
   settings?: Props;
 }
 
-/** The pseudo-output that tells incarnations apart, even those with equal ids. Adopted objects have none. */
+/** The pseudo-output that tells instances apart, even those with equal ids. Adopted objects have none. */
 export const TOKEN = "@token";
 
 export function subjectOf({ record, wanted, isForced }: ResourceInstance): Subject<Props, Props> {
@@ -47,6 +48,18 @@ export function subjectOf({ record, wanted, isForced }: ResourceInstance): Subje
     isSecret: (key) => secret.props.includes(key),
     wants: (key) => given.includes(key) || Boolean(wanted?.includes(key)),
   };
+}
+
+/** An object that Davit made and that never worked, or was never wanted. Deleting it needs no permission. */
+export function isUnused({ record: { status, adopted }, live }: ResourceInstance): boolean {
+  return status === "surplus" || (status === "created" && !adopted && live?.broken !== undefined);
+}
+
+/** The declared option, or the recorded one once the resource is gone from the code. */
+export function optionOf(object: ResourceInstance, graph: Graph, option: "protect" | "retain"): boolean {
+  const { address } = object.record;
+  const node = graph.nodes.get(address) ?? graph.nodes.get(wholeOf(address));
+  return !isUnused(object) && Boolean((node?.options ?? object.record)[option]);
 }
 
 /** The live props, and the last applied ones where the cloud does not tell. */

@@ -44,7 +44,12 @@ export class Inventory {
 
   /** The object that references to this address mean. */
   current(address: string): ResourceInstance | undefined {
-    return this.at(address).find(({ record }) => record.status === "ready" || record.status === "created");
+    return this.at(address).find(isUsable);
+  }
+
+  /** The current object, and the older ones that it is replacing. */
+  usable(address: string): ResourceInstance[] {
+    return this.at(address).filter(isUsable);
   }
 
   /** Outputs as they are now. */
@@ -80,4 +85,8 @@ export class Inventory {
     }
     return result;
   }
+}
+
+function isUsable({ record: { status } }: ResourceInstance): boolean {
+  return status === "ready" || status === "created";
 }

@@ -1,19 +1,19 @@
-/** Reads every object in scope, and settles interrupted creates in memory. It changes nothing anywhere. */
+/** Reads the objects that a run is about, and settles interrupted creates in memory. It changes nothing anywhere. */
 import { layers } from "../util/dag.ts";
-import type { ResourceType } from "../model/define.ts";
 import { attemptAll } from "../util/errors.ts";
+import type { ResourceType } from "../model/define.ts";
 import type { Graph } from "../model/graph.ts";
 import { ignores, type Node } from "../model/node.ts";
 import { parseProps } from "../model/parse.ts";
 import { hasUnknown, pick, type Props } from "../model/values.ts";
 import { hasObject, isTombstone, type StateRecord } from "../state/record.ts";
-import { identityOf, type ResourceInstance, withOutcome, withSecrets } from "./instance.ts";
+import { identityOf, optionOf, type ResourceInstance, withOutcome, withSecrets } from "./instance.ts";
+import { despiteLag, lookAgain, mayReappear, settle, type Settlement } from "./intents.ts";
 import { Inventory } from "./inventory.ts";
-import { despiteLag, lookAgain, mayReappear, settle } from "./intents.ts";
+import type { Read, ReadCache, Runtime } from "./runtime.ts";
 import { learnDeclaredSecrets, withWrappedOutputs } from "./secrecy.ts";
-import type { ReadCache, Runtime } from "./runtime.ts";
-import { optionOf } from "../plan/removals.ts";
 
+/** What a plan, a check or a recovery starts from. */
 export interface PlanInput {
   readonly runtime: Runtime;
   readonly graph: Graph;
@@ -34,92 +34,49 @@ export interface RefreshResult {
 export async function refresh(
   input: PlanInput,
   reads: (address: string) => boolean,
-  isForced?: (address: string) => boolean,
+  isForced: (address: string) => boolean = () => false,
 ): Promise<RefreshResult> {
-  const { runtime, graph, types, moves } = input;
-  const inventory = new Inventory(input.records.map((stored) => {
-    const address = moves.get(stored.address);
-    return { type: types.get(stored.type)!, stored, record: address ? { ...stored, address } : stored };
-  }));
-  runtime.objects = inventory;
+  const { runtime, graph } = input;
   learnDeclaredSecrets(graph, runtime.sessions);
-  for (const object of inventory) {
-    object.record = withWrappedOutputs(object.record, graph);
-    runtime.track(object);
-  }
+  const inventory = runtime.objects = loadInventory(input);
   const cache: ReadCache = new Map();
-  const read = runtime.reader(cache);
+  const reading: Reading = { runtime, graph, inventory, read: runtime.reader(cache) };
   const gone = new Map<string, ResourceInstance>();
-  const revived = new Set<ResourceInstance>();
   const drop = (object: ResourceInstance): void => {
     inventory.remove(object);
     gone.set(object.record.token, object);
   };
-  const nodeOf = ({ record, type }: ResourceInstance): Node | undefined => {
-    const node = graph.nodes.get(record.address);
-    return node?.type.name === type.name ? node : undefined;
-  };
-  // The old half of a machine may have lost its address to the new one, so what is on it is not asked for.
-  const isAsGoodAsGone = (object: ResourceInstance): boolean =>
-    inventory.isOutOfReach(object) ||
-    inventory.vanishesWith(object).some((parent) =>
-      inventory.current(parent.record.address) !== parent && !optionOf(parent, graph, "retain")
-    );
-  const forEach = (objects: ResourceInstance[], action: (object: ResourceInstance) => Promise<void>): Promise<void> =>
+  const forEach = <R>(objects: ResourceInstance[], action: (object: ResourceInstance) => Promise<R>): Promise<R[]> =>
     attemptAll(objects, action, ({ record }) => ({ address: record.address }));
 
-  for (const layer of inReadingOrder(inventory, nodeOf)) {
+  for (const layer of inReadingOrder(inventory, graph)) {
     for (const object of layer) {
-      const vanished = object.record.links.some(({ vanishes, token }) => vanishes && gone.has(token));
-      if (vanished || (!hasObject(object.record) && isAsGoodAsGone(object))) drop(object);
+      const hasVanished = object.record.links.some(({ vanishes, token }) => vanishes && gone.has(token));
+      if (hasVanished || (!hasObject(object.record) && isAsGoodAsGone(reading, object))) drop(object);
     }
     const objects = layer.filter((object) => inventory.has(object) && reads(object.record.address));
-
-    await forEach([...objects], async (object) => {
-      const { type, record } = object;
-      const node = nodeOf(object);
-      object.session = await runtime.sessions.recorded(
-        type,
-        record,
-        graph.configs.get(record.address),
-        runtime.signal,
-      );
-      object.isForced = isForced?.(record.address);
-      object.wanted = node && Object.keys(node.props).filter((key) => node.props[key] !== undefined);
-      if (type.accessKeys.length > 0) renewAccess(object, node, inventory);
-      if (node && inventory.current(record.address) === object) object.settings = settingsOf(node, inventory, runtime);
-      runtime.track(object);
-      if (hasObject(record)) return;
-      if (record.missed) {
-        if (await lookAgain(runtime, object, read)) revived.add(object);
-        else if (!mayReappear(object, runtime.environment.clock.now())) drop(object);
-        return;
-      }
-      if (isTombstone(record)) {
-        if (!node?.options.adopt || inventory.current(record.address)) drop(object);
-        return;
-      }
-      const settlement = await settle(runtime, object);
-      if (settlement.record) object.record = settlement.record;
+    const extras = await forEach(objects, async (object) => {
+      object.isForced = isForced(object.record.address);
+      await connect(reading, object);
+      const { record, surplus } = await settleRecord(reading, object);
+      if (record) object.record = record;
       else drop(object);
-      for (const extra of settlement.surplus) inventory.add(extra);
-      objects.push(...settlement.surplus);
+      for (const extra of surplus) inventory.add(extra);
+      return surplus;
     });
-
-    await forEach(objects.filter((object) => hasObject(object.record) && !revived.has(object)), async (object) => {
-      if (isAsGoodAsGone(object)) return;
-      runtime.track(object);
-      const young = runtime.visibleBy(object.type, object.record.at) > runtime.environment.clock.now();
-      object.live = await read(object);
-      if (!object.live && young) object.live = await despiteLag(runtime, object, () => runtime.read(object));
-      if (!object.live) return drop(object);
-      object.record = withWrappedOutputs(withOutcome(object.record, object.live), graph);
-      runtime.track(object);
+    const unread = [...objects, ...extras.flat()].filter(({ record, live }) => hasObject(record) && !live);
+    await forEach(unread, async (object) => {
+      if (isAsGoodAsGone(reading, object)) return;
+      await readInto(reading, object);
+      if (!object.live) drop(object);
     });
   }
   // Where an id names a slot, what was missed may be there only because it has been made again.
-  const others = revived.size > 0 ? [...inventory].filter((object) => hasObject(object.record)) : [];
-  const twins = Map.groupBy(others, identityOf);
+  const revived = [...inventory].filter(({ stored, record }) => stored?.missed && hasObject(record));
+  const twins = Map.groupBy(
+    revived.length > 0 ? [...inventory].filter(({ record }) => hasObject(record)) : [],
+    identityOf,
+  );
   for (const object of revived) {
     if (!twins.get(identityOf(object))!.some((other) => other !== object && inventory.has(other))) continue;
     object.record = object.stored!;
@@ -128,16 +85,80 @@ export async function refresh(
   return { inventory, gone: [...gone.values()], cache };
 }
 
+interface Reading extends Pick<PlanInput, "runtime" | "graph"> {
+  readonly inventory: Inventory;
+  readonly read: Read;
+}
+
+function loadInventory({ runtime, graph, records, types, moves }: PlanInput): Inventory {
+  return new Inventory(records.map((stored) => {
+    const address = moves.get(stored.address);
+    const record = withWrappedOutputs(address ? { ...stored, address } : stored, graph);
+    const object = { type: types.get(stored.type)!, stored, record };
+    runtime.track(object);
+    return object;
+  }));
+}
+
+function nodeOf({ nodes }: Graph, { record, type }: ResourceInstance): Node | undefined {
+  const node = nodes.get(record.address);
+  return node?.type.name === type.name ? node : undefined;
+}
+
+/** The old half of a machine may have lost its address to the new one, so what is on it is not asked for. */
+function isAsGoodAsGone({ inventory, graph }: Reading, object: ResourceInstance): boolean {
+  return inventory.isOutOfReach(object) ||
+    inventory.vanishesWith(object).some((parent) =>
+      inventory.current(parent.record.address) !== parent && !optionOf(parent, graph, "retain")
+    );
+}
+
+/** Gives the object its session, and what today's code says about reaching and reading it. */
+async function connect({ runtime, graph, inventory }: Reading, object: ResourceInstance): Promise<void> {
+  const { type, record } = object;
+  const node = nodeOf(graph, object);
+  object.session = await runtime.sessions.recorded(type, record, graph.configs.get(record.address), runtime.signal);
+  object.wanted = node && Object.keys(node.props).filter((key) => node.props[key] !== undefined);
+  if (type.accessKeys.length > 0) renewAccess(object, node, inventory);
+  if (node && inventory.current(record.address) === object) object.settings = settingsOf(node, inventory, runtime);
+  runtime.track(object);
+}
+
+/** What becomes of a record that may have no object behind it: an intent, a missed object or a tombstone. */
+async function settleRecord(
+  { runtime, graph, inventory, read }: Reading,
+  object: ResourceInstance,
+): Promise<Settlement> {
+  const { record } = object;
+  const keepIf = (stays: unknown): Settlement => ({ record: stays ? object.record : undefined, surplus: [] });
+  if (hasObject(record)) return keepIf(true);
+  if (record.missed) {
+    return keepIf(await lookAgain(runtime, object, read) || mayReappear(object, runtime.environment.clock.now()));
+  }
+  if (isTombstone(record)) return keepIf(nodeOf(graph, object)?.options.adopt && !inventory.current(record.address));
+  return await settle(runtime, object);
+}
+
+async function readInto({ runtime, graph, read }: Reading, object: ResourceInstance): Promise<void> {
+  runtime.track(object);
+  const isYoung = runtime.visibleBy(object.type, object.record.at) > runtime.environment.clock.now();
+  object.live = await read(object) ??
+    (isYoung ? await despiteLag(runtime, object, () => runtime.read(object)) : undefined);
+  if (!object.live) return;
+  object.record = withWrappedOutputs(withOutcome(object.record, object.live), graph);
+  runtime.track(object);
+}
+
 /** Nearly everything is in the first layer. An object comes later if it is reached through another, or ends with it. */
 function inReadingOrder(
   inventory: Inventory,
-  nodeOf: (object: ResourceInstance) => Node | undefined,
+  graph: Graph,
 ): ResourceInstance[][] {
   const order = layers(inventory, (object) => {
     const { type: { props, accessKeys }, record } = object;
     const givesAccess = ({ prop }: { prop: string }): boolean => Boolean(props.get(prop)?.access);
     const linked = record.links.filter((link) => link.vanishes || givesAccess(link));
-    const declared = accessKeys.length > 0 ? nodeOf(object)?.edges.filter(givesAccess) ?? [] : [];
+    const declared = accessKeys.length > 0 ? nodeOf(graph, object)?.edges.filter(givesAccess) ?? [] : [];
     return [
       ...linked.flatMap(({ token }) => inventory.get(token) ?? []),
       ...declared.flatMap(({ target }) => inventory.at(target.address)),

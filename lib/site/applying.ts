@@ -126,10 +126,10 @@ export async function check(setup: Setup, options: CheckOptions): Promise<CheckR
   const { graph } = await graphIfAny(setup);
   // Moves are left to a plan, which shows them.
   const surveyed = { ...await survey(setup, graph, options.signal), moves: new Map() };
-  const { records, snapshot } = surveyed;
+  const { snapshot } = surveyed;
   const { target, exclude } = options;
-  checkGlobs({ "--target": target, "--exclude": exclude }, [...graph.nodes.keys(), ...records.map((r) => r.address)]);
-  const { reads } = selectTargets(options, graph, records, new Set());
+  checkGlobs(surveyed, { target, exclude });
+  const { reads } = selectTargets(surveyed, { target, exclude });
   const refreshed = await refresh(surveyed, reads);
   const otherTypes = options.allTypes ? await siblingsOf(surveyed.types.values(), setup.code.builtins) : [];
   const found = await searchEverywhere(surveyed.runtime, refreshed, await declaredPlaces(surveyed, reads), otherTypes);

@@ -1,20 +1,21 @@
 /** Loads state, reads the world and makes a plan. None of it writes anything. */
 import { setMaxListeners } from "node:events";
 import { failOn, isDavitError } from "../util/errors.ts";
+import { some } from "../util/suggest.ts";
 import { emptyGraph, type Graph } from "../model/graph.ts";
 import { placeOf } from "../model/resource.ts";
-import { describe, some } from "../plan/describe/describe.ts";
+import { openOutputs, openRecords, type OutputValues } from "../state/sealing.ts";
+import type { Snapshot, Store } from "../state/store.ts";
+import type { PlanInput } from "../runtime/refresh.ts";
+import { Runtime } from "../runtime/runtime.ts";
+import { typesOf } from "../runtime/types.ts";
+import { describe } from "../plan/describe/describe.ts";
 import { findMoves } from "../plan/moves.ts";
-import type { Selection } from "../plan/selection.ts";
 import { checkOwnership } from "../plan/ownership.ts";
 import { JSON_VERSION, type Plan } from "../plan/plan.ts";
 import { type ExecutionPlan, makePlan } from "../plan/planner.ts";
-import type { PlanInput } from "../runtime/refresh.ts";
+import type { Selection } from "../plan/selection.ts";
 import type { Step } from "../plan/step.ts";
-import { openOutputs, openRecords, type OutputValues } from "../state/sealing.ts";
-import type { Snapshot, Store } from "../state/store.ts";
-import { typesOf } from "../runtime/types.ts";
-import { Runtime } from "../runtime/runtime.ts";
 import type { Setup } from "./setup.ts";
 
 export interface PlanOptions extends Selection {

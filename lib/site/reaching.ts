@@ -42,7 +42,7 @@ export async function reach<Written, Outputs>(
 
   const { inventory } = await refresh(
     surveyed,
-    selectTargets({ target: addresses }, graph, surveyed.records, new Set()).reads,
+    selectTargets(surveyed, { target: addresses }).reads,
   );
   return addresses.map((address) => {
     const object = inventory.current(address);

@@ -2,13 +2,13 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { DavitError } from "../util/errors.ts";
+import { some } from "../util/suggest.ts";
 import { evaluate, SERIALS } from "../model/evaluate.ts";
 import { emptyGraph } from "../model/graph.ts";
 import { parseDocument } from "../model/limits.ts";
 import { nothingKnown } from "../model/node.ts";
 import { parseProps } from "../model/parse.ts";
 import { canonical, equal, isUnknown, mapLeaves, type Props, Unknown } from "../model/values.ts";
-import { some } from "../plan/describe/describe.ts";
 import { checkFormat, FORMAT, outputsSchema } from "../state/record.ts";
 import { hasSecrets, openOutputs, sealOutputs } from "../state/sealing.ts";
 import { observed, type ResourceInstance } from "../runtime/instance.ts";

@@ -66,13 +66,11 @@ async function asDeployed(graph: Graph, runtime: Runtime): Promise<Inventory> {
   }
   const fill = async (node: Node): Promise<void> => {
     const object = objects.get(node)!;
-    const [ctx, { redactor }] = [runtime.context(object.session!), runtime.environment];
     const desired = await desiredProps(node, {
       outputs: inventory.outputs,
       inventory,
-      ctx,
-      redactor,
-      settings: object.session!.settings,
+      runtime,
+      session: object.session!,
       anew: true,
     });
     const filled = { props: desired.props, given: [...desired.given], links: linksOf(node, inventory, () => true) };

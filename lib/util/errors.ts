@@ -53,20 +53,20 @@ export function failOn(problems: readonly Problem[], kind?: ErrorKind): void {
 }
 
 /** Runs an action on every item, and reports all that failed at once. One cause is reported once. */
-export async function attemptAll<T>(
+export async function attemptAll<T, R>(
   items: Iterable<T>,
-  action: (item: T) => Promise<void>,
+  action: (item: T) => Promise<R>,
   place: (item: T) => Omit<Problem, "message">,
-): Promise<void> {
+): Promise<R[]> {
   const failures = new Map<string, { error: unknown; item: T; others: number }>();
-  const attempt = (item: T): Promise<void> =>
+  const attempt = (item: T): Promise<R | void> =>
     action(item).catch((error) => {
       const known = failures.get(messageOf(error));
       if (known) known.others++;
       else failures.set(messageOf(error), { error, item, others: 0 });
     });
-  await Promise.all(Array.from(items, attempt));
-  if (failures.size === 0) return;
+  const results = await Promise.all(Array.from(items, attempt));
+  if (failures.size === 0) return results as R[];
   const errors = Array.from(failures.values(), ({ error }) => error);
   if (errors.some(isInterruption)) throw interrupted();
   const problems = [...failures.values()].flatMap(({ error, item, others }) => {

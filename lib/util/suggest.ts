@@ -22,3 +22,8 @@ function editDistance(a: string, b: string): number {
   }
   return row[b.length];
 }
+
+/** A list of names for a message, cut short if it is long. */
+export function some(names: readonly string[]): string {
+  return names.length > 4 ? `${names.slice(0, 3).join(", ")} and ${names.length - 3} more` : names.join(", ");
+}

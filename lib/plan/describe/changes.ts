@@ -1,14 +1,14 @@
-/** Lists a blueprint's changes, one for each object. */
+/** Lists a plan's changes, one for each object. */
 import { describeClash } from "../../model/claims.ts";
 import type { NamedHandler } from "../../model/define.ts";
 import { isRevision, REVISION, unknownOutput } from "../../model/evaluate.ts";
 import { isUnknown, mapLeaves } from "../../model/values.ts";
-import { observed, type ResourceInstance } from "../../runtime/instance.ts";
+import { isUnused, observed, type ResourceInstance } from "../../runtime/instance.ts";
 import type { Clash } from "../clashes.ts";
 import { type Decision, makesObject, restarts } from "../decision.ts";
-import { deletedParent, isUnused } from "../removals.ts";
 import type { Change, ValueChange } from "../plan.ts";
 import type { ExecutionPlan } from "../planner.ts";
+import { deletedParent } from "../removals.ts";
 import { type Marks, valueChanges } from "./values.ts";
 
 const MARK_RESTORED: ValueChange = { path: "(ownership mark)", before: false, after: true, drifted: true };

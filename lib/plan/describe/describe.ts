@@ -1,18 +1,15 @@
-/** Makes the plain data of a plan out of its blueprint. */
+/** Makes the plain data of a plan out of its execution plan. */
 import { layers } from "../../util/dag.ts";
-import { formatProblem } from "../../util/errors.ts";
-import { placeOf } from "../../model/resource.ts";
 import { isWithin } from "../../model/provider.ts";
 import { canonical, hasUnknown } from "../../model/values.ts";
 import type { OutputValues } from "../../state/sealing.ts";
 import type { Session } from "../../runtime/sessions.ts";
-import { listChanges } from "./changes.ts";
-import { isUnused } from "../removals.ts";
 import { evaluateOutputs, outputChanges } from "../outputs.ts";
 import type { Plan, PlannedStep } from "../plan.ts";
 import type { ExecutionPlan } from "../planner.ts";
-import { stagingWarnings } from "../order/staging.ts";
 import { describeStep, isVisible, type Step } from "../step.ts";
+import { listChanges } from "./changes.ts";
+import { listWarnings } from "./warnings.ts";
 
 type Description = Pick<Plan, "locations" | "changes" | "outputs" | "steps" | "warnings">;
 
@@ -25,14 +22,14 @@ export function describe(plan: ExecutionPlan, stored: OutputValues): Description
     changes: listChanges(plan),
     outputs: outputChanges(stored, outputsAfter(plan, stored), redactor),
     steps,
-    warnings: warningsOf(plan),
+    warnings: listWarnings(plan),
     ids,
   };
 }
 
 function outputsAfter(plan: ExecutionPlan, stored: OutputValues): OutputValues {
-  const { input: { graph, runtime }, selection, confinement, outputs } = plan;
-  const partial = Boolean(confinement || selection.target?.length || selection.exclude?.length);
+  const { input: { graph, runtime }, selection, limitedTo, outputs } = plan;
+  const partial = Boolean(limitedTo || selection.target?.length || selection.exclude?.length);
   if (selection.destroy) return partial ? stored : {};
   const foreseen = Object.entries(evaluateOutputs(graph, outputs, runtime.environment.redactor));
   // What a narrowed plan leaves unknown may be outside it.
@@ -75,33 +72,4 @@ function locationsOf({ decisions, inventory }: ExecutionPlan): Plan["locations"]
       other !== place && other.provider === place.provider && isWithin(other.location, place.location)
     )
   );
-}
-
-function warningsOf(
-  { removed, deferred, deletedFirst, steps, selection, input, confinement }: ExecutionPlan,
-): string[] {
-  const lost = [...removed].filter(([object, action]) =>
-    action === "delete" && object.type.behaviour.loses && !isUnused(object)
-  );
-  const outages = [...deletedFirst].filter((object) => !isUnused(object)).map(({ record }) => record.address);
-  const releases = steps.flatMap(({ work }) => work.kind === "release" && deletedFirst.has(work.target) ? [work] : []);
-  const traders = [...new Set(steps.filter(({ work }) => work.kind === "trade").map(({ address }) => address))];
-  return [
-    ...(selection.destroy ? [] : input.graph.unexported).map((stray) =>
-      formatProblem({ ...placeOf(stray), message: "It is declared, but no export reaches it, so it is not deployed." })
-    ),
-    ...confinement?.warnings ?? [],
-    ...stagingWarnings(steps),
-    ...lost.map(([{ record, type }]) => `${record.address}: ${type.behaviour.loses} will be lost.`),
-    ...outages.length > 0 ? [`Expect an outage: ${some(outages)} will be deleted before being made again.`] : [],
-    ...releases.map(({ object, target }) => `${object.record.address} is without ${target.record.address} meanwhile.`),
-    ...traders.length > 0
-      ? [`Expect a short gap: ${some(traders)} let go of what they trade before taking the new.`]
-      : [],
-    ...deferred.map(({ record }) => `${record.address} (${record.id}) stays for now: something excluded relies on it.`),
-  ];
-}
-
-export function some(names: readonly string[]): string {
-  return names.length > 4 ? `${names.slice(0, 3).join(", ")} and ${names.length - 3} more` : names.join(", ");
 }

@@ -1,44 +1,41 @@
 /** Order for things that are run, such as commands: they see the world as this plan's deletes leave it. */
+import type { ResourceType } from "../../model/define.ts";
 import { canonical, hasUnknown, type Props } from "../../model/values.ts";
-import { observed, type ResourceInstance } from "../../runtime/instance.ts";
-import type { Inventory } from "../../runtime/inventory.ts";
-import type { Graph } from "../../model/graph.ts";
-import type { Decisions } from "../decide.ts";
-import { Rank } from "./rules.ts";
-import type { Step } from "../step.ts";
-import type { StepGraph } from "./order.ts";
+import { observed } from "../../runtime/instance.ts";
+import { gate, type Step } from "../step.ts";
+import type { BaseSteps } from "./chains.ts";
+import { before, Rank, type Rules } from "./rules.ts";
 
 /** Stands for a place that only apply can tell, and that may therefore be any. */
 const ANYWHERE = "";
 
 /** What was removed from the code is undone before anything of its type runs in the same place. */
-export function orderEffects(graph: StepGraph): void {
-  const gates = new Map<string, Step>();
-  const placeOf = ({ type }: Pick<ResourceInstance, "type">, props: Props): string => {
-    const place = type.behaviour.effects!.place(props);
-    return hasUnknown(place) ? ANYWHERE : canonical(place);
-  };
-  for (const [object, removal] of graph.removals) {
+export function* orderEffects({ chains, removals }: BaseSteps): Rules {
+  const undone = new Map<string, Step>();
+  for (const [object, removal] of removals) {
     const { type, record: { address } } = object;
     const props = observed(object);
-    if (removal.work.kind !== "delete" || graph.chains.has(address) || !type.behaviour.effects?.isUndone(props)) {
-      continue;
-    }
-    for (const place of [placeOf(object, props), ANYWHERE]) {
-      const undone = gates.getOrInsertComputed(type.name + place, () => graph.add(address, { kind: "gate" }));
-      graph.order.add(removal, undone, Rank.Hard);
+    if (removal.work.kind !== "delete" || chains.has(address) || !type.behaviour.effects?.isUndone(props)) continue;
+    for (const place of [placeOfEffects(type, props), ANYWHERE]) {
+      yield before(removal, undone.getOrInsertComputed(type.name + place, () => gate(address)), Rank.Hard);
     }
   }
-  for (const { decision: { node, target }, create, updates } of gates.size > 0 ? graph.chains.values() : []) {
-    if (!node.type.behaviour.effects) continue;
+  if (undone.size === 0) return;
+  for (const { decision: { node: { type }, target }, create, updates } of chains.values()) {
+    if (!type.behaviour.effects) continue;
     const [firstUpdate] = updates.values();
-    graph.order.add(gates.get(node.type.name + placeOf(node, target)), create ?? firstUpdate, Rank.Implied);
+    yield before(undone.get(type.name + placeOfEffects(type, target)), create ?? firstUpdate, Rank.Implied);
   }
 }
 
+function placeOfEffects({ behaviour }: ResourceType, props: Props): string {
+  const place = behaviour.effects!.place(props);
+  return hasUnknown(place) ? ANYWHERE : canonical(place);
+}
+
 /** The delete of a trigger is a change to it, so what it triggers runs after that. */
-export function orderTriggers(graph: StepGraph): void {
-  const { chains, order, removals, findings: { inventory } } = graph;
+export function* orderTriggers({ chains, removals, changes: { inventory } }: BaseSteps): Rules {
+  if (removals.size === 0) return;
   for (const { decision: { current }, create, waiters } of chains.values()) {
     const links = current?.record.links ?? [];
     // A trigger that it also uses has to last until it has let go.
@@ -47,15 +44,7 @@ export function orderTriggers(graph: StepGraph): void {
       const trigger = inventory.get(token);
       // The old half of a replacement may have to last until its users, of which this can be one, have moved.
       const rank = trigger && chains.has(trigger.record.address) ? Rank.Late : Rank.Fill;
-      order.add(trigger && removals.get(trigger), create ?? waiters.get(prop), rank);
+      yield before(trigger && removals.get(trigger), create ?? waiters.get(prop), rank);
     }
   }
-}
-
-/** The addresses of triggers that are gone from the code. A narrowed plan cannot leave their deletes for later. */
-export function removedTriggers(decisions: Decisions, inventory: Inventory, { nodes }: Graph): string[] {
-  return [...decisions.values()]
-    .flatMap(({ current }) => current?.record.links.filter(({ kind }) => kind === "trigger") ?? [])
-    .flatMap(({ token }) => inventory.get(token)?.record.address ?? [])
-    .filter((address) => !nodes.has(address));
 }

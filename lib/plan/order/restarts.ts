@@ -8,123 +8,129 @@
  * A *membership* is an object that puts a machine into service, through a link that `serves`. Its window takes the
  * machine out, and closing it waits until the machine is healthy again.
  */
-import { wholeOf } from "../../model/address.ts";
 import { closure } from "../../util/dag.ts";
+import { wholeOf } from "../../model/address.ts";
 import { hasLink } from "../../model/traits.ts";
 import { observed, type ResourceInstance } from "../../runtime/instance.ts";
-import { Rank } from "./rules.ts";
-import type { Chain, Step } from "../step.ts";
-import type { StepGraph } from "./order.ts";
+import { gate, newStep, type Step } from "../step.ts";
+import type { BaseSteps, Chain } from "./chains.ts";
+import { before, Rank, type Rules } from "./rules.ts";
+import { isLeftOpen } from "./turns.ts";
 
 interface Restart {
   readonly chain: Chain;
   /** Each with the object that it has in service. */
   readonly memberships: ReadonlyMap<ResourceInstance, ResourceInstance>;
   /** Restarts that have one of these in common take turns. */
-  readonly fleets: readonly unknown[];
+  readonly groups: readonly unknown[];
 }
 
-export function orderRestarts(graph: StepGraph): void {
-  const chains = [...graph.chains.values()].filter((chain) => chain.restart || isDown(chain));
+/** A stretch of steps during which a machine is out of service. */
+interface Turn {
+  readonly groups: readonly unknown[];
+  readonly start?: Step;
+  readonly end: Step;
+  readonly rules: Rules;
+}
+
+export function* orderRestarts(steps: BaseSteps): Rules {
+  const chains = [...steps.chains.values()].filter((chain) => chain.restart || isLeftStopped(chain));
   if (chains.length === 0) return;
-  const siblings = Map.groupBy(graph.findings.inventory, ({ record }) => wholeOf(record.address));
-  const restarts = chains.map((chain) => restartOf(graph, chain, siblings));
-
-  const lastTurn = new Map<unknown, Step>();
-  const takeTurn = ({ fleets }: Restart, start: Step | undefined, ends: readonly Step[], address: string): void => {
-    const end = graph.add(address, { kind: "gate" });
-    for (const step of ends) graph.order.add(step, end, Rank.Hard);
-    for (const fleet of fleets) {
-      for (const step of [start, end]) graph.order.add(lastTurn.get(fleet), step, Rank.Turn);
-      lastTurn.set(fleet, end);
-    }
-  };
-
-  const restartInTurn = (restart: Restart): void => {
-    const { restart: steps, done } = restart.chain;
-    takeTurn(restart, steps?.ready, [done, ...suspendAround(graph, restart)], done.address);
-  };
+  const parts = Map.groupBy(steps.changes.inventory, ({ record }) => wholeOf(record.address));
+  const restarts = chains.map((chain) => restartOf(steps, chain, parts));
 
   // What an earlier run left out of service comes back before anything else goes. Its new change may be the cure.
-  const resumed = new Set(restarts.filter(isResumed));
-  resumed.forEach(restartInTurn);
-  const restored = new Set(resumed.values().flatMap(({ memberships }) => memberships.keys()));
-  for (const restart of restarts) {
-    for (const object of restart.memberships.keys().filter((each) => each.record.window && !restored.has(each))) {
-      restored.add(object);
-      const restore = addRestore(graph, object);
-      takeTurn(restart, restore, [restore], restore.address);
+  const resumed = restarts.filter(isResumed);
+  const turns = [
+    ...resumed.map((restart) => restartTurn(steps, restart)),
+    ...restoreTurns(restarts, resumed),
+    ...restarts.filter((restart) => !isResumed(restart)).map((restart) => restartTurn(steps, restart)),
+  ];
+  const lastEnd = new Map<unknown, Step>();
+  for (const { groups, start, end, rules } of turns) {
+    yield* rules;
+    for (const group of groups) {
+      yield* [start, end].map((step) => before(lastEnd.get(group), step, Rank.Turn));
+      lastEnd.set(group, end);
     }
   }
-  restarts.filter((restart) => !resumed.has(restart)).forEach(restartInTurn);
 
   // A membership's own change may take a machine out too.
-  for (const { memberships, fleets } of restarts) {
+  for (const { memberships, groups } of restarts) {
     for (const object of memberships.keys()) {
-      const change = graph.removals.get(object) ?? graph.chainOf(object)?.first;
-      for (const fleet of fleets) graph.order.add(lastTurn.get(fleet), change, Rank.Late);
+      const change = steps.removals.get(object) ?? steps.chainOf(object)?.first;
+      yield* groups.map((group) => before(lastEnd.get(group), change, Rank.Late));
     }
   }
 }
 
-/** An earlier run stopped the machine and did not start it again. */
-function isDown({ create, decision: { node, current } }: Chain): boolean {
-  return !create && current?.record.window !== undefined && Boolean(node.type.behaviour.window?.reboots);
+function restartTurn({ chainOf }: BaseSteps, { chain, memberships, groups }: Restart): Turn {
+  const { restart, first, done } = chain;
+  const end = gate(done.address);
+  const rules = [...memberships].flatMap(([object, member]) => {
+    const suspend = newStep(object.record.address, { kind: "suspend", object, member });
+    const restore = newStep(object.record.address, { kind: "restore", object });
+    return [
+      before(restart?.ready, suspend, Rank.Hard),
+      before(suspend, restart?.first ?? first, Rank.Hard),
+      before(done, restore, Rank.Hard),
+      // The machine may come back at another address.
+      before(chainOf(member)?.done, restore, Rank.Turn),
+      before(restore, end, Rank.Hard),
+    ];
+  });
+  return { groups, start: restart?.ready, end, rules: [...rules, before(done, end, Rank.Hard)] };
+}
+
+/** For memberships that an earlier run left open around a machine that has no restart left. */
+function restoreTurns(restarts: readonly Restart[], resumed: readonly Restart[]): Turn[] {
+  const covered = new Set(resumed.flatMap(({ memberships }) => [...memberships.keys()]));
+  const open = restarts.flatMap(({ memberships, groups }) =>
+    [...memberships.keys()].filter((object) => object.record.window && !covered.has(object))
+      .map((object) => [object, groups] as const)
+  );
+  return Array.from(new Map(open), ([object, groups]) => {
+    const restore = newStep(object.record.address, { kind: "restore", object });
+    return { groups, start: restore, end: restore, rules: [] };
+  });
+}
+
+function isLeftStopped(chain: Chain): boolean {
+  return isLeftOpen(chain) && Boolean(chain.decision.node.type.behaviour.window?.reboots);
 }
 
 function isResumed({ chain, memberships }: Restart): boolean {
-  return isDown(chain) ||
-    memberships.entries().some(([{ record: { window } }, { record: { id } }]) =>
-      window && (window.restarting ?? id) === id
-    );
+  const isLeftOut = ([{ record: { window } }, { record: { id } }]: [ResourceInstance, ResourceInstance]): boolean =>
+    window !== undefined && (window.restarting ?? id) === id;
+  return isLeftStopped(chain) || memberships.entries().some(isLeftOut);
 }
 
-function restartOf(graph: StepGraph, chain: Chain, siblings: ReadonlyMap<string, ResourceInstance[]>): Restart {
-  const { inventory, holds } = graph.findings;
+function restartOf(steps: BaseSteps, chain: Chain, parts: ReadonlyMap<string, ResourceInstance[]>): Restart {
+  const { inventory, holds } = steps.changes;
   const { node, current } = chain.decision;
   // What restarts may stand for a machine that it lives on.
-  const homes = node.edges.filter(({ link }) => link?.vanishes)
-    .flatMap(({ target }) => graph.chains.get(target.address)?.create ? [] : inventory.current(target.address) ?? []);
+  const parents = node.edges.filter(({ link, target }) => link?.vanishes && !steps.chains.get(target.address)?.create)
+    .flatMap(({ target }) => inventory.current(target.address) ?? []);
   const machine = closure(
-    current && !chain.create ? [current, ...homes] : homes,
+    current && !chain.create ? [current, ...parents] : parents,
     ({ record }) => record.links.flatMap(({ vanishes, token }) => vanishes && inventory.get(token) || []),
   );
 
-  const memberships = new Map<ResourceInstance, ResourceInstance>();
-  const reached = closure(machine, (object) => {
-    const holders = (holds.get(object) ?? []).filter(({ holder, link }) =>
-      hasLink(holder.type.schema, link.prop, "serves")
-    );
-    for (const { holder } of holders) {
-      if (holder.type.behaviour.window && holder.session) memberships.set(holder, object);
-    }
-    return holders.map(({ holder }) => holder);
-  });
-  const wholes = new Set(Array.from(reached, ({ record }) => wholeOf(record.address)));
-  const filled = [...wholes].flatMap((whole) => siblings.get(whole)!).flatMap(filledBy);
-  return { chain, memberships, fleets: [...wholes, ...filled] };
+  const serversOf = (object: ResourceInstance): ResourceInstance[] =>
+    (holds.get(object) ?? []).filter(({ holder, link }) => hasLink(holder.type.schema, link.prop, "serves"))
+      .map(({ holder }) => holder);
+  const reached = [...closure(machine, serversOf)];
+  const memberships = reached.flatMap((member) =>
+    serversOf(member).filter(({ type, session }) => type.behaviour.window && session)
+      .map((holder) => [holder, member] as const)
+  );
+  const wholes = [...new Set(reached.map(({ record }) => wholeOf(record.address)))];
+  const filled = wholes.flatMap((whole) => parts.get(whole) ?? []).flatMap(filledBy);
+  return { chain, memberships: new Map(memberships), groups: [...new Set([...wholes, ...filled])] };
 }
 
 /** The ids of the groups that an object is content of. They need not be resources of this deployment. */
 function filledBy(object: ResourceInstance): unknown[] {
   const keys = [...object.type.props.keys()].filter((key) => hasLink(object.type.schema, key, "fills"));
   return keys.flatMap((key) => observed(object)[key] ?? []);
-}
-
-/** Returns the steps that put the machine back. */
-function suspendAround(graph: StepGraph, { chain, memberships }: Restart): Step[] {
-  return Array.from(memberships, ([object, member]) => {
-    const suspend = graph.add(object.record.address, { kind: "suspend", object, member });
-    const restore = addRestore(graph, object);
-    graph.order.add(chain.restart?.ready, suspend, Rank.Hard);
-    graph.order.add(suspend, chain.restart?.first ?? chain.first, Rank.Hard);
-    graph.order.add(chain.done, restore, Rank.Hard);
-    // The machine may come back at another address.
-    graph.order.add(graph.chainOf(member)?.done, restore, Rank.Turn);
-    return restore;
-  });
-}
-
-function addRestore(graph: StepGraph, object: ResourceInstance): Step {
-  return graph.add(object.record.address, { kind: "restore", object });
 }

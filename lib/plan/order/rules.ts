@@ -1,6 +1,8 @@
-/** Builds one acyclic graph out of rules that may contradict each other. The weaker rule yields. */
+/** Builds one acyclic graph out of rules that may contradict each other. The weaker rule gives way. */
 import { components, findCycle, formatCycle, layers } from "../../util/dag.ts";
 import { DavitError } from "../../util/errors.ts";
+import type { ResourceInstance } from "../../runtime/instance.ts";
+import type { Step, Work } from "../step.ts";
 
 /** Strongest first. */
 export enum Rank {
@@ -28,54 +30,61 @@ export enum Rank {
   Handover,
 }
 
-export interface Ordered<T> {
-  readonly address: string;
-  readonly after: Set<T>;
-}
+/** What is done instead, where a rule has to give way. */
+export type Fallback =
+  | { readonly kind: "deleteFirst"; readonly object: ResourceInstance }
+  | { readonly kind: "replace"; readonly holder: ResourceInstance; readonly cause: ResourceInstance }
+  | { readonly kind: "trade"; readonly holder: ResourceInstance }
+  | { readonly kind: "release"; readonly removal: Step; readonly work: Work & { kind: "release" } };
 
-interface Rule<T> {
-  readonly first: T;
-  readonly then: T;
+export interface Rule {
+  readonly first: Step;
+  readonly next: Step;
   readonly rank: Rank;
-  readonly otherwise?: () => void;
+  readonly fallback?: Fallback;
 }
 
-export class Order<T extends Ordered<T>> {
-  readonly #rules: Rule<T>[] = [];
+export type Rules = Iterable<Rule | undefined>;
 
-  /** @param otherwise Runs if the rule has to yield, once all the others are settled. */
-  add(first: T | undefined, then: T | undefined, rank: Rank, otherwise?: () => void): void {
-    if (first && then && first !== then) this.#rules.push({ first, then, rank, otherwise });
-  }
-
-  /** Fills in `after`. */
-  solve(steps: readonly T[]): void {
-    for (const { first, then } of this.#rules) then.after.add(first);
-    const { stuck } = layers(steps, ({ after }) => after);
-    if (stuck.length === 0) return;
-
-    // Only rules on a cycle are in question. They are tried again rank by rank, and those that close one yield.
-    const tangle = components(stuck, ({ after }) => after);
-    const contested = this.#rules.filter(({ first, then }) =>
-      tangle.has(then) && tangle.get(first) === tangle.get(then)
-    );
-    for (const { first, then } of contested) then.after.delete(first);
-    const kept: Rule<T>[] = [];
-    const yielded: Rule<T>[] = [];
-    for (const [rank, rules] of [...Map.groupBy(contested, ({ rank }) => rank)].sort(([a], [b]) => a - b)) {
-      const waits = new Map<T, T[]>();
-      for (const { first, then } of [...kept, ...rules]) waits.getOrInsertComputed(then, () => []).push(first);
-      const waitsFor = (step: T): T[] => waits.get(step) ?? [];
-      const component = components(waits.keys(), waitsFor);
-      for (const rule of rules) (component.get(rule.first) === component.get(rule.then) ? yielded : kept).push(rule);
-      if (rank === Rank.Hard && yielded.length > 0) throw noOrder(findCycle([...waits.keys()], waitsFor));
-    }
-    for (const { first, then } of kept) then.after.add(first);
-    for (const { otherwise } of yielded) otherwise?.();
-  }
+/** There is no rule where either step is not in the plan. */
+export function before(
+  first: Step | undefined,
+  next: Step | undefined,
+  rank: Rank,
+  fallback?: Fallback,
+): Rule | undefined {
+  return first && next && first !== next ? { first, next, rank, fallback } : undefined;
 }
 
-function noOrder<T>(cycle: readonly Ordered<T>[]): DavitError {
+/** Fills in `after`. Returns these steps with all others that the rules name, and the fallbacks of dropped rules. */
+export function solve(given: readonly Step[], rules: readonly Rule[]): { steps: Step[]; fallbacks: Fallback[] } {
+  const all = new Set(given);
+  for (const { first, next } of rules) {
+    next.after.add(first);
+    all.add(first).add(next);
+  }
+  const steps = [...all];
+  const { stuck } = layers(steps, ({ after }) => after);
+  if (stuck.length === 0) return { steps, fallbacks: [] };
+
+  // Only rules on a cycle are in question. They are tried again rank by rank, and those that close one are dropped.
+  const cycles = components(stuck, ({ after }) => after);
+  const contested = rules.filter(({ first, next }) => cycles.has(next) && cycles.get(first) === cycles.get(next));
+  for (const { first, next } of contested) next.after.delete(first);
+  const kept: Rule[] = [];
+  const dropped: Rule[] = [];
+  for (const [rank, tried] of [...Map.groupBy(contested, ({ rank }) => rank)].sort(([a], [b]) => a - b)) {
+    const waits = Map.groupBy([...kept, ...tried], ({ next }) => next);
+    const waitsFor = (step: Step): Step[] => waits.get(step)?.map(({ first }) => first) ?? [];
+    const component = components(waits.keys(), waitsFor);
+    for (const rule of tried) (component.get(rule.first) === component.get(rule.next) ? dropped : kept).push(rule);
+    if (rank === Rank.Hard && dropped.length > 0) throw noOrder(findCycle([...waits.keys()], waitsFor));
+  }
+  for (const { first, next } of kept) next.after.add(first);
+  return { steps, fallbacks: dropped.flatMap(({ fallback }) => fallback ?? []) };
+}
+
+function noOrder(cycle: readonly Step[]): DavitError {
   const addresses = cycle.map(({ address }) => address).filter((address, i, all) => address !== all[i - 1]);
   return new DavitError(
     `There is no safe order for these changes, as each waits for the next: ${formatCycle(addresses)}. ` +

@@ -1,0 +1,96 @@
+/** Whatever would certainly stop an apply half way stops its plan instead. */
+import { failOn, type Problem } from "../util/errors.ts";
+import { ClaimBook, describeClash } from "../model/claims.ts";
+import { formatLocation } from "../model/provider.ts";
+import { placeOf } from "../model/resource.ts";
+import { isBlocking } from "../state/record.ts";
+import { heldClaims, identityOf, type ResourceInstance } from "../runtime/instance.ts";
+import { type ChangeSet, keeperOf } from "./change_set.ts";
+import { checkProtectOption } from "./protection.ts";
+import { deletedParent } from "./removals.ts";
+
+export function checkChanges(changes: ChangeSet): void {
+  failOn(findMismatches(changes), "refused");
+  failOn([...changes.rivalries, ...findCrossings(changes), ...findDoubleAdoptions(changes)]);
+  checkProtectOption(changes);
+  failOn([...findBlockedDeletes(changes), ...findLastingClashes(changes)]);
+}
+
+/**
+ * Objects whose access props no longer lead to them. Nothing is done to what answers in their place. One may be
+ * replaced, or deleted unless that would silently abandon what lies on it.
+ */
+function findMismatches({ inventory, removed, decisions, holds }: ChangeSet): Problem[] {
+  const mayGo = (object: ResourceInstance): boolean => {
+    const { address } = object.record;
+    const isReplaced = decisions.has(address) || inventory.current(address) !== object;
+    const abandonsNothing = !object.live?.outOfReach || !holds.has(object) || deletedParent(object, removed, inventory);
+    return removed.has(object) && Boolean(isReplaced || abandonsNothing);
+  };
+  return [...inventory].filter((object) => object.live?.mismatch && !mayGo(object))
+    .map(({ record, live }) => ({ address: record.address, message: live!.mismatch! }));
+}
+
+/** References from one location into another, which no cloud would honour. */
+function findCrossings({ decisions }: ChangeSet): Problem[] {
+  return [...decisions.values()].flatMap(({ node, session }) =>
+    node.edges.flatMap(({ kind, link, prop, target }): Problem[] => {
+      const other = decisions.get(target.address)?.session;
+      if ((kind !== "parent" && kind !== "use") || link?.anywhere || other?.provider !== session.provider) return [];
+      if (other === session) return [];
+      const spanned = [node.type, target.type].flatMap(({ behaviour }) => behaviour.spans ?? []);
+      const parts = Object.keys({ ...session.location, ...other.location }).filter((part) => !spanned.includes(part));
+      if (parts.every((part) => other.location[part] === session.location[part])) return [];
+      const message = `${target.address} is in ${formatLocation(other.location)}, and this is in ` +
+        `${formatLocation(session.location)}. Give both the same provider.`;
+      return [{ ...placeOf(node.declaration), prop, message }];
+    })
+  );
+}
+
+/** One object under two addresses would be deleted with either. */
+function findDoubleAdoptions({ decisions, inventory, input }: ChangeSet): Problem[] {
+  const { root } = input.runtime.environment;
+  const adoptions = [...decisions.values()].filter(({ action }) => action === "adopt");
+  if (adoptions.length === 0) return [];
+  const owners = new Map(Array.from(inventory, (object) => [identityOf(object), object.record.address]));
+  // An id may have several spellings. Two objects cannot hold one claim, so a clash shows that they are one.
+  const held = new ClaimBook<ResourceInstance>();
+  for (const object of inventory) held.set(object, heldClaims(object, root));
+  return adoptions.flatMap(({ node, current }) => {
+    const [rival] = held.clashes(heldClaims(current!, root)).keys();
+    const owner = owners.get(identityOf(current!)) ?? rival?.record.address;
+    owners.set(identityOf(current!), node.address);
+    const message = `${current!.record.id} already belongs to ${owner}. To rename a resource, use movedFrom.`;
+    return owner ? [{ ...placeOf(node.declaration), prop: "options.adopt", message }] : [];
+  });
+}
+
+/** Deletes that could never succeed, since something that is not going to change holds on to the object. */
+function findBlockedDeletes({ removed, decisions, holds }: ChangeSet): Problem[] {
+  return [...removed].filter(([, action]) => action === "delete").flatMap(([object]) =>
+    (holds.get(object) ?? []).filter(({ link }) => isBlocking(link)).flatMap(({ holder, link }): Problem[] => {
+      const { prop, vanishes } = link;
+      const { address } = holder.record;
+      const target = object.record.address;
+      if (removed.get(holder) === "forget" && !vanishes) {
+        return [{ address, prop, message: `It is retained, so ${target} cannot be deleted. Retain that too.` }];
+      }
+      if (removed.has(holder) || decisions.get(address)?.differences.some(({ key }) => key === prop)) return [];
+      const message = `It would still use ${target} (${object.record.id}), which is to be deleted. ` +
+        "Point this prop elsewhere and do not ignore it, or keep that resource.";
+      return [{ address, prop, message }];
+    })
+  );
+}
+
+/** Clashes with an object that this plan neither deletes nor changes. */
+function findLastingClashes(changes: ChangeSet): Problem[] {
+  return changes.clashes.flatMap(({ decision, holder, claim }) => {
+    const action = changes.removed.get(holder);
+    if (claim.seized || action === "delete" || (!action && keeperOf(changes, holder))) return [];
+    const why = action ? "is retained. Remove `retain`, or change this one" : "cannot go in this run. Narrow --exclude";
+    const message = `It clashes with ${holder.record.address} (${describeClash(claim)}), which ${why}.`;
+    return [{ ...placeOf(decision.node.declaration), message }];
+  });
+}

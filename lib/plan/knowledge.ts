@@ -1,0 +1,29 @@
+/** What one round of planning tells the next. A plan is finished when a round learns nothing new. */
+import type { Decisions } from "./decision.ts";
+
+export interface Knowledge {
+  /** Addresses outside `--target` that have to change along with it. */
+  readonly drawnIn: ReadonlySet<string>;
+  /** The tokens of half-made successors that are given up, so that their predecessors are current again. */
+  readonly discarded: ReadonlySet<string>;
+  /** The last round's decisions. A `lazy` reference looks ahead, and takes its guess from them. */
+  readonly previous: Decisions;
+  /** How many rounds in a row have guessed wrong. */
+  readonly wrongGuesses: number;
+  /** For each address, the outputs that changes to other objects make unknown. */
+  readonly affected: ReadonlyMap<string, ReadonlySet<string>>;
+  /** Addresses that must be replaced for the sake of order, with the reason. */
+  readonly forced: ReadonlyMap<string, string>;
+  /** The tokens of objects that let go of what others want before they take what they want themselves. */
+  readonly traders: ReadonlySet<string>;
+}
+
+export const NOTHING_KNOWN: Knowledge = {
+  drawnIn: new Set(),
+  discarded: new Set(),
+  previous: new Map(),
+  wrongGuesses: 0,
+  affected: new Map(),
+  forced: new Map(),
+  traders: new Set(),
+};
