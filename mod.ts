@@ -44,7 +44,7 @@ export type { OpenOptions, Site };
 
 /** Opens one stage of a deployment: a module, any object of exports, or what `deployment()` returned. */
 export async function open(module: object, options: OpenOptions = {}): Promise<Site> {
-  return await openSite(module, options, { builtins: providers.builtins });
+  return await openSite(module, options, { builtins: providers.builtins, buckets: providers.buckets });
 }
 
 /** Makes a deployment its own command. End the file with: `if (import.meta.main) run(import.meta);` */

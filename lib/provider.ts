@@ -36,6 +36,7 @@ export {
   triggers,
   use,
 } from "./model/schema.ts";
+export { DeniedError } from "./state/bucket/bucket.ts";
 export { didYouMean } from "./util/suggest.ts";
 export { decodeText } from "./util/text.ts";
 export { canonical, difference, equal, hasUnknown, isUnknown, sorted } from "./model/values.ts";
@@ -74,6 +75,7 @@ export type { Id, Resource } from "./model/resource.ts";
 export type { Derived, LinkSchema } from "./model/schema.ts";
 export type { LinkOptions } from "./model/traits.ts";
 export type { Json } from "./model/values.ts";
+export type { Bucket } from "./state/bucket/bucket.ts";
 
 // What providers agree on among themselves. The engine knows nothing of it.
 export { defineDrain, type Drain, isDrain, type Member } from "../providers/drain.ts";

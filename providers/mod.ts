@@ -11,6 +11,10 @@ export const builtins: BuiltinProviders["builtins"] = {
   ssh: () => import("./ssh/mod.ts"),
 };
 
+export const buckets: BuiltinProviders["buckets"] = {
+  s3: async (url, host) => (await import("./aws/state.ts")).openBucket(url, host),
+};
+
 export const plugins: BuiltinProviders["plugins"] = [ssh];
 
 export const formats: BuiltinProviders["formats"] = new Map([

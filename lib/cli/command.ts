@@ -1,6 +1,7 @@
 /** What Davit's own commands are given, beyond what a plugin's are. */
 import type { Site } from "../site/site.ts";
 import type { Builtins } from "../runtime/types.ts";
+import type { BucketKinds } from "../state/bucket/bucket.ts";
 import type { Output } from "./output.ts";
 import type { Command, CommandContext, Need, Plugin, RequestFlag } from "./plugin.ts";
 import type { NumberFormats } from "./render/values.ts";
@@ -22,6 +23,8 @@ export interface Context extends CommandContext {
 export interface BuiltinProviders {
   /** Their modules, so that records can be handled after their code is gone. */
   readonly builtins: Builtins;
+  /** The object stores that can hold state. */
+  readonly buckets: BucketKinds;
   readonly plugins: readonly Plugin[];
   /** For `davit init`: the text of a deployment with the given name. The first is the default. */
   readonly templates: Readonly<Record<string, (name: string) => string>>;

@@ -14,11 +14,11 @@ import { readVars } from "./vars/vars.ts";
 import { openWithoutCode } from "./without_code.ts";
 
 export async function openNamedSite(context: Context, need: Need, stage?: string): Promise<Site> {
-  const { flags, cwd, system: { env, stdin }, out, program: { builtins } } = context;
+  const { flags, cwd, system: { env, stdin }, out, program: { builtins, buckets } } = context;
   const varsFor = await readVars(flags, cwd);
   const file = fileOf(context);
   const state = flags.value("state") ?? env.DAVIT_STATE;
-  const isPath = state?.trim() && state !== IN_MEMORY && !state.includes("://");
+  const isPath = state?.trim() && state !== IN_MEMORY && !state.includes(":/");
   const options: OpenOptions = {
     name: flags.value("name"),
     stage: flags.value("stage") ?? stage,
@@ -28,7 +28,7 @@ export async function openNamedSite(context: Context, need: Need, stage?: string
     prompt: stdin.isTerminal ? (question) => prompt(context, question) : undefined,
   };
   const create = ({ module, declared }: Loaded, more: OpenOptions): Site =>
-    createSite(module, { ...options, ...more }, { builtins, declared, file });
+    createSite(module, { ...options, ...more }, { builtins, buckets, declared, file });
 
   const site = await loadModule(context, file).then(
     (loaded) => create(loaded, { vars: varsFor(readModule(loaded.module).deployment.options.vars ?? {}) }),

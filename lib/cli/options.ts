@@ -35,6 +35,7 @@ export function lockOptionsOf({ flags, out, signal }: Context): LockOptions {
   return {
     lockTimeout,
     signal,
+    onStateFailure: (message) => out.warn(`${message} No further change is sent until it answers.`),
     onLockWait: (holder) => out.note([`Waiting for the lock of ${describeHolder(holder)}.`]),
   };
 }

@@ -5,9 +5,9 @@ import { flagsOf, USED_FLAGS } from "./flags.ts";
 import type { Command, Plugin } from "./plugin.ts";
 import { coreCommands } from "./table.ts";
 
-export function programOf({ builtins, plugins, templates, formats }: BuiltinProviders, script?: string): Program {
-  const commands = coreCommands(Object.keys(templates));
-  return plugins.reduce(withPlugin, { builtins, templates, formats, script, commands, requestFlags: [] });
+export function programOf({ plugins, ...providers }: BuiltinProviders, script?: string): Program {
+  const commands = coreCommands(Object.keys(providers.templates));
+  return plugins.reduce(withPlugin, { ...providers, script, commands, requestFlags: [] });
 }
 
 export function withPlugin(program: Program, { commands = [], flags = [] }: Plugin): Program {

@@ -11,6 +11,7 @@ import { declaredPlaces, recheckOwnership, searchEverywhere, summarizeUnrecorded
 import { JSON_VERSION } from "../plan/plan.ts";
 import { refresh, type RefreshResult } from "../runtime/refresh.ts";
 import { checkGlobs, selectTargets } from "../plan/targets.ts";
+import { DeniedError } from "../state/bucket/bucket.ts";
 import { maskHistory } from "../state/history.ts";
 import type { Lease, LockOptions } from "../state/lease.ts";
 import { hasObject } from "../state/record.ts";
@@ -98,7 +99,7 @@ function refuseThrowawayState({ stateIsThrowaway }: Setup, { snapshot, execution
 /** Removes the copies that were stored in the clear before a value became secret. */
 async function eraseSecrets({ store, redactor }: Setup, lease: Lease): Promise<void> {
   for (const write of await maskHistory(store, redactor)) await lease.commit([write]);
-  await store.database.scrub?.();
+  await store.scrub();
 }
 
 /** Under the lock: whether what a refresh concluded still holds. */
@@ -153,8 +154,8 @@ export async function check(setup: Setup, options: CheckOptions): Promise<CheckR
     const journal = new Journal(new Writer(store, lease, snapshot), vault, inventory);
     await Promise.all([...settled.map((o) => journal.put(o, o.record)), ...empty.map((o) => journal.remove(o))]);
   }).catch((error) => {
-    // The intents belong to a run that is alive.
-    if (!isDavitError(error) || error.kind !== "locked") throw error;
+    // The intents belong to a run that is alive, or are left to one that may write.
+    if (!isDavitError(error) || !(error.kind === "locked" || error.cause instanceof DeniedError)) throw error;
   });
   return report;
 }

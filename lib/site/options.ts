@@ -1,6 +1,7 @@
 import type { Clock } from "../calls/clock.ts";
 import type { ProviderConfig } from "../model/provider.ts";
 import type { Declaration } from "../model/resource.ts";
+import type { BucketKinds } from "../state/bucket/bucket.ts";
 import type { Database } from "../state/database.ts";
 import type { LeaseTiming } from "../state/lease.ts";
 import type { Builtins } from "../runtime/types.ts";
@@ -10,7 +11,10 @@ export interface OpenOptions {
   readonly name?: string;
   /** Default: "default". */
   readonly stage?: string;
-  /** A path, the URL of a Deno KV server, or ":memory:". Default: `DAVIT_STATE`, the module's, or `.davit/state.db`. */
+  /**
+   * A path, the URL of a bucket or of a Deno KV server, or ":memory:". Default: `DAVIT_STATE`, the module's, or
+   * `.davit/state.db`.
+   */
   readonly state?: string;
   readonly vars?: Readonly<Record<string, unknown>>;
   /** The folder at which relative local paths start. Default: the working directory. */
@@ -31,6 +35,7 @@ export interface OpenOptions {
 /** What only the command and Davit's own tests hand in. */
 export interface InternalOptions {
   readonly builtins: Builtins;
+  readonly buckets?: BucketKinds;
   /** The deployment file. Its stem is the name if nobody gives one. */
   readonly file?: string;
   /** All that the module declared while it loaded. */

@@ -6,7 +6,6 @@ import { CREDENTIALS, readCredentials, readVariable } from "../model/credentials
 import { stageOptions } from "../model/deployment.ts";
 import type { Env } from "../model/provider.ts";
 import { Redactor } from "../model/redactor.ts";
-import { database } from "../state/database.ts";
 import { LEASE_TIMING } from "../state/lease.ts";
 import { Store } from "../state/store.ts";
 import { Vault } from "../state/vault.ts";
@@ -15,7 +14,7 @@ import { Code } from "./code.ts";
 import { Locker } from "./locking.ts";
 import type { InternalOptions, OpenOptions } from "./options.ts";
 import { OriginGuard } from "./origin.ts";
-import { locateState } from "./state_location.ts";
+import { databaseAt, locateState } from "./state_location.ts";
 
 export interface Setup {
   readonly code: Code;
@@ -35,9 +34,10 @@ export function setUp(module: object, options: OpenOptions, internal: InternalOp
   const ofStage = stageOptions(deployment, stage);
   const root = resolve(options.root ?? ".");
   const { env, redactor } = environmentOf(options);
-  const { file, timing = LEASE_TIMING } = internal;
+  const { file, buckets = {}, timing = LEASE_TIMING } = internal;
   const location = locateState(code, options, { root, env, file });
-  const store = new Store(internal.database ?? database(location.place), location.name, stage);
+  const database = internal.database ?? databaseAt(location.place, buckets, { env, root, prompt: options.prompt });
+  const store = new Store(database, location.name, stage);
   return {
     code,
     store,

@@ -193,7 +193,7 @@ export class Site implements AsyncDisposable {
         (lease) => importRecords(this.#setup, lease, document, !!options.force),
       );
       // What it replaced may have held in the clear what is secret now.
-      await this.#setup.store.database.scrub?.();
+      await this.#setup.store.scrub();
       return addresses;
     });
   }

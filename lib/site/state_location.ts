@@ -3,8 +3,10 @@ import { join, parse, resolve } from "node:path";
 import { NAME, NAME_RULE } from "../model/address.ts";
 import { stageOptions } from "../model/deployment.ts";
 import { DavitError } from "../util/errors.ts";
-import type { Env } from "../model/provider.ts";
-import { IN_MEMORY, isUrl } from "../state/database.ts";
+import type { Env, Host } from "../model/provider.ts";
+import type { BucketKinds } from "../state/bucket/bucket.ts";
+import { bucketDatabase } from "../state/bucket/database.ts";
+import { type Database, database, IN_MEMORY, isUrl } from "../state/database.ts";
 import type { Code } from "./code.ts";
 import type { OpenOptions } from "./options.ts";
 import type { Naming } from "./origin.ts";
@@ -22,6 +24,8 @@ export interface StateLocation {
   readonly naming: Naming;
 }
 
+const SCHEME = /^([a-z][a-z\d+.-]+):\/\//i;
+
 export function locateState(
   { deployment, stage }: Code,
   options: OpenOptions,
@@ -37,7 +41,7 @@ export function locateState(
   const byDefault = join(root, ".davit", "state.db");
   const place = given ? resolvePlace(".", given) : resolvePlace(root, declared ?? byDefault);
   const explicit = options.name ?? own.name;
-  if (!explicit && isUrl(place)) {
+  if (!explicit && SCHEME.test(place)) {
     throw new DavitError(
       "Remote state needs an explicit name, so that two projects cannot take each other's resources for their own. " +
         'Write: export default deployment({ name: "…" }).',
@@ -58,11 +62,20 @@ export function locateState(
 }
 
 function resolvePlace(base: string, place: string): string {
-  if (isUrl(place) || place === IN_MEMORY) return place;
-  if (/^[a-z][a-z\d+.-]+:\/\//i.test(place)) {
-    throw new DavitError(
-      `State is a path, or the http(s) URL of a Deno KV server. ${place.split(":")[0]}:// is neither.`,
-    );
-  }
-  return resolve(base, place);
+  if (SCHEME.test(place.trim())) return place.trim();
+  // Taken for a path, a URL that has lost a slash would be a new local file, and so an empty state.
+  const scheme = /^(\w{2,}):\//.exec(place)?.[1];
+  if (scheme) throw new DavitError(`The state's URL lacks a slash. Start it with ${scheme}://.`);
+  return place === IN_MEMORY ? place : resolve(base, place);
+}
+
+/** Opens nothing until it is used. */
+export function databaseAt(place: string, buckets: BucketKinds, host: Pick<Host, "env" | "root" | "prompt">): Database {
+  const scheme = SCHEME.exec(place)?.[1].toLowerCase();
+  if (!scheme || isUrl(place)) return database(place);
+  if (Object.hasOwn(buckets, scheme)) return bucketDatabase(place, buckets[scheme], host);
+  const kinds = Object.keys(buckets).map((kind) => `${kind}://BUCKET/PREFIX, `).join("");
+  throw new DavitError(
+    `State is a path, ${kinds}or the http(s) URL of a Deno KV server. ${scheme}:// is none of these.`,
+  );
 }

@@ -2,10 +2,10 @@
 /** The one file that talks to Deno KV, on disk or over the network. */
 import { createHash } from "node:crypto";
 import { basename, dirname, join } from "node:path";
-import { withDeadline } from "../calls/call.ts";
 import { systemClock } from "../calls/clock.ts";
 import { withCredential } from "../model/credentials.ts";
 import { DavitError, isDavitError, messageOf } from "../util/errors.ts";
+import { REMOTE_TIMEOUT, Watchdog } from "./watchdog.ts";
 
 export type Key = readonly (string | number)[];
 
@@ -27,18 +27,28 @@ export interface Write {
   readonly value?: unknown;
 }
 
-export interface Database {
+export interface ListOptions {
+  readonly limit?: number;
+  readonly reverse?: boolean;
+}
+
+export interface Reader {
+  get<T>(key: Key): Promise<Entry<T> | undefined>;
+  list<T>(prefix: Key, options?: ListOptions): Promise<Entry<T>[]>;
+}
+
+export interface Database extends Reader {
   /** Its path or URL, fit to be shown. */
   readonly label: string;
   readonly remote: boolean;
-  get<T>(key: Key): Promise<Entry<T> | undefined>;
-  list<T>(prefix: Key, options?: { limit?: number; reverse?: boolean }): Promise<Entry<T>[]>;
+  /** Makes several reads of one stage for the price of one. Only a bucket has it. */
+  readTogether?<T>(stage: Key, action: (reader: Reader) => Promise<T>): Promise<T>;
   /** All or nothing. Returns the new version, or undefined if a check failed. */
   commit(checks: readonly Check[], writes: readonly Write[]): Promise<string | undefined>;
   /** Takes a lock that ends with this process, or returns undefined if it is held. Only a local database has it. */
   lockFile?(name: string): Promise<Disposable | undefined>;
-  /** Erases the values that were overwritten or deleted from its files. Only a local database has it. */
-  scrub?(): Promise<void>;
+  /** Erases the values that were overwritten or deleted from its files, at least those of one stage. A server cannot. */
+  scrub?(stage: Key): Promise<void>;
   /** Throws if its file was removed or replaced while it was open. */
   checkFile(): void;
   close(): Promise<void>;
@@ -51,12 +61,19 @@ export function isUrl(place: string): boolean {
   return /^https?:\/\//i.test(place);
 }
 
+/** Without the parts that may hold a secret. */
+export function labelOfUrl(place: string): string {
+  const url = URL.parse(place);
+  if (!url) throw new DavitError("The state's URL is not valid. Check it for typing errors.");
+  return `${url.protocol}//${url.host}${url.pathname.replace(/\/+$/, "")}`;
+}
+
 /** Opens nothing until it is used, and makes no file until it is written to. */
-export function database(place: string, timeout: number = 30_000): Database {
+export function database(place: string, timeout: number = REMOTE_TIMEOUT): Database {
   const remote = isUrl(place);
   const onDisk = !remote && place !== IN_MEMORY;
-  if (remote && !URL.canParse(place)) throw new DavitError("The state's URL is not valid. Check it for typing errors.");
-  const label = remote ? new URL(place).origin + new URL(place).pathname.replace(/\/$/, "") : place;
+  const label = remote ? labelOfUrl(place) : place;
+  const watchdog = new Watchdog(timeout);
   let opened: Promise<Deno.Kv> | undefined;
   let openedFile: string | undefined;
 
@@ -97,7 +114,7 @@ export function database(place: string, timeout: number = 30_000): Database {
   async function use<T>(verb: string, action: (kv: Deno.Kv) => Promise<T>): Promise<T> {
     try {
       // Deno's client retries an unreachable server for ever.
-      const result = await (remote ? withDeadline(timeout, () => retryWhileBusy(action)) : retryWhileBusy(action));
+      const result = await (remote ? watchdog.run(() => retryWhileBusy(action)) : retryWhileBusy(action));
       checkFile();
       return result;
     } catch (cause) {

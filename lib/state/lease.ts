@@ -4,7 +4,7 @@
  */
 import { hostname, userInfo } from "node:os";
 import { systemClock } from "../calls/clock.ts";
-import { DavitError } from "../util/errors.ts";
+import { DavitError, messageOf } from "../util/errors.ts";
 import type { Env } from "../model/provider.ts";
 import type { Check, Write } from "./database.ts";
 import type { Store } from "./store.ts";
@@ -25,6 +25,8 @@ export interface LockOptions {
   readonly lockTimeout?: number;
   /** Hears once that the lock is held, and that this run waits for it. */
   readonly onLockWait?: (holder: Holder) => void;
+  /** Hears once that the state has stopped answering. The run goes on until it next has to write. */
+  readonly onStateFailure?: (message: string) => void;
   readonly signal?: AbortSignal;
 }
 
@@ -74,6 +76,7 @@ export class Lease implements AsyncDisposable {
   #renewedAt: number;
   #renewal: Promise<void> | undefined;
   #lost = false;
+  #isFailing = false;
 
   private constructor(
     private readonly store: Store,
@@ -82,10 +85,10 @@ export class Lease implements AsyncDisposable {
     private readonly timing: LeaseTiming,
     private readonly file: Disposable | undefined,
     takenAt: number,
+    private readonly onFailure: LockOptions["onStateFailure"],
   ) {
     this.#renewedAt = takenAt;
-    // A beat that fails is not an error yet: `ensureHeld` decides.
-    this.#timer = setInterval(() => this.#renew().catch(() => {}), timing.beat);
+    this.#timer = setInterval(() => this.#beat(), timing.beat);
   }
 
   static async acquire(store: Store, me: Holder, options: LockOptions, timing: LeaseTiming): Promise<Lease> {
@@ -110,8 +113,8 @@ export class Lease implements AsyncDisposable {
             [{ key: ownerKey, version: owner?.version }, { key: beatKey, version: beat?.version }],
             [{ key: ownerKey, value: { ...me, filed: Boolean(file) } satisfies Owner }, { key: beatKey, value: 0 }],
           );
-          if (version) return new Lease(store, me, { key: ownerKey, version }, timing, file, takenAt);
-          continue;
+          if (!version) continue;
+          return new Lease(store, me, { key: ownerKey, version }, timing, file, takenAt, options.onStateFailure);
         }
         if ((beating || (isOnThisHost && database.lockFile)) && now >= deadline) throw locked(store, owner.value);
         if (!announced) options.onLockWait?.(owner.value);
@@ -137,6 +140,17 @@ export class Lease implements AsyncDisposable {
     this.store.database.checkFile();
     // The wall clock, because it goes on while a laptop sleeps.
     while (Math.abs(Date.now() - this.#renewedAt) > this.timing.lapse / 2) await this.#renew();
+  }
+
+  /** A beat that fails is not an error yet: `ensureHeld` decides. It is reported, because that may be a long step away. */
+  async #beat(): Promise<void> {
+    try {
+      await this.#renew();
+      this.#isFailing = false;
+    } catch (error) {
+      if (!this.#isFailing && !this.#lost) this.onFailure?.(messageOf(error));
+      this.#isFailing = true;
+    }
   }
 
   #renew(): Promise<void> {

@@ -1,6 +1,6 @@
 /** How one stage of one deployment is laid out in the database, and reading it. */
 import { DavitError } from "../util/errors.ts";
-import type { Database, Entry, Key } from "./database.ts";
+import type { Database, Entry, Key, Reader } from "./database.ts";
 import { checkFormat, FORMAT, type StoredOutputs, type StoredRecord } from "./record.ts";
 
 export interface Meta {
@@ -48,8 +48,8 @@ export class Store {
     return ["davit", this.name, this.stage, ...parts];
   }
 
-  async meta(): Promise<Meta> {
-    const meta = (await this.database.get<Meta>(this.key("meta")))?.value ?? EMPTY;
+  async meta(reader: Reader = this.database): Promise<Meta> {
+    const meta = (await reader.get<Meta>(this.key("meta")))?.value ?? EMPTY;
     checkFormat(meta.format, `The state at ${this.database.label}`);
     return { id: this.#newId, ...meta };
   }
@@ -58,11 +58,27 @@ export class Store {
    * Needs no lock. While an apply writes, the records may be newer than the serial; a plan made from them is then
    * refused by apply, as it must be.
    */
-  async load(): Promise<Snapshot> {
+  load(): Promise<Snapshot> {
+    return this.database.readTogether?.(this.key(), (reader) => this.#load(reader)) ?? this.#load(this.database);
+  }
+
+  /** Erases the values that were overwritten or deleted, where the database can. */
+  async scrub(): Promise<void> {
+    await this.database.scrub?.(this.key());
+  }
+
+  /** The other deployments and stages that have written to this database. */
+  async neighbours(): Promise<Neighbour[]> {
+    const entries = await this.database.list(INDEX);
+    return entries.map(({ key }) => ({ name: String(key[1]), stage: String(key[2]) }))
+      .filter(({ name, stage }) => name !== this.name || stage !== this.stage);
+  }
+
+  async #load(reader: Reader): Promise<Snapshot> {
     for (let attempt = 1;; attempt++) {
-      const meta = await this.meta();
-      const entries = await this.database.list<ItemValue>(this.key("data"));
-      const { epoch, serial } = await this.meta();
+      const meta = await this.meta(reader);
+      const entries = await reader.list<ItemValue>(this.key("data"));
+      const { epoch, serial } = await this.meta(reader);
       const snapshot = epoch === meta.epoch ? this.#assemble(meta, entries) : undefined;
       if (snapshot) return snapshot;
       if (serial !== meta.serial && attempt < MOST_READS) continue;
@@ -71,13 +87,6 @@ export class Store {
           "Restore it from a backup, or with `davit state import --force`.",
       );
     }
-  }
-
-  /** The other deployments and stages that have written to this database. */
-  async neighbours(): Promise<Neighbour[]> {
-    const entries = await this.database.list(INDEX);
-    return entries.map(({ key }) => ({ name: String(key[1]), stage: String(key[2]) }))
-      .filter(({ name, stage }) => name !== this.name || stage !== this.stage);
   }
 
   /** Undefined if a value is incomplete. */

@@ -1,18 +1,12 @@
 /** Writes records under the lease, in as few commits as the database's limits allow. */
-import { Buffer } from "node:buffer";
 import type { Key, Write } from "./database.ts";
 import type { Lease } from "./lease.ts";
+import { inCommits, LARGEST_VALUE } from "./limits.ts";
 import { FORMAT } from "./record.ts";
 import { INDEX, type Meta, type Snapshot, type Store } from "./store.ts";
 
 /** JSON for each record token and for `OUTPUTS`, or undefined to delete that item. */
 export type Items = ReadonlyMap<string, unknown>;
-
-// Deno KV takes 65,536 bytes a value; a commit takes 1,000 mutations, 800 KiB, and 80 KiB of keys.
-const LARGEST_VALUE = 60_000;
-const MOST_WRITES = 990;
-const LARGEST_COMMIT = 700_000;
-const MOST_KEY_BYTES = 75_000;
 
 export class Writer {
   readonly #chunks: Map<string, readonly Key[]>;
@@ -35,7 +29,7 @@ export class Writer {
     if (items.size === 0) return;
     const { chunks, pointers, stale } = this.#layOut(this.#meta.epoch, items);
     await this.#commit(chunks);
-    for (const group of groups(pointers)) await this.lease.commit([...group, ...this.#advance(this.#meta.epoch)]);
+    for (const group of inCommits(pointers)) await this.lease.commit([...group, ...this.#advance(this.#meta.epoch)]);
     await this.#commit([...this.#unusedKeys, ...stale].map((key) => ({ key })));
     this.#unusedKeys = [];
   }
@@ -82,22 +76,6 @@ export class Writer {
   }
 
   async #commit(writes: readonly Write[]): Promise<void> {
-    for (const group of groups(writes)) await this.lease.commit(group);
+    for (const group of inCommits(writes)) await this.lease.commit(group);
   }
-}
-
-function* groups(writes: readonly Write[]): Generator<Write[]> {
-  let [group, bytes, keyBytes]: [Write[], number, number] = [[], 0, 0];
-  for (const write of writes) {
-    const keySize = Buffer.byteLength(write.key.join("..")) + 16;
-    const size = keySize + (write.value instanceof Uint8Array ? write.value.length : 100);
-    if (group.length === MOST_WRITES || bytes + size > LARGEST_COMMIT || keyBytes + keySize > MOST_KEY_BYTES) {
-      yield group;
-      [group, bytes, keyBytes] = [[], 0, 0];
-    }
-    group.push(write);
-    bytes += size;
-    keyBytes += keySize;
-  }
-  if (group.length > 0) yield group;
 }

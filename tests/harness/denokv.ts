@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { tempFolder } from "./folder.ts";
 import { ensureInstalled, runFromPath } from "./install.ts";
+import { startServer } from "./server.ts";
 
 const VERSION = "0.14.0";
 
@@ -16,29 +17,9 @@ export async function ensureDenokv(): Promise<string> {
 export async function startDenokv(token = Deno.env.get("DENO_KV_ACCESS_TOKEN")!) {
   const program = await ensureDenokv();
   const folder = await tempFolder();
-  const probe = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  const { port } = probe.addr;
-  probe.close();
-  const args = ["--sqlite-path", folder.at("kv.sqlite"), "serve", "--addr", `127.0.0.1:${port}`];
-  const child = new Deno.Command(program, {
-    args,
+  const server = await startServer(program, (address) => ({
+    args: ["--sqlite-path", folder.at("kv.sqlite"), "serve", "--addr", address],
     env: { DENO_KV_ACCESS_TOKEN: token },
-    stdout: "null",
-    stderr: "null",
-  }).spawn();
-  let ended = false;
-  const end = child.status.then(() => ended = true);
-  while (!await Deno.connect({ hostname: "127.0.0.1", port }).then((socket) => (socket.close(), true), () => false)) {
-    if (ended) throw new Error("denokv ended before it listened");
-    await new Promise((resolve) => setTimeout(resolve, 20));
-  }
-  const stop = async () => {
-    if (!ended) child.kill("SIGKILL");
-    await end;
-  };
-  return {
-    url: `http://127.0.0.1:${port}`,
-    stop,
-    [Symbol.asyncDispose]: () => stop().then(folder[Symbol.asyncDispose]),
-  };
+  }));
+  return { ...server, [Symbol.asyncDispose]: () => server.stop().then(folder[Symbol.asyncDispose]) };
 }

@@ -11,7 +11,7 @@ let server: Awaited<ReturnType<typeof startDenokv>>;
 Deno.test.beforeAll(async () => void (server = await startDenokv()));
 Deno.test.afterAll(() => server[Symbol.asyncDispose]());
 
-testState("denokv", () => server.url);
+testState("denokv", () => ({ state: server.url }));
 
 Deno.test("denokv: a secret needs a key that the team shares, before anything is changed", async () => {
   await using project = await startMemoryProject({ state: server.url, secretKey: undefined });

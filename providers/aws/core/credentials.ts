@@ -42,8 +42,8 @@ export async function readProfile(configured: string | undefined, env: Env): Pro
 }
 
 /** The region that the environment or the profile names, or else that of the instance on which this runs. */
-export async function defaultRegion({ name, settings }: Profile, env: Env): Promise<string> {
-  const named = env("AWS_REGION") || env("AWS_DEFAULT_REGION") || settings?.region;
+export async function defaultRegion({ name, settings }: Profile, env: Env, fallback?: string): Promise<string> {
+  const named = env("AWS_REGION") || env("AWS_DEFAULT_REGION") || settings?.region || fallback;
   if (named) return named;
   const { STSClient } = await import("@aws-sdk/client-sts");
   return await new STSClient({ profile: name }).config.region().catch((cause) => {
@@ -52,13 +52,15 @@ export async function defaultRegion({ name, settings }: Profile, env: Env): Prom
   });
 }
 
-export function keysInEnvironment(env: Env): Source | undefined {
-  const [accessKeyId, secretAccessKey] = [env("AWS_ACCESS_KEY_ID"), env("AWS_SECRET_ACCESS_KEY")];
+/** @param prefix How the names of the variables start. */
+export function keysInEnvironment(env: Env, prefix: string = "AWS"): Source | undefined {
+  const [id, secret, token] = ["ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "SESSION_TOKEN"].map((end) => `${prefix}_${end}`);
+  const [accessKeyId, secretAccessKey] = [env(id), env(secret)];
   if (accessKeyId && secretAccessKey) {
-    return () => Promise.resolve({ accessKeyId, secretAccessKey, sessionToken: env("AWS_SESSION_TOKEN") || undefined });
+    return () => Promise.resolve({ accessKeyId, secretAccessKey, sessionToken: env(token) || undefined });
   }
   if (!accessKeyId) return undefined;
-  throw new DavitError("AWS_ACCESS_KEY_ID is set, but AWS_SECRET_ACCESS_KEY is not. Set both, or neither.");
+  throw new DavitError(`${id} is set, but ${secret} is not. Set both, or neither.`);
 }
 
 /** A site signs in once for each profile, however many regions it uses: AWS accepts an MFA code only once. */

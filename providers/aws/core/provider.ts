@@ -10,16 +10,16 @@ import {
   type Provider,
   z,
 } from "davit/provider";
-import { Clients } from "./client.ts";
-import { assume, callerOn, defaultRegion, keysInEnvironment, readProfile, signIn, sts } from "./credentials.ts";
+import type { Clients } from "./client.ts";
+import { callerOn, sts } from "./credentials.ts";
 import { failedWith } from "./errors.ts";
 import type { Aws } from "./service.ts";
+import { openSession } from "./session.ts";
 import { tags } from "./tags.ts";
-import { openTransport } from "./transport.ts";
 
 const roleArn = z.string().regex(/^arn:[\w-]+:iam::\d{12}:role\/.+/, "Takes the ARN of a role");
 
-const config = z.strictObject({
+export const config = z.strictObject({
   region: z.string().regex(/^[a-z]+(-[a-z]+)+-\d+$/, 'Takes a region such as "eu-west-1"').optional(),
   profile: z.string().min(1).optional().describe("Wins over keys in the environment, which win over AWS_PROFILE."),
   account: z.string().regex(/^\d{12}$/, "Takes twelve digits, as a string").optional()
@@ -42,19 +42,11 @@ type Config = z.output<typeof config>;
 export const provider: Provider<typeof config, Aws> = defineProvider({ name: "aws", config, connect });
 
 async function connect(settings: Config, host: Host, recorded?: Location): Promise<Connection<Aws>> {
-  const { env } = host;
-  const { endpoint, assumeRole, defaultTags } = settings;
-  const profile = await readProfile(settings.profile, env);
-  const region = recorded?.region ?? settings.region ?? await defaultRegion(profile, env);
-
+  const { endpoint, defaultTags } = settings;
   using stack = new DisposableStack();
-  const transport = stack.use(await openTransport(env, env("AWS_CA_BUNDLE") || profile.settings?.ca_bundle));
-  const base = { region, endpoint, transport, env, profile: profile.name };
-  const keys = settings.profile ? undefined : keysInEnvironment(env);
-  const own = new Clients({ ...base, credentials: keys ?? await signIn(profile, base, host) });
-  const role = typeof assumeRole === "string" ? { roleArn: assumeRole } : assumeRole;
-  const clients = role ? new Clients({ ...base, credentials: assume(role, callerOn(own, host)) }) : own;
-
+  const { clients, region } = stack.use(
+    await openSession({ ...settings, region: recorded?.region ?? settings.region }, host),
+  );
   const { account, partition } = await identify(clients, host);
   if (settings.account && settings.account !== account) {
     throw new DavitError(

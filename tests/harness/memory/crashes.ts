@@ -19,12 +19,29 @@ interface Mishaps {
   readonly faults?: readonly Fault[];
 }
 
+/** Where one trial keeps its state. */
+export interface Storage extends AsyncDisposable {
+  /** For one run. Each of its writes goes through `mortally`, which may kill the run before or after it. */
+  connect(mortally: <T>(write: () => Promise<T>) => Promise<T>): Database;
+}
+
+function inMemory(): Storage {
+  const shared = database(IN_MEMORY);
+  return {
+    connect: (mortally) => ({
+      ...shared,
+      close: () => Promise.resolve(),
+      commit: (checks, writes) => mortally(() => shared.commit(checks, writes)),
+    }),
+    [Symbol.asyncDispose]: shared.close,
+  };
+}
+
 class Trial implements AsyncDisposable {
-  readonly #database = database(IN_MEMORY);
   readonly #started = startCloud(fakeClock(0));
   readonly cloud = this.#started.cloud;
 
-  constructor(lag: number) {
+  constructor(lag: number, private readonly storage: Storage) {
     this.cloud.lag = lag;
     this.cloud.pending = lag / 2;
   }
@@ -39,16 +56,14 @@ class Trial implements AsyncDisposable {
       return faults[calls++];
     };
     const mortal: Database = {
-      ...this.#database,
-      close: () => Promise.resolve(),
+      ...this.storage.connect(async (write) => {
+        if (dies()) throw new Error("killed");
+        const result = await write();
+        if (dies()) throw new Error("killed");
+        return result;
+      }),
       // Holding this proves that the last holder is dead, as the file lock does.
       lockFile: () => Promise.resolve({ [Symbol.dispose]() {} }),
-      commit: async (checks, writes) => {
-        if (dies()) throw new Error("killed");
-        const version = await this.#database.commit(checks, writes);
-        if (dies()) throw new Error("killed");
-        return version;
-      },
     };
     const module = deployment({}, () => ({ all: declare(design).map(({ resource }) => resource) }));
     const options = { ...this.#started.options, secretKey: SECRET_KEY, state: IN_MEMORY };
@@ -83,7 +98,7 @@ class Trial implements AsyncDisposable {
 
   [Symbol.asyncDispose]() {
     this.#started[Symbol.dispose]();
-    return this.#database.close();
+    return this.storage[Symbol.asyncDispose]();
   }
 }
 
@@ -94,7 +109,7 @@ export interface Tally {
 }
 
 /** An edit, or a destroy, is killed at each of its calls and commits in turn. Then the code may change again. */
-export function crashEverywhere(tally: Tally) {
+export function crashEverywhere(tally: Tally, newStorage = inMemory) {
   const sequel = fc.constantFrom("same", "back", "other", "check", "destroy");
   return fc.asyncProperty(
     sequences(3),
@@ -104,7 +119,7 @@ export function crashEverywhere(tally: Tally) {
     async (designs, lag, destroy, sequels) => {
       const [first, second, third = first] = designs;
       for (let crashAt = 0;; crashAt++) {
-        await using trial = new Trial(lag);
+        await using trial = new Trial(lag, newStorage());
         await trial.apply(first);
         if (!await trial.apply(second, { crashAt }, { destroy: destroy && lag === 0 })) return;
         tally.crashes++;
@@ -118,7 +133,7 @@ export function crashEverywhere(tally: Tally) {
 }
 
 /** A series of edits, each of them narrowed, troubled or killed at random, and none of them cleaned up after. */
-export function troubledEdits(tally: Tally) {
+export function troubledEdits(tally: Tally, newStorage = inMemory) {
   const fault = fc.option(fc.constantFrom<Fault>("deny", "drop", "lose"), { nil: undefined });
   const trouble = fc.record({
     crashAt: fc.option(fc.nat(120), { nil: undefined }),
@@ -130,7 +145,7 @@ export function troubledEdits(tally: Tally) {
     lags,
     fc.array(trouble, { minLength: 5, maxLength: 5 }),
     async (designs, lag, troubles) => {
-      await using trial = new Trial(lag);
+      await using trial = new Trial(lag, newStorage());
       for (const [i, design] of designs.entries()) {
         const { target, ...mishaps } = troubles[i];
         const addresses = watchDeclarations([], () => declare(design)).map(({ address }) => address);

@@ -25,7 +25,11 @@ export function startCloud(clock: Clock = fakeClock()) {
 export async function startMemoryProject(options: OpenOptions = {}) {
   const clock = fakeClock();
   const started = startCloud(clock);
-  const project = await startProject({ ...started.options, ...options });
+  const project = await startProject({
+    ...started.options,
+    ...options,
+    env: { ...started.options.env, ...options.env },
+  });
   return {
     ...project,
     clock,

@@ -5,7 +5,7 @@ import { assert } from "../../harness/assert.ts";
 import { startProject } from "../../harness/project.ts";
 import { testState } from "./suite.ts";
 
-testState("local state", () => undefined);
+testState("local state", () => ({}));
 
 const note = () => local.file("note", { path: "note.txt", content: "x" });
 
@@ -54,5 +54,7 @@ Deno.test("a damaged record is reported, and an import replaces it", async () =>
 Deno.test("remote state needs an explicit name, and state's place cannot be empty or of another kind", async () => {
   await assert.rejects(open({}, { state: "http://127.0.0.1:1" }), /needs an explicit name/);
   await assert.rejects(open({}, { env: { DAVIT_STATE: "" } }), /is empty/);
-  await assert.rejects(open({}, { state: "s3://bucket/state" }), /s3:\/\/ is neither/);
+  await assert.rejects(open({}, { state: "s3://bucket/state" }), /needs an explicit name/);
+  await assert.rejects(open({}, { name: "a", state: "gs://bucket/state" }), /s3:\/\/BUCKET.*gs:\/\/ is none of these/);
+  await assert.rejects(open({}, { name: "a", state: "s3:/bucket/state" }), /lacks a slash/);
 });

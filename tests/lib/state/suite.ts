@@ -1,21 +1,24 @@
-// What must hold for state wherever it is kept. It runs on a local file in the tests, and on denokv in `test:remote`.
+// What must hold for state wherever it is kept. It runs on a local file and on MinIO in the tests,
+// and on denokv in `test:remote`.
 import { deployment, type Holder, secret } from "davit";
 import { setUp } from "../../../lib/site/setup.ts";
 import { Site } from "../../../lib/site/site.ts";
-import { type Database, database } from "../../../lib/state/database.ts";
+import { databaseAt } from "../../../lib/site/state_location.ts";
+import type { Database } from "../../../lib/state/database.ts";
+import { buckets } from "../../../providers/mod.ts";
 import { assert } from "../../harness/assert.ts";
 import { mem, startMemoryProject } from "../../harness/memory/mod.ts";
 import type { Code } from "../../harness/project.ts";
 
 const timing = { beat: 50, lapse: 3000 };
 
-export function testState(where: string, place: () => string | undefined): void {
+export function testState(where: string, place: () => { state?: string; env?: Record<string, string> }): void {
   async function start() {
-    const project = await startMemoryProject({ state: place(), name: `t${crypto.randomUUID()}` });
+    const project = await startMemoryProject({ ...place(), name: `t${crypto.randomUUID()}` });
     const state = project.options.state ?? project.folder.at(".davit", "state.db");
     /** A site with a quick lease, and a database that a test may come between. */
     const openWith = (code: Code, change: (real: Database) => Partial<Database> = () => ({})) => {
-      const real = database(state);
+      const real = databaseAt(state, buckets, { env: (name) => place().env?.[name], root: "." });
       return new Site(
         setUp(deployment({}, code), project.options, {
           builtins: {},
@@ -119,7 +122,7 @@ export function testState(where: string, place: () => string | undefined): void 
     let keys: unknown[] = [];
     await using site = project.openWith(
       () => ({}),
-      (real) => ({ list: async (prefix) => (keys = await real.list(prefix)) as never }),
+      (real) => ({ readTogether: undefined, list: async (prefix) => (keys = await real.list(prefix)) as never }),
     );
     await site.list();
     assert.deepEqual(keys, []);
