@@ -1,0 +1,95 @@
+import type { BucketLocationConstraint } from "@aws-sdk/client-s3";
+import { chosen, DavitError, echo, isUnknown, slot, z } from "davit/provider";
+import { failedWith } from "../core/errors.ts";
+import type { Ctx } from "../core/service.ts";
+import { creationTags, defineTagged } from "../core/tagged.ts";
+import { readTags, tagList, tags } from "../core/tags.ts";
+import { bucketArn, bucketName, elsewhere, listBuckets, nameFor, regionOf } from "./names.ts";
+import { s3 } from "./service.ts";
+import { isPublic, settingProps, type Settings, settings } from "./settings.ts";
+import { tagging, tagsOf } from "./tagging.ts";
+
+const props = z.strictObject({
+  name: chosen(bucketName.optional()).describe("Unique among all accounts and regions. Default: one is drawn."),
+  ...settingProps,
+  tags,
+}).refine(({ policy, publicAccessBlock }) => !(policy && isPublic(policy) && publicAccessBlock.blockPublicPolicy), {
+  path: ["policy"],
+  message: "It makes the bucket public. If that is meant, set " +
+    "`publicAccessBlock: { blockPublicPolicy: false, restrictPublicBuckets: false }`",
+});
+
+const SETTINGS = Object.keys(settings) as (keyof Settings)[];
+
+export const bucket = defineTagged({
+  type: "aws.bucket",
+  description: "An S3 bucket, private and encrypted unless its props say otherwise. Its id is its name.",
+  props,
+  outputs: z.object({
+    name: echo(z.string()),
+    arn: z.string(),
+    region: z.string(),
+    domainName: z.string().describe("Its regional host name."),
+  }),
+  tagging,
+  loses: "the bucket's objects",
+  claims: ({ name }) => [name !== undefined && slot("bucket name", name)],
+  idFor: (_, intent) => nameFor(intent),
+  async locate(ctx, { name }) {
+    const region = name && await regionOf(ctx, name);
+    if (region && region !== ctx.client.region) throw elsewhere(name, region);
+    return region && name;
+  },
+  async predict(ctx, { props: { name } }, mayAdopt) {
+    if (name && !isUnknown(name) && !mayAdopt) await refuseTaken(ctx, name);
+    return {};
+  },
+  async get(ctx, { id, props, wants }) {
+    const tags = await tagsOf(ctx, id);
+    if (!tags) return undefined;
+    const read = SETTINGS.filter(wants).map(async (key) => [key, await settings[key].read(ctx, id, props[key] as never)]);
+    return { props: { name: id, ...Object.fromEntries(await Promise.all(read)) }, outputs: outputsOf(ctx, id), tags };
+  },
+  async all(ctx, { held }) {
+    const others = [...await listBuckets(ctx)].filter(([id, region]) => region === ctx.client.region && !held.has(id));
+    return await Promise.all(others.map(async ([id]) => ({ id, tags: await visibleTags(ctx, id) })));
+  },
+  async create(ctx, intent) {
+    const [Bucket, { region }] = [nameFor(intent), ctx.client];
+    const LocationConstraint = region === "us-east-1" ? undefined : region as BucketLocationConstraint;
+    const Tags = tagList(creationTags(ctx, intent));
+    await s3(ctx, "CreateBucket", { Bucket, CreateBucketConfiguration: { LocationConstraint, Tags } });
+    return { id: Bucket };
+  },
+  handlers: Object.fromEntries(SETTINGS.map((key) => [key, {
+    keys: [key],
+    after: settings[key].after,
+    run: async (ctx, { id, props }) => void await settings[key].write(ctx, id, props[key] as never),
+  }])),
+  async delete(ctx, { id }) {
+    await s3.remove(ctx, "DeleteBucket", { Bucket: id });
+  },
+});
+
+function outputsOf(ctx: Ctx, name: string): { name: string; arn: string; region: string; domainName: string } {
+  const { region, partition } = ctx.client;
+  const domain = partition === "aws-cn" ? "amazonaws.com.cn" : "amazonaws.com";
+  return { name, arn: bucketArn(ctx, name), region, domainName: `${name}.s3.${region}.${domain}` };
+}
+
+/** A bucket with our mark may be one that this plan deletes first, and otherwise is reported as lost from state. */
+async function refuseTaken(ctx: Ctx, name: string): Promise<void> {
+  const region = await regionOf(ctx, name);
+  if (!region || readTags(await visibleTags(ctx, name, region)).mark.owner === ctx.owner) return;
+  throw region !== ctx.client.region ? elsewhere(name, region) : new DavitError(
+    `The bucket ${name} exists already, and this deployment did not make it. ` +
+      "Take it over with the option `adopt: true`, or choose another name.",
+  );
+}
+
+/** Many accounts have buckets whose policies shut out all but their own users. */
+function visibleTags(ctx: Ctx, name: string, region?: string): ReturnType<typeof tagsOf> {
+  return tagsOf(ctx, name, region).catch((error) =>
+    failedWith(error, /^AccessDenied/) ? undefined : Promise.reject(error)
+  );
+}
