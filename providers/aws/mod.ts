@@ -9,6 +9,7 @@ export * from "./autoscaling/mod.ts";
 export * from "./core/mod.ts";
 export * from "./ec2/mod.ts";
 export * from "./elb/mod.ts";
+export * from "./s3/mod.ts";
 
 /** Settings for the `provider` option, or for a deployment's `providers`. */
 export const config: typeof provider.config = provider.config;

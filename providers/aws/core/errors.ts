@@ -58,6 +58,11 @@ export function isGone(error: unknown): boolean {
   return causeOf(error)?.isGone ?? false;
 }
 
+/** The HTTP status of a failed call, for answers that have no body and so no code. */
+export function statusOf(error: unknown): number | undefined {
+  return causeOf(error)?.status;
+}
+
 /** Whether a call failed with a server error or without an answer, and not with a refusal. */
 export function isOutage(error: unknown): boolean {
   return error instanceof CallError && (causeOf(error)?.status ?? 500) >= 500;

@@ -1,7 +1,7 @@
 import type { BucketLocationConstraint } from "@aws-sdk/client-s3";
-import { chosen, DavitError, echo, isUnknown, slot, z } from "davit/provider";
+import { chosen, DavitError, echo, type Handler, isUnknown, slot, z } from "davit/provider";
 import { failedWith } from "../core/errors.ts";
-import type { Ctx } from "../core/service.ts";
+import type { Aws, Ctx } from "../core/service.ts";
 import { creationTags, defineTagged } from "../core/tagged.ts";
 import { readTags, tagList, tags } from "../core/tags.ts";
 import { bucketArn, bucketName, elsewhere, listBuckets, nameFor, regionOf } from "./names.ts";
@@ -19,18 +19,23 @@ const props = z.strictObject({
     "`publicAccessBlock: { blockPublicPolicy: false, restrictPublicBuckets: false }`",
 });
 
+const outputs = z.object({
+  name: echo(z.string()),
+  arn: z.string(),
+  region: z.string(),
+  domainName: z.string().describe("Its regional host name."),
+});
+
+type Props = z.output<typeof props>;
+type Outputs = z.output<typeof outputs>;
+
 const SETTINGS = Object.keys(settings) as (keyof Settings)[];
 
 export const bucket = defineTagged({
   type: "aws.bucket",
   description: "An S3 bucket, private and encrypted unless its props say otherwise. Its id is its name.",
   props,
-  outputs: z.object({
-    name: echo(z.string()),
-    arn: z.string(),
-    region: z.string(),
-    domainName: z.string().describe("Its regional host name."),
-  }),
+  outputs,
   tagging,
   loses: "the bucket's objects",
   claims: ({ name }) => [name !== undefined && slot("bucket name", name)],
@@ -47,7 +52,9 @@ export const bucket = defineTagged({
   async get(ctx, { id, props, wants }) {
     const tags = await tagsOf(ctx, id);
     if (!tags) return undefined;
-    const read = SETTINGS.filter(wants).map(async (key) => [key, await settings[key].read(ctx, id, props[key] as never)]);
+    const read = SETTINGS.filter(wants).map(async (
+      key,
+    ) => [key, await settings[key].read(ctx, id, props[key] as never)]);
     return { props: { name: id, ...Object.fromEntries(await Promise.all(read)) }, outputs: outputsOf(ctx, id), tags };
   },
   async all(ctx, { held }) {
@@ -61,17 +68,18 @@ export const bucket = defineTagged({
     await s3(ctx, "CreateBucket", { Bucket, CreateBucketConfiguration: { LocationConstraint, Tags } });
     return { id: Bucket };
   },
-  handlers: Object.fromEntries(SETTINGS.map((key) => [key, {
-    keys: [key],
-    after: settings[key].after,
-    run: async (ctx, { id, props }) => void await settings[key].write(ctx, id, props[key] as never),
-  }])),
+  handlers: Object.fromEntries(SETTINGS.map((key) => [key, handlerFor(key)])),
   async delete(ctx, { id }) {
     await s3.remove(ctx, "DeleteBucket", { Bucket: id });
   },
 });
 
-function outputsOf(ctx: Ctx, name: string): { name: string; arn: string; region: string; domainName: string } {
+function handlerFor(key: keyof Settings): Handler<Props, Outputs, Aws> {
+  const { after, write } = settings[key];
+  return { keys: [key], after, run: async (ctx, { id, props }) => void await write(ctx, id, props[key] as never) };
+}
+
+function outputsOf(ctx: Ctx, name: string): Outputs {
   const { region, partition } = ctx.client;
   const domain = partition === "aws-cn" ? "amazonaws.com.cn" : "amazonaws.com";
   return { name, arn: bucketArn(ctx, name), region, domainName: `${name}.s3.${region}.${domain}` };

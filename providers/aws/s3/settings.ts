@@ -3,7 +3,16 @@ import { equal, set, sorted, z } from "davit/provider";
 import { type Policy, policy, readPolicy } from "../core/policy.ts";
 import type { Ctx } from "../core/service.ts";
 import { bucketArn } from "./names.ts";
-import { corsInput, corsRule, fromApi, lifecycleInput, lifecycleRule, readCors, readLifecycle, toApi } from "./rules.ts";
+import {
+  corsInput,
+  corsRule,
+  fromApi,
+  lifecycleInput,
+  lifecycleRule,
+  readCors,
+  readLifecycle,
+  toApi,
+} from "./rules.ts";
 import { s3 } from "./service.ts";
 
 const on = z.boolean().default(true);
@@ -113,7 +122,8 @@ export const settings: { readonly [K in keyof Required<Settings>]: Setting<Setti
     },
   },
   cors: {
-    read: async (ctx, Bucket) => (await s3.get(ctx, "GetBucketCors", { Bucket }, UNSET))?.CORSRules?.map(readCors) ?? [],
+    read: async (ctx, Bucket) =>
+      (await s3.get(ctx, "GetBucketCors", { Bucket }, UNSET))?.CORSRules?.map(readCors) ?? [],
     write: (ctx, Bucket, rules) =>
       rules.length === 0
         ? s3(ctx, "DeleteBucketCors", { Bucket })

@@ -17,7 +17,7 @@ export const s3Contracts = [
         {
           publicAccessBlock: { blockPublicPolicy: false, restrictPublicBuckets: false },
           policy: { Version: "2012-10-17", Statement: [everybodyReads] },
-          cors: [{ allowedOrigins: ["https://shop.example"], allowedMethods: ["GET"], maxAgeSeconds: 60 }],
+          cors: [{ allowedOrigins: ["https://shop.example"], allowedMethods: ["GET" as const], maxAgeSeconds: 60 }],
           lifecycle: [
             { id: "logs", prefix: "logs/", tags: { keep: "no" }, expiration: { days: 30 } },
             { id: "old", noncurrentVersionExpiration: { noncurrentDays: 7, newerNoncurrentVersions: 2 } },

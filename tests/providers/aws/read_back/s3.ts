@@ -5,15 +5,17 @@ const unset = (error: Error): Doc => error.name.startsWith("NoSuch") ? {} : Prom
 
 export const bucket: Reader = async (cloud, Bucket) => {
   const s3 = cloud.client(S3);
-  const [{ Status }, encryption, block, { Policy }, { Rules = [] }, { CORSRules = [] }, { TagSet }] = await Promise.all([
-    s3.getBucketVersioning({ Bucket }),
-    s3.getBucketEncryption({ Bucket }),
-    s3.getPublicAccessBlock({ Bucket }),
-    s3.getBucketPolicy({ Bucket }).catch(unset),
-    s3.getBucketLifecycleConfiguration({ Bucket }).catch(unset),
-    s3.getBucketCors({ Bucket }).catch(unset),
-    s3.getBucketTagging({ Bucket }).catch(unset),
-  ]);
+  const [{ Status }, encryption, block, { Policy }, { Rules = [] }, { CORSRules = [] }, { TagSet }] = await Promise.all(
+    [
+      s3.getBucketVersioning({ Bucket }),
+      s3.getBucketEncryption({ Bucket }),
+      s3.getPublicAccessBlock({ Bucket }),
+      s3.getBucketPolicy({ Bucket }).catch(unset),
+      s3.getBucketLifecycleConfiguration({ Bucket }).catch(unset),
+      s3.getBucketCors({ Bucket }).catch(unset),
+      s3.getBucketTagging({ Bucket }).catch(unset),
+    ],
+  );
   const [{ ApplyServerSideEncryptionByDefault: by, BucketKeyEnabled }] = encryption.ServerSideEncryptionConfiguration!
     .Rules!;
   return {
