@@ -23,7 +23,7 @@ export function readPolicy(text: string): Policy {
   return {
     ...Version !== DEFAULT_VERSION && { Version },
     ...rest,
-    Statement: sorted([Statement].flat().map(readStatement)),
+    Statement: sorted([Statement].flat(2).map(readStatement)),
   };
 }
 

@@ -122,6 +122,15 @@ export function creationTags(ctx: Ctx, intent: Intent<{ tags: Tags }>): Tags {
   return { ...intent.props.tags, ...marks(ctx, intent) };
 }
 
+/** For `all`, where a list has no tags: asks for those of each object that state does not hold. */
+export function withTags(
+  ids: readonly string[],
+  { held }: Search,
+  tagsOf: (id: string) => Promise<Tagged["tags"]>,
+): Promise<({ id: string } & Tagged)[]> {
+  return Promise.all(ids.filter((id) => !held.has(id)).map(async (id) => ({ id, tags: await tagsOf(id) })));
+}
+
 /** EC2 takes any character, so a default tag may suit some types and not others. */
 function checkAlphabet(all: Tags): void {
   const isOdd = (text: string): boolean => !isUnknown(text) && /[^\p{L}\p{Z}\p{N}_.:/=+@-]/u.test(text);

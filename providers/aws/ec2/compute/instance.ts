@@ -2,6 +2,7 @@ import type { _InstanceType, Instance, InstanceAttribute } from "@aws-sdk/client
 import type { Live, Subject } from "davit/provider";
 import { internetFor, privateAddress } from "../../core/links.ts";
 import { arnOf, type Ctx } from "../../core/service.ts";
+import { instanceProfile, profileFor } from "../../iam/instance_profile.ts";
 import { defineEc2, tagged } from "../define.ts";
 import { ec2 } from "../service.ts";
 import { capacityOf, encryptionOf, volumes } from "./ebs.ts";
@@ -34,6 +35,8 @@ export const instance = defineEc2({
     off: { disableApiTermination: false },
     reason: (_, { props }) => props.disableApiTermination && "It has termination protection",
   },
+  expand: (p, part) => profileFor(p, part, { forInstance: true }),
+  parts: [instanceProfile],
   resolve: { imageId: resolveImage },
   claims: (p) => [p.privateIp !== undefined && privateAddress(p.subnet, p.privateIp)],
   needs: { publicIp: (p, lookup) => p.publicIp ? internetFor([p.subnet], lookup) : [] },

@@ -2,6 +2,7 @@
 import type { BlockDeviceMapping, EbsBlockDevice, InstanceMetadataOptionsRequest } from "@aws-sdk/client-ec2";
 import { chosen, use, z } from "davit/provider";
 import type { Patience } from "../../core/errors.ts";
+import { profileShape } from "../../iam/instance_profile.ts";
 import { type Capacity, type Encryption, takesIops, takesThroughput, volumeType } from "./ebs.ts";
 import { imageShape } from "./images.ts";
 import { securityGroups } from "./interfaces.ts";
@@ -23,8 +24,7 @@ export const launchShape = {
   securityGroups,
   publicIp: z.boolean().default(false).describe("Asks for an automatic public address, whatever the subnet says."),
   userData,
-  iamInstanceProfile: z.string().regex(/^[\w+=,.@-]{1,128}$/, "Takes the name of a profile, not its ARN").optional()
-    .describe("The profile's name."),
+  ...profileShape,
   metadataOptions: metadataOptions.prefault({}).describe("Default: IMDSv2 only, with two hops."),
   monitoring: z.boolean().default(false).describe("Detailed CloudWatch monitoring."),
 };

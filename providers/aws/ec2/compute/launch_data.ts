@@ -34,7 +34,9 @@ export const dataShape = {
 type Props = z.output<z.ZodObject<typeof dataShape>>;
 type Key = keyof Props;
 
-export const DATA: readonly Key[] = (Object.keys(dataShape) as Key[]).filter((key) => key !== "image");
+export const DATA: readonly Key[] = (Object.keys(dataShape) as Key[]).filter((key) =>
+  key !== "image" && key !== "role"
+);
 
 /** The device of the data's root volume. If the image is gone, it is taken to be where Davit puts it: first. */
 async function rootDeviceIn(ctx: Ctx, { ImageId, BlockDeviceMappings = [] }: Data): Promise<string | undefined> {

@@ -2,6 +2,7 @@ import type { LaunchTemplate } from "@aws-sdk/client-ec2";
 import { allPages, chosen, echo, identifying, slot, z } from "davit/provider";
 import { batchedByClient } from "../../core/batch.ts";
 import { tags } from "../../core/tags.ts";
+import { instanceProfile, profileFor } from "../../iam/instance_profile.ts";
 import { defineEc2, tagged } from "../define.ts";
 import { Listing } from "../listing.ts";
 import { ec2 } from "../service.ts";
@@ -43,6 +44,8 @@ export const launchTemplate = defineEc2({
   listing: templates,
   props,
   outputs: z.object({ launchTemplateName: echo(z.string()), imageId: echo(z.string()), version: z.int() }),
+  expand: profileFor,
+  parts: [instanceProfile],
   resolve: { imageId: resolveImage },
   claims: ({ launchTemplateName: name }) => [name !== undefined && slot("name", "launch template", name)],
   async view({ LaunchTemplateName: launchTemplateName }, { id, props, wants }, ctx) {

@@ -82,6 +82,7 @@ class Cloud:
         return arn
 
     def add_instance_profile(self, account: str, name: str) -> str:
+        self.memory.called.add(("iam", account, "us-east-1"))
         return iam_backends[account]["aws"].create_instance_profile(name, "/", []).arn
 
     def stand_in_calls(self) -> list[str]:

@@ -2,6 +2,7 @@ import * as aws from "davit/aws";
 import { contract } from "davit/testing";
 import { IMAGE, OTHER_IMAGE } from "../../../harness/aws/mod.ts";
 import * as read from "../read_back/compute.ts";
+import { instanceProfile } from "../read_back/iam.ts";
 import { hardAws as setUp } from "../support.ts";
 
 /** Nobody has their private halves. */
@@ -33,6 +34,9 @@ async function withProfiles() {
   return ground;
 }
 
+const parts = { "aws.instanceProfile": { readBack: instanceProfile } };
+const ec2Role = () => aws.role("web", { trust: "ec2.amazonaws.com" });
+
 const rootVolume = { rootVolumeType: "gp3", rootVolumeIops: 4000, rootVolumeThroughput: 200 } as const;
 const rootEncryption = { rootVolumeEncrypted: true, rootVolumeKmsKey: KMS_KEY };
 
@@ -50,13 +54,15 @@ export const computeContracts = [
   contract({
     type: aws.instance,
     readBack: read.instance,
+    parts,
     setUp: withProfiles,
     scenario() {
       const { gateway, group, subnet } = network();
       const [subnets, groups] = [["a", "b"].map(subnet), ["a", "b"].map(group)];
       const keyPair = aws.keyPair("admin", { publicKey: PUBLIC_KEYS[0] });
+      const role = ec2Role();
       return {
-        fixtures: [subnets, groups, keyPair, gateway()],
+        fixtures: [subnets, groups, keyPair, role, gateway()],
         props: { ...SMALL, subnet: subnets[0], userData: "#!/bin/sh\necho héllo" },
         updates: [
           { securityGroups: groups, sourceDestCheck: false, monitoring: true, disableApiTermination: true, ...tags },
@@ -71,7 +77,7 @@ export const computeContracts = [
           { image: OTHER_IMAGE },
           { subnet: subnets[1], privateIp: "10.0.1.9" },
           { keyPair, state: "stopped" as const },
-          { tenancy: "dedicated" as const },
+          { tenancy: "dedicated" as const, role },
           rootEncryption,
         ],
       };
@@ -176,12 +182,14 @@ export const computeContracts = [
   contract({
     type: aws.launchTemplate,
     readBack: read.launchTemplate,
+    parts,
     setUp: withProfiles,
     scenario() {
       const securityGroups = ["a", "b"].map(network().group);
       const keyPair = aws.keyPair("admin", { publicKey: PUBLIC_KEYS[0] });
+      const role = ec2Role();
       return {
-        fixtures: [securityGroups, keyPair],
+        fixtures: [securityGroups, keyPair, role],
         props: SMALL,
         updates: [
           { instanceType: "t3.small", ...tags },
@@ -190,7 +198,7 @@ export const computeContracts = [
           { metadataOptions: { httpEndpoint: "disabled" as const }, monitoring: true, instanceTags: { Role: "web" } },
           { userData: undefined, rootVolumeSize: undefined, spot: undefined, iamInstanceProfile: undefined },
         ],
-        replacements: [{ launchTemplateName: "web" }],
+        replacements: [{ launchTemplateName: "web", role }],
       };
     },
   }),

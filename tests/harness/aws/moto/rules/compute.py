@@ -3,6 +3,7 @@
 import base64
 from typing import Any
 
+import lookup
 from call import Call, after, answers, around, before, refuse, shown
 from kinds import at_path, is_live
 from moto.ec2.models.instance_types import INSTANCE_TYPES
@@ -51,6 +52,8 @@ def profile_exists(call: Call) -> None:
     for name in call.get("IamInstanceProfile", {}).values():
         known = any(name in (each.name, each.arn) for each in profiles)
         refuse(not known, "InvalidParameterValue", f"Value ({name}) is invalid. Invalid IAM Instance Profile name")
+        empty = lookup.lags(call, f"profile {name}", "calls")
+        refuse(empty, "InvalidParameterValue", f"Instance profile {name} has no associated IAM Roles")
 
 
 @before("RunInstances")

@@ -1,0 +1,121 @@
+import type { PutParameterRequest } from "@aws-sdk/client-ssm";
+import { chosen, echo, identifying, type Intent, sensitive, slot, z } from "davit/provider";
+import { arnOf } from "../core/service.ts";
+import { creationTags, defineTagged, withTags } from "../core/tagged.ts";
+import { OWNER_TAG, tagList, tags } from "../core/tags.ts";
+import { bare, readSettings, readValues, search, tagsOf } from "./parameters.ts";
+import { ssm } from "./service.ts";
+
+const DEFAULT_KEY = "alias/aws/ssm";
+const MOST_BYTES = { Standard: 4096, Advanced: 8192 };
+
+const name = z.string().max(900).regex(
+  /^([\w.-]+|(\/[\w.-]+){1,15})$/,
+  'Takes a name or a path, such as "/shop/db-url"',
+)
+  .refine((name) => !/^\/?(aws|ssm)/i.test(name), 'Cannot start with "aws" or "ssm"');
+
+const props = z.strictObject({
+  name: identifying(chosen(name)).optional().describe("Left out, one is drawn."),
+  value: sensitive(z.string().min(1)).optional().describe("Always secret, and stored as a SecureString."),
+  plainValue: z.union([z.string().min(1), z.array(z.string().regex(/^[^,]+$/, "Takes text without commas")).min(1)])
+    .optional().describe("In place of `value`, for what is no secret: a String, or a StringList."),
+  description: z.string().max(1024).default(""),
+  kmsKey: z.string().min(1).transform((key) => key === DEFAULT_KEY ? undefined : key).optional()
+    .describe("For `value`: an ARN or an alias. Default: the account's key for SSM."),
+  tier: z.enum(["Standard", "Advanced"]).default("Standard").describe("Advanced holds 8 kB, not 4, and has a price."),
+  tags,
+}).superRefine((p, ctx) => {
+  const complain = (key: string, message: string): void => ctx.addIssue({ code: "custom", path: [key], message });
+  const key = p.plainValue === undefined ? "value" : "plainValue";
+  if ((p.value === undefined) === (p.plainValue === undefined)) complain(key, "Give either value or plainValue");
+  if (p.kmsKey && p.plainValue) complain("kmsKey", "A plainValue is not encrypted. Use value");
+  if (new TextEncoder().encode(String(p[key])).length > MOST_BYTES[p.tier]) {
+    complain(key, 'Takes up to 4096 bytes, or 8192 with tier: "Advanced"');
+  }
+});
+
+type Props = z.output<typeof props>;
+
+export const parameter = defineTagged({
+  type: "aws.parameter",
+  description: "A value in Systems Manager's Parameter Store. Its id is its name.",
+  props,
+  outputs: z.object({ arn: z.string(), name: echo(z.string()), version: z.int() }),
+  normalize: {
+    plainValue(value, { isSecret }) {
+      if (isSecret("plainValue")) throw new Error("This is a secret, and AWS would hold it in the clear. Use `value`.");
+      return value;
+    },
+  },
+  claims: ({ name }) => [name !== undefined && slot("parameter name", bare(name))],
+  tagging: {
+    add: (ctx, { id }, tags) =>
+      ssm(ctx, "AddTagsToResource", { ResourceType: "Parameter", ResourceId: id, Tags: tagList(tags) }),
+    remove: (ctx, { id }, TagKeys) =>
+      ssm(ctx, "RemoveTagsFromResource", { ResourceType: "Parameter", ResourceId: id, TagKeys }),
+  },
+  async get(ctx, { id, wants }) {
+    const [tags, settings, current] = await Promise.all([
+      tagsOf(ctx, id),
+      ctx.batch(readSettings, id),
+      wants("value") || wants("plainValue") ? ctx.batch(readValues, id) : undefined,
+    ]);
+    if (!tags || !settings) return tags && { props: {}, pending: "new", tags };
+    const { Type, Value, Version = settings.Version } = current ?? {};
+    const [value, plain] = Type === "SecureString" ? [Value] : [undefined, Value];
+    return {
+      props: {
+        name: id,
+        ...wants("value") && { value },
+        ...wants("plainValue") && { plainValue: Type === "StringList" ? plain?.split(",") : plain },
+        description: settings.Description ?? "",
+        kmsKey: settings.KeyId === DEFAULT_KEY ? undefined : settings.KeyId,
+        tier: (settings.Tier ?? "Standard") as keyof typeof MOST_BYTES,
+      },
+      outputs: { arn: arnOf(ctx, "ssm", `parameter/${bare(id)}`), name: id, version: Version },
+      tags,
+    };
+  },
+  async all(ctx, wanted) {
+    const ours = await search(ctx, { Key: `tag:${OWNER_TAG}`, Values: [ctx.owner] });
+    return withTags(ours.map(({ Name }) => Name!), wanted, (id) => tagsOf(ctx, id));
+  },
+  idFor: (_, intent) => nameFor(intent),
+  locate: async (ctx, { name }) => name && await tagsOf(ctx, name) && name,
+  async create(ctx, intent) {
+    const [Name, Tags] = [nameFor(intent), tagList(creationTags(ctx, intent))];
+    const retry = { on: /^ParameterAlreadyExists/, minutes: 1, why: "the name of a deleted parameter to be free" };
+    await ssm(ctx, "PutParameter", { Name, Tags, ...request(intent.props) }, { retry });
+    return { id: Name };
+  },
+  sets: ["value", "plainValue", "description", "kmsKey", "tier"],
+  handlers: {
+    value: {
+      keys: ["value", "plainValue", "description", "kmsKey", "tier"],
+      accepts: (before, after) => before.tier === "Advanced" && after.tier === "Standard" ? "replace" : "update",
+      affects: ["version"],
+      async run(ctx, { id, props, changed }) {
+        // Every put needs the value. One that the code ignores may have moved on since it was applied.
+        const current = changed("value") || changed("plainValue") ? undefined : await ctx.batch(readValues, id);
+        const { AllowedPattern, DataType } = await ctx.batch(readSettings, id) ?? {};
+        const kept = { AllowedPattern, DataType, ...current && { Type: current.Type, Value: current.Value } };
+        const { Version } = await ssm(ctx, "PutParameter", { Name: id, Overwrite: true, ...request(props), ...kept });
+        return { outputs: { version: Version } };
+      },
+    },
+  },
+  delete: async (ctx, { id }) => void await ssm.remove(ctx, "DeleteParameter", { Name: id }),
+});
+
+/** The resource's own name might start with a reserved word. */
+function nameFor({ props, uniqueName }: Intent<Props>): string {
+  return props.name ?? `/davit/${uniqueName}`;
+}
+
+function request({ value, plainValue, description, kmsKey, tier }: Props): Omit<PutParameterRequest, "Name"> {
+  const common = { Description: description, Tier: tier };
+  return plainValue === undefined
+    ? { ...common, Type: "SecureString", Value: value, KeyId: kmsKey ?? DEFAULT_KEY }
+    : { ...common, Type: Array.isArray(plainValue) ? "StringList" : "String", Value: [plainValue].flat().join(",") };
+}
