@@ -13,11 +13,11 @@ export class Watchdog {
 
   /**
    * When one request runs out of time, all that are under way fail with it. Those that follow, such as the one which
-   * gives the lock back, get a tenth of the time, until the store answers again or a whole timeout has passed.
+   * gives the lock back, get a twentieth of the time, until the store answers again or a whole timeout has passed.
    */
   async run<T>(request: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const { timeout } = this;
-    const [startedAt, brief, shared] = [performance.now(), timeout / 10, this.#timedOut];
+    const [startedAt, brief, shared] = [performance.now(), timeout / 20, this.#timedOut];
     const isDown = startedAt - this.#downAt < timeout;
     try {
       const result = await withDeadline(isDown ? brief : timeout, request, shared.signal);
