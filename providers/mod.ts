@@ -8,6 +8,7 @@ export const builtins: BuiltinProviders["builtins"] = {
   aws: () => import("./aws/mod.ts"),
   gcp: () => import("./gcp/mod.ts"),
   local: () => import("./local/mod.ts"),
+  random: () => import("./random/mod.ts"),
   ssh: () => import("./ssh/mod.ts"),
 };
 

@@ -1,0 +1,23 @@
+import { randomBytes } from "node:crypto";
+import { defineResource, triggers, z } from "davit/provider";
+
+export const id = defineResource({
+  type: "random.id",
+  description: "Hexadecimal digits that make a name unique. They are not secret. Any change draws them again.",
+  props: z.strictObject({
+    length: z.int().min(4).max(128).default(8).describe("How many digits."),
+    triggers: triggers().default([]).describe("It is drawn again when one of these values or resources changes."),
+  }),
+  outputs: z.object({ value: z.string().describe("The same as `id`.") }),
+  lag: 0,
+  create: (_, { props }) => draw(props.length),
+  sets: ["length", "triggers"],
+  handlers: {
+    draw: { keys: ["length", "triggers"], affects: ["id", "value"], run: (_, { props }) => draw(props.length) },
+  },
+});
+
+function draw(length: number): { id: string; outputs: { value: string } } {
+  const value = randomBytes(length).toString("hex").slice(0, length);
+  return { id: value, outputs: { value } };
+}

@@ -1,0 +1,37 @@
+import { randomInt } from "node:crypto";
+import { defineResource, type Intent, sensitive, triggers, z } from "davit/provider";
+
+const LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+const DIGITS = "0123456789";
+
+const props = z.strictObject({
+  length: z.int().min(8).max(1024).default(30).describe("The default suits every engine of RDS."),
+  symbols: z.string().regex(/^[!-/:-@[-`{-~]*$/, 'Takes ASCII punctuation, such as "-_"').default("").describe(
+    "Punctuation to draw from too. At least one of them is used.",
+  ),
+  triggers: triggers().default([]).describe("It is drawn again when one of these values or resources changes."),
+});
+
+type Props = z.output<typeof props>;
+
+// Drawing changes nothing outside, and what uses a value runs only once state has it. So a kill loses no value in use.
+export const password = defineResource({
+  type: "random.password",
+  description: "A secret that starts with a letter, and has both cases and a digit. Any change draws it again.",
+  props,
+  outputs: z.object({ value: sensitive(z.string()) }),
+  lag: 0,
+  create: (_, intent) => ({ id: intent.token, ...draw(intent) }),
+  sets: ["length", "symbols", "triggers"],
+  handlers: { draw: { keys: ["length", "symbols", "triggers"], affects: ["value"], run: (_, update) => draw(update) } },
+});
+
+function draw({ props: { length, symbols } }: Intent<Props>): { outputs: { value: string } } {
+  const alphabet = [...new Set(LETTERS + DIGITS + symbols)];
+  const rules = [/^[A-Za-z]/, /[A-Z]/, /[a-z]/, /\d/, ...symbols ? [/[^A-Za-z\d]/] : []];
+  // Starting over, unlike mending, leaves every valid password equally likely.
+  while (true) {
+    const value = Array.from({ length }, () => alphabet[randomInt(alphabet.length)]).join("");
+    if (rules.every((rule) => rule.test(value))) return { outputs: { value } };
+  }
+}
