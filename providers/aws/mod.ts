@@ -11,6 +11,7 @@ export * from "./ec2/mod.ts";
 export * from "./elb/mod.ts";
 export * from "./iam/mod.ts";
 export * from "./logs/mod.ts";
+export * from "./rds/mod.ts";
 export * from "./s3/mod.ts";
 export * from "./secrets_manager/mod.ts";
 export * from "./ssm/mod.ts";

@@ -1,0 +1,115 @@
+/** Reads a database into the shape of its props. */
+import type { DBInstance } from "@aws-sdk/client-rds";
+import { equal, type Live, sorted, type Subject } from "davit/provider";
+import type { Ctx } from "../core/service.ts";
+import { readTags } from "../core/tags.ts";
+import { defaultGroupsOf } from "../ec2/network/security_group.ts";
+import type { Outputs, Props } from "./instance_schema.ts";
+
+/** RDS can do nothing with these but delete them, without a snapshot. */
+export const FAILED = /^(failed|incompatible-(create|network|restore))$/;
+
+/** The states that do not pass by themselves, and one that takes hours and is no hindrance. */
+const RESTING = /^(available|stopped|storage-(full|optimization)|failed|incompatible-|inaccessible-|upgrade-failed)/;
+
+export function isResting({ DBInstanceStatus = "" }: DBInstance): boolean {
+  return RESTING.test(DBInstanceStatus);
+}
+
+/** Whether a version is the wanted one, or one of those that it stands for. */
+export function meets(version: string, wanted: string): boolean {
+  return `${version}.`.startsWith(`${wanted}.`);
+}
+
+export const compareVersions: (a: string, b: string) => number = new Intl.Collator("en", { numeric: true }).compare;
+
+/** The major version is one number on PostgreSQL, and two elsewhere. */
+export function majorOf(engine: string, version: string): string {
+  return version.split(".").slice(0, engine === "postgres" ? 1 : 2).join(".");
+}
+
+/** A database as it will be once the changes that wait for its maintenance window are made. */
+export function withPending(item: DBInstance): DBInstance & { Port?: number } {
+  return { ...item, Port: item.Endpoint?.Port, ...item.PendingModifiedValues };
+}
+
+export async function view(
+  found: DBInstance,
+  { props: declared, wants }: Subject<Props, Outputs>,
+  ctx: Ctx,
+): Promise<Live<Props, Outputs>> {
+  const { DBInstanceStatus: status = "", Endpoint, PendingModifiedValues: pending = {}, ...item } = withPending(found);
+  const parameterGroup = item.DBParameterGroups?.[0]?.DBParameterGroupName;
+  const groups = sorted(
+    item.VpcSecurityGroups?.filter(({ Status }) => Status !== "removing").map((each) => each.VpcSecurityGroupId!) ?? [],
+  );
+  const hasDefaultGroup = wants("securityGroups") && declared.securityGroups?.length === 0 &&
+    equal(groups, await defaultGroupsOf(ctx, item.DBSubnetGroup?.VpcId ?? ""));
+  const limit = item.MaxAllocatedStorage! > item.AllocatedStorage! ? item.MaxAllocatedStorage : undefined;
+  // No call returns a password. It is certainly not ours if RDS keeps it, or if Davit has yet to adopt the database.
+  const hasOtherPassword = item.MasterUserSecret !== undefined || !readTags(item.TagList).mark.owner;
+  return {
+    props: {
+      engine: item.Engine,
+      engineVersion: versionAsDeclared(item, declared.engineVersion),
+      instanceClass: item.DBInstanceClass,
+      allocatedStorage: storageAsDeclared(item, declared.allocatedStorage),
+      maxAllocatedStorage: limit,
+      storageType: item.StorageType as Props["storageType"],
+      iops: item.Iops || undefined,
+      storageThroughput: item.StorageThroughput || undefined,
+      storageEncrypted: item.StorageEncrypted,
+      kmsKey: item.KmsKeyId,
+      subnetGroup: item.DBSubnetGroup?.DBSubnetGroupName,
+      securityGroups: hasDefaultGroup ? [] : groups,
+      publiclyAccessible: item.PubliclyAccessible,
+      // After a failover it is in the other zone.
+      availabilityZone: item.MultiAZ ? declared.availabilityZone : item.AvailabilityZone,
+      multiAz: item.MultiAZ,
+      port: item.Port,
+      dbName: item.DBName,
+      username: item.MasterUsername,
+      ...hasOtherPassword && { password: undefined },
+      parameterGroup: parameterGroup?.startsWith("default.") && parameterGroup !== declared.parameterGroup
+        ? undefined
+        : parameterGroup,
+      backupRetentionPeriod: item.BackupRetentionPeriod,
+      preferredBackupWindow: item.PreferredBackupWindow,
+      preferredMaintenanceWindow: item.PreferredMaintenanceWindow,
+      autoMinorVersionUpgrade: item.AutoMinorVersionUpgrade,
+      deletionProtection: item.DeletionProtection,
+      actual: {
+        engineVersion: item.EngineVersion!,
+        isRestartDue: Object.keys(pending).some((key) => !GENTLE.test(key)),
+      },
+    },
+    outputs: {
+      ...Endpoint && { address: Endpoint.Address, port: item.Port, endpoint: `${Endpoint.Address}:${item.Port}` },
+      resourceId: item.DbiResourceId,
+      passwordSecret: item.MasterUserSecret?.SecretArn,
+    },
+    pending: isResting(found) ? undefined : status,
+    broken: status === "deleting"
+      ? "It is being deleted."
+      : FAILED.test(status)
+      ? `Its status is ${status}.`
+      : undefined,
+  };
+}
+
+/** The pending changes that restart nothing. */
+const GENTLE = /^(AllocatedStorage|Iops|StorageThroughput|MasterUserPassword|MultiAZ)$/;
+
+/** A minor upgrade that RDS was allowed to make is no drift. */
+function versionAsDeclared({ Engine = "", EngineVersion: version = "", ...item }: DBInstance, wanted?: string): string {
+  if (wanted === undefined) return version;
+  const wasUpgraded = item.AutoMinorVersionUpgrade && majorOf(Engine, version) === majorOf(Engine, wanted) &&
+    compareVersions(version, wanted) > 0;
+  return meets(version, wanted) || wasUpgraded ? wanted : version;
+}
+
+/** Nor is storage that RDS has grown by itself, or rounded up to its smallest step of a tenth. */
+function storageAsDeclared({ AllocatedStorage: size = 0, MaxAllocatedStorage = 0 }: DBInstance, wanted = 0): number {
+  const most = Math.max(MaxAllocatedStorage, Math.ceil(wanted * 1.1));
+  return wanted > 0 && size > wanted && size <= most ? wanted : size;
+}
