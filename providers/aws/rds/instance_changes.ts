@@ -1,6 +1,6 @@
 /** The changes that a database takes in place. */
 import type { DBInstance, ModifyDBInstanceMessage } from "@aws-sdk/client-rds";
-import { DavitError, type Handler, type Subject, type Update } from "davit/provider";
+import { DavitError, equal, type Handler, type Subject, type Update } from "davit/provider";
 import type { Patience } from "../core/errors.ts";
 import type { Aws, Ctx } from "../core/service.ts";
 import { withLateArrivals } from "../core/sets.ts";
@@ -59,10 +59,11 @@ function ifChanged<K extends keyof Props>({ props, changed }: Change, key: K): P
 }
 
 /** Sets the security groups to what `edit` makes of them. A database with none has its VPC's default one. */
-async function regroup(ctx: Ctx, id: string, edit: (now: string[], fallback: string[]) => string[]): Promise<void> {
+async function regroup(ctx: Ctx, id: string, edit: (now: string[]) => string[]): Promise<void> {
   const { VpcSecurityGroups = [], DBSubnetGroup } = await untilResting(ctx, id);
   const fallback = await defaultGroupsOf(ctx, DBSubnetGroup!.VpcId!);
-  const groups = edit(VpcSecurityGroups.map((each) => each.VpcSecurityGroupId!), fallback);
+  const now = VpcSecurityGroups.map((each) => each.VpcSecurityGroupId!);
+  const groups = edit(equal(now, fallback) ? [] : now);
   await modify(ctx, id, { VpcSecurityGroupIds: groups.length > 0 ? groups : fallback });
 }
 
@@ -133,12 +134,8 @@ export const handlers: Record<string, Handler<Props, Outputs, Aws>> = {
   },
   securityGroups: {
     keys: ["securityGroups"],
-    run: (ctx, { id, planned: { securityGroups: shown = [] }, props }) =>
-      regroup(
-        ctx,
-        id,
-        (now, fallback) => withLateArrivals(now, shown.length > 0 ? shown : fallback, props.securityGroups),
-      ),
+    run: (ctx, { id, planned, props }) =>
+      regroup(ctx, id, (now) => withLateArrivals(now, planned.securityGroups, props.securityGroups)),
   },
   backups: {
     keys: ["backupRetentionPeriod"],

@@ -47,8 +47,11 @@ def _(call):
     refuse(not group, "DBSubnetGroupNotFoundFault", "DB subnet group not found.", 404)
     call.params.setdefault("VpcSecurityGroupIds", [call.ec2.get_default_security_group(group.vpc_id).id])
     complete_version(call)
+    name, snapshots = call["DBInstanceIdentifier"], call.backend("rds").database_snapshots
+    # moto names a backup by the minute, and so trips over the one that a namesake has just left.
+    for backup in [each for each in snapshots if each.startswith(f"rds:{name}-")]:
+        del snapshots[backup]
     output = call.moto()
-    name = call["DBInstanceIdentifier"]
     call.backend("rds").databases[name].kms_key_id = call.get("KmsKeyId")
     call.memory.extra.pop(name, None)
     call.made("rds:instance", name)
@@ -65,12 +68,14 @@ def _(call):
     major = call.get("EngineVersion", db.engine_version).split(".")[0]
     if major != db.engine_version.split(".")[0]:
         refuse(not call.get("AllowMajorVersionUpgrade"), "InvalidParameterCombination", "The flag must be present.")
-        group = call.backend("rds").db_parameter_groups.get(call.get("DBParameterGroupName", db.db_parameter_group_name))
+        name_of_group = call.get("DBParameterGroupName", db.db_parameter_group_name or "")
+        group = call.backend("rds").db_parameter_groups.get(name_of_group)
         refuse(group and not group.family.endswith(major), "InvalidParameterCombination", "Wrong parameter group family.")
     if call.get("DBParameterGroupName", "").startswith("default."):
         del call.params["DBParameterGroupName"]
         db.db_parameter_group_name = None
     db.port = call.params.pop("DBPortNumber", db.port)
+    db.storage_type = call.get("StorageType", db.storage_type)  # moto drops a throughput that comes before its type.
     pending = call.extra(name).setdefault("PendingModifiedValues", {})
     pending.update({key: call.params.pop(key) for key in DEFERRED if key in call.params})
     if call.get("ApplyImmediately"):
