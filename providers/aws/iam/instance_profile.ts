@@ -14,7 +14,8 @@ export const instanceProfile = defineTagged({
     name: iamName(128),
     path,
     role: use("aws.role", roleLink).optional().describe("Also the name of one that exists."),
-    forInstance: derived(setting(z.boolean())),
+    // No handler owns it, so another role makes another profile.
+    pinnedRole: derived(use("aws.role", { ...roleLink, blocks: false })),
     tags,
   }),
   outputs: z.object({ arn: z.string(), name: echo(z.string()) }),
@@ -52,8 +53,6 @@ export const instanceProfile = defineTagged({
   handlers: {
     role: {
       keys: ["role"],
-      // A running instance can take an hour to notice another role in its profile, but takes a new profile at once.
-      accepts: (before, after) => after.forInstance && before.role ? "replace" : "update",
       run: (ctx, { id, props }) => setRole(ctx, id, props.role),
     },
   },
@@ -87,13 +86,17 @@ export const profileShape = {
     .optional().describe("In place of `role`. Also the name of one that exists."),
 };
 
-/** For `expand`: declares the profile that `role` asks for. */
+/**
+ * For `expand`: declares the profile that `role` asks for. A running instance can take an hour to notice another role in
+ * its profile, and so gets a new one. A template keeps its own, which the instances that it has launched still use.
+ */
 export function profileFor(
   { role, iamInstanceProfile }: { readonly role?: unknown; readonly iamInstanceProfile?: unknown },
   part: DeclarePart,
-  more: { readonly forInstance?: true } = {},
+  user: "instance" | "template",
 ): { iamInstanceProfile?: Resource } {
   if (role === undefined) return {};
   if (iamInstanceProfile !== undefined) throw new Error("`role` makes its own profile. Remove `iamInstanceProfile`.");
-  return { iamInstanceProfile: part("profile", instanceProfile, { role: role as string, ...more }) };
+  const props = { role: role as string, ...user === "instance" && { pinnedRole: role } };
+  return { iamInstanceProfile: part("profile", instanceProfile, props) };
 }

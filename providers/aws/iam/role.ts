@@ -83,7 +83,7 @@ export const role = defineTagged({
     },
     policies: {
       keys: ["grants", "managedPolicies", "inlinePolicies"],
-      run: (ctx, { id, before, props }) => setPolicies(ctx, id, before, props),
+      run: setPolicies,
     },
     settings: {
       keys: ["description", "maxSessionDuration"],

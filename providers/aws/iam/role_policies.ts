@@ -1,5 +1,5 @@
 /** The props that give a role its permissions, and the calls that set them. */
-import { coOwned, difference, equal, set, sorted, use, z } from "davit/provider";
+import { coOwned, difference, equal, set, sorted, type Update, use, z } from "davit/provider";
 import { failedWith } from "../core/errors.ts";
 import { type Policy, policy, policyOf, readStatement } from "../core/policy.ts";
 import type { Ctx } from "../core/service.ts";
@@ -39,10 +39,15 @@ function documents({ grants = [], inlinePolicies }: Partial<Props>): Record<stri
 }
 
 /** Adds before it takes away, so that a permission which moves from one policy to another never lapses. */
-export async function setPolicies(ctx: Ctx, RoleName: string, before: Partial<Props>, after: Props): Promise<void> {
-  const [had, wanted] = [documents(before), documents(after)];
-  const { added, removed } = difference(before.managedPolicies, after.managedPolicies);
-  const dropped = difference(Object.keys(had), Object.keys(wanted)).removed;
+export async function setPolicies(
+  ctx: Ctx,
+  update: Pick<Update<Props, unknown>, "id" | "before" | "planned" | "props">,
+): Promise<void> {
+  const { id: RoleName, before, planned, props } = update;
+  const [had, wanted] = [documents(before), documents(props)];
+  const { added } = difference(before.managedPolicies, props.managedPolicies);
+  const { removed } = difference(planned.managedPolicies, props.managedPolicies);
+  const dropped = difference(Object.keys(documents(planned)), Object.keys(wanted)).removed;
   async function add(): Promise<void> {
     for (const PolicyArn of added) await iam(ctx, "AttachRolePolicy", { RoleName, PolicyArn });
     for (const [PolicyName, document] of Object.entries(wanted)) {

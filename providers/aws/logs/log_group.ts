@@ -27,10 +27,8 @@ export const logGroup = defineTagged({
     remove: (ctx, { id }, tagKeys) => logs(ctx, "UntagResource", { resourceArn: arnFor(ctx, id), tagKeys }),
   },
   async get(ctx, { id }) {
-    const tags = await tagsOf(ctx, id);
-    if (!tags) return undefined;
-    const found = await ctx.batch(describe, id);
-    return {
+    const [tags, found] = await Promise.all([tagsOf(ctx, id), ctx.batch(describe, id)]);
+    return tags && {
       props: found ? { name: id, retentionInDays: found.retentionInDays, kmsKey: found.kmsKeyId } : {},
       outputs: { arn: arnFor(ctx, id), name: id },
       pending: found ? undefined : "new",

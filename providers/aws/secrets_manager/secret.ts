@@ -28,9 +28,11 @@ export const secret = defineTagged({
   claims: ({ name }) => [name !== undefined && slot("secret name", name)],
   tagging: { add: (ctx, { id }, tags) => tag(ctx, id, tags), remove: (ctx, { id }, keys) => untag(ctx, id, keys) },
   async get(ctx, { id, wants }) {
-    const found = await describe(ctx, id);
+    const [found, value] = await Promise.all([
+      describe(ctx, id),
+      wants("value") ? ctx.batch(readValues, id) : undefined,
+    ]);
     if (!found || found.DeletedDate) return undefined;
-    const value = wants("value") ? await ctx.batch(readValues, found.ARN!) : undefined;
     if (value instanceof Error) throw value;
     return {
       id: found.ARN,

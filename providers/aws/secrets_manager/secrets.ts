@@ -29,15 +29,20 @@ export async function deletedNamed(ctx: Ctx, name: string): Promise<DescribeSecr
 }
 
 /** Undefined for a secret that has no value yet. An error is for that secret alone. */
-export async function readValues(ctx: Ctx, arns: string[]): Promise<(string | Error | undefined)[]> {
+export async function readValues(ctx: Ctx, ids: string[]): Promise<(string | Error | undefined)[]> {
   const pages = await Promise.all(
-    chunks(arns, 20).map((SecretIdList) => secretsManager(ctx, "BatchGetSecretValue", { SecretIdList })),
+    chunks(ids, 20).map((SecretIdList) => secretsManager(ctx, "BatchGetSecretValue", { SecretIdList })),
   );
-  const values = new Map(pages.flatMap((page) => page.SecretValues ?? []).map((each) => [each.ARN, each.SecretString]));
+  // `adopt` may give a name.
+  const values = new Map(
+    pages.flatMap((page) => page.SecretValues ?? []).flatMap((
+      { ARN, Name, SecretString },
+    ) => [[ARN, SecretString], [Name, SecretString]]),
+  );
   const errors = new Map(pages.flatMap((page) => page.Errors ?? []).map((each) => [each.SecretId, each]));
-  return arns.map((arn) => {
-    const { ErrorCode, Message } = errors.get(arn) ?? {};
+  return ids.map((id) => {
+    const { ErrorCode, Message } = errors.get(id) ?? {};
     const hasFailed = ErrorCode !== undefined && ErrorCode !== "ResourceNotFoundException";
-    return hasFailed ? new DavitError(`Cannot read the value of ${arn}: ${ErrorCode}: ${Message}`) : values.get(arn);
+    return hasFailed ? new DavitError(`Cannot read the value of ${id}: ${ErrorCode}: ${Message}`) : values.get(id);
   });
 }

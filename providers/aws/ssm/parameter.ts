@@ -3,7 +3,7 @@ import { chosen, echo, identifying, type Intent, sensitive, slot, z } from "davi
 import { arnOf } from "../core/service.ts";
 import { creationTags, defineTagged, withTags } from "../core/tagged.ts";
 import { OWNER_TAG, tagList, tags } from "../core/tags.ts";
-import { bare, readSettings, readValues, search, tagsOf } from "./parameters.ts";
+import { bare, overwrite, readSettings, readValues, search, tagsOf } from "./parameters.ts";
 import { ssm } from "./service.ts";
 
 const DEFAULT_KEY = "alias/aws/ssm";
@@ -17,7 +17,7 @@ const name = z.string().max(900).regex(
 
 const props = z.strictObject({
   name: identifying(chosen(name)).optional().describe("Left out, one is drawn."),
-  value: sensitive(z.string().min(1)).optional().describe("Always secret, and stored as a SecureString."),
+  value: sensitive(z.string().min(1)).optional().describe("Stored as a SecureString."),
   plainValue: z.union([z.string().min(1), z.array(z.string().regex(/^[^,]+$/, "Takes text without commas")).min(1)])
     .optional().describe("In place of `value`, for what is no secret: a String, or a StringList."),
   description: z.string().max(1024).default(""),
@@ -42,6 +42,7 @@ export const parameter = defineTagged({
   description: "A value in Systems Manager's Parameter Store. Its id is its name.",
   props,
   outputs: z.object({ arn: z.string(), name: echo(z.string()), version: z.int() }),
+  loses: "its value and the earlier ones",
   normalize: {
     plainValue(value, { isSecret }) {
       if (isSecret("plainValue")) throw new Error("This is a secret, and AWS would hold it in the clear. Use `value`.");
@@ -86,22 +87,24 @@ export const parameter = defineTagged({
   async create(ctx, intent) {
     const [Name, Tags] = [nameFor(intent), tagList(creationTags(ctx, intent))];
     const retry = { on: /^ParameterAlreadyExists/, minutes: 1, why: "the name of a deleted parameter to be free" };
-    await ssm(ctx, "PutParameter", { Name, Tags, ...request(intent.props) }, { retry });
+    await ssm(ctx, "PutParameter", { Name, Tags, Tier: intent.props.tier, ...request(intent.props) }, { retry });
     return { id: Name };
   },
   sets: ["value", "plainValue", "description", "kmsKey", "tier"],
   handlers: {
-    value: {
-      keys: ["value", "plainValue", "description", "kmsKey", "tier"],
-      accepts: (before, after) => before.tier === "Advanced" && after.tier === "Standard" ? "replace" : "update",
+    tier: {
+      keys: ["tier"],
+      accepts: (before) => before.tier === "Advanced" ? "replace" : "update",
       affects: ["version"],
-      async run(ctx, { id, props, changed }) {
-        // Every put needs the value. One that the code ignores may have moved on since it was applied.
-        const current = changed("value") || changed("plainValue") ? undefined : await ctx.batch(readValues, id);
-        const { AllowedPattern, DataType } = await ctx.batch(readSettings, id) ?? {};
-        const kept = { AllowedPattern, DataType, ...current && { Type: current.Type, Value: current.Value } };
-        const { Version } = await ssm(ctx, "PutParameter", { Name: id, Overwrite: true, ...request(props), ...kept });
-        return { outputs: { version: Version } };
+      run: (ctx, { id, props }) => overwrite(ctx, id, { Tier: props.tier }),
+    },
+    value: {
+      keys: ["value", "plainValue", "description", "kmsKey"],
+      affects: ["version"],
+      run(ctx, { id, props, changed }) {
+        const { Type, Value, ...settings } = request(props);
+        // A value that the code ignores may have moved on since it was applied.
+        return overwrite(ctx, id, { ...settings, ...(changed("value") || changed("plainValue")) && { Type, Value } });
       },
     },
   },
@@ -113,9 +116,10 @@ function nameFor({ props, uniqueName }: Intent<Props>): string {
   return props.name ?? `/davit/${uniqueName}`;
 }
 
-function request({ value, plainValue, description, kmsKey, tier }: Props): Omit<PutParameterRequest, "Name"> {
-  const common = { Description: description, Tier: tier };
-  return plainValue === undefined
-    ? { ...common, Type: "SecureString", Value: value, KeyId: kmsKey ?? DEFAULT_KEY }
-    : { ...common, Type: Array.isArray(plainValue) ? "StringList" : "String", Value: [plainValue].flat().join(",") };
+function request({ value, plainValue, description: Description, kmsKey }: Props): Omit<PutParameterRequest, "Name"> {
+  if (plainValue === undefined) {
+    return { Description, Type: "SecureString", Value: value, KeyId: kmsKey ?? DEFAULT_KEY };
+  }
+  const Type = Array.isArray(plainValue) ? "StringList" : "String";
+  return { Description, Type, Value: [plainValue].flat().join(","), KeyId: undefined };
 }

@@ -1,6 +1,6 @@
-/** Reads parameters, whose values, settings and tags each come from another call. */
-import type { Parameter, ParameterMetadata, ParameterStringFilter } from "@aws-sdk/client-ssm";
-import { allPages, chunks } from "davit/provider";
+/** Reads and writes parameters, whose values, settings and tags each come from another call. */
+import type { Parameter, ParameterMetadata, ParameterStringFilter, PutParameterRequest } from "@aws-sdk/client-ssm";
+import { allPages, chunks, type Outcome } from "davit/provider";
 import type { Ctx } from "../core/service.ts";
 import type { Tag } from "../core/tags.ts";
 import { ssm } from "./service.ts";
@@ -36,4 +36,19 @@ export async function readValues(ctx: Ctx, names: string[]): Promise<(Parameter 
 export async function tagsOf(ctx: Ctx, ResourceId: string): Promise<Tag[] | undefined> {
   const found = await ssm.get(ctx, "ListTagsForResource", { ResourceType: "Parameter", ResourceId });
   return found && (found.TagList ?? []);
+}
+
+/** A put sets everything anew, so what does not change is sent again. */
+export async function overwrite(
+  ctx: Ctx,
+  Name: string,
+  changes: Partial<PutParameterRequest>,
+): Promise<Outcome<{ version: number }>> {
+  const [{ Description, KeyId, Tier, AllowedPattern, DataType }, current] = await Promise.all([
+    ctx.poll(`${Name} to be visible`, () => ctx.batch(readSettings, Name)),
+    changes.Value ? undefined : ctx.batch(readValues, Name),
+  ]);
+  const kept = { Description, KeyId, Tier, AllowedPattern, DataType, Type: current?.Type, Value: current?.Value };
+  const { Version } = await ssm(ctx, "PutParameter", { Name, Overwrite: true, ...kept, ...changes });
+  return { outputs: { version: Version } };
 }

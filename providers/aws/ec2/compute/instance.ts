@@ -35,7 +35,7 @@ export const instance = defineEc2({
     off: { disableApiTermination: false },
     reason: (_, { props }) => props.disableApiTermination && "It has termination protection",
   },
-  expand: (p, part) => profileFor(p, part, { forInstance: true }),
+  expand: (p, part) => profileFor(p, part, "instance"),
   parts: [instanceProfile],
   resolve: { imageId: resolveImage },
   claims: (p) => [p.privateIp !== undefined && privateAddress(p.subnet, p.privateIp)],

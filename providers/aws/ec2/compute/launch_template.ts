@@ -44,7 +44,7 @@ export const launchTemplate = defineEc2({
   listing: templates,
   props,
   outputs: z.object({ launchTemplateName: echo(z.string()), imageId: echo(z.string()), version: z.int() }),
-  expand: profileFor,
+  expand: (p, part) => profileFor(p, part, "template"),
   parts: [instanceProfile],
   resolve: { imageId: resolveImage },
   claims: ({ launchTemplateName: name }) => [name !== undefined && slot("name", "launch template", name)],

@@ -5,7 +5,7 @@ from typing import Any, Iterator
 from urllib.parse import quote, unquote
 
 import lookup
-from call import Call, refuse
+from call import Call, before, refuse
 from policies import rewritten
 from services import Service
 
@@ -41,6 +41,14 @@ def start_lag(call: Call, output: dict) -> None:
 @iam.after("AddRoleToInstanceProfile")
 def ec2_hears_late(call: Call, _: dict) -> None:
     call.made("iam:profile-role", f"profile {call['InstanceProfileName']}")
+
+
+@before("CreateAutoScalingGroup")
+def template_has_a_known_profile(call: Call) -> None:
+    template = call.ec2.launch_templates.get(call.get("LaunchTemplate", {}).get("LaunchTemplateId"))
+    name = template and template.default_version().data.get("IamInstanceProfile", {}).get("Name")
+    unknown = lookup.lags(call, f"profile {name}", "calls")
+    refuse(unknown, "ValidationError", f"Value ({name}) is invalid. Invalid IAM Instance Profile name")
 
 
 @iam.before("CreateRole", "UpdateAssumeRolePolicy")
