@@ -1,7 +1,10 @@
+import { lstatSync } from "node:fs";
+import { resolve } from "node:path";
 import {
   access,
   captured,
   type Context,
+  DavitError,
   defineResource,
   derived,
   duration,
@@ -37,17 +40,29 @@ const props = z.strictObject({
   check: setting(script).optional().describe(
     "Runs in every plan, and must change nothing. If it fails, `run` runs again.",
   ),
+  creates: setting(z.string().min(1)).optional().describe(
+    "A path that `run` makes, relative to `cwd`. It does not run while that exists, and runs again when that is gone.",
+  ),
   onDelete: setting(script).optional().describe("Runs when the resource is deleted."),
   timeout: setting(duration.default(30 * 60_000)).describe("For each run."),
+}).refine(({ check, creates }) => check === undefined || creates === undefined, {
+  path: ["creates"],
+  error: "Takes either `creates` or `check`",
+});
+
+const outputs = z.object({
+  stdout: captured(z.string()).describe("Without its last line break."),
+  wasThere: z.boolean().optional().describe("It has never run, because what it `creates` was there before."),
 });
 
 type Props = z.output<typeof props>;
+type Outputs = z.output<typeof outputs>;
 
 export const command = defineResource({
   type: "local.command",
   description: "A command that runs once, and again whenever its inputs change.",
   props,
-  outputs: z.object({ stdout: captured(z.string()).describe("Without its last line break.") }),
+  outputs,
   lag: 0,
   expand({ environment = {} }, part) {
     const entries = Object.entries(environment);
@@ -60,7 +75,8 @@ export const command = defineResource({
   effects: { place: () => "here", isUndone: ({ onDelete }) => onDelete !== undefined },
   read: (ctx, commands) =>
     Promise.all(commands.map(async (subject) => {
-      const { check } = subject.props;
+      const { check, creates } = subject.props;
+      if (creates) return { props: hasResult(ctx, subject.props) ? {} : { run: undefined } };
       if (!check) return { props: {} };
       const passes = await runShell(ctx, { ...shellFor(subject, check), isCheck: true }).then(
         ({ ok }) => ok,
@@ -69,11 +85,21 @@ export const command = defineResource({
       // An effect that is gone reads as a command that has not run.
       return passes instanceof Error ? passes : { props: passes ? {} : { run: undefined } };
     })),
-  create: async (ctx, intent) => ({ id: intent.token, ...await run(ctx, intent) }),
+  create: async (ctx, intent) => ({
+    id: intent.token,
+    outputs: await run(ctx, intent) ?? { stdout: "", wasThere: true },
+  }),
   sets: ["run", "environment", "cwd", "triggers"],
-  handlers: { command: { keys: ["run", "environment", "cwd", "triggers"], affects: ["stdout"], run } },
+  handlers: {
+    command: {
+      keys: ["run", "environment", "cwd", "triggers"],
+      affects: ["stdout"],
+      run: async (ctx, update) => ({ outputs: await run(ctx, update) ?? { stdout: "", ...update.outputs } }),
+    },
+  },
   async delete(ctx, subject): Promise<void> {
-    if (subject.props.onDelete) await runShell(ctx, shellFor(subject, subject.props.onDelete));
+    const { onDelete } = subject.props;
+    if (onDelete && !subject.outputs.wasThere) await runShell(ctx, shellFor(subject, onDelete));
   },
 });
 
@@ -85,7 +111,17 @@ function shellFor(
   return { script, environment: environment as Shell["environment"], lenders, cwd, timeout, quiet };
 }
 
-async function run(ctx: Context<undefined>, intent: Intent<Props>): Promise<{ outputs: { stdout: string } }> {
-  const { stdout } = await runShell(ctx, shellFor(intent, intent.props.run));
-  return { outputs: { stdout: stdout.replace(/\r?\n$/, "") } };
+function hasResult({ root }: Context<undefined>, { cwd, creates }: Props): boolean {
+  return lstatSync(resolve(root, cwd, creates!), { throwIfNoEntry: false }) !== undefined;
+}
+
+/** Resolves to nothing if the run is skipped. */
+async function run(ctx: Context<undefined>, intent: Intent<Props>): Promise<Outputs | undefined> {
+  const { props } = intent;
+  if (props.creates && hasResult(ctx, props)) return undefined;
+  const { stdout } = await runShell(ctx, shellFor(intent, props.run));
+  if (props.creates && !hasResult(ctx, props)) {
+    throw new DavitError(`The command succeeded, but did not make ${props.creates}. Check \`creates\`.`);
+  }
+  return { stdout: stdout.replace(/\r?\n$/, ""), wasThere: undefined };
 }

@@ -11,9 +11,10 @@ import {
   triggers,
   z,
 } from "davit/provider";
-import { environment, onHost, remotePath, script, sudo } from "./props.ts";
+import { environment, onHost, remotePath, script, shellText, sudo } from "./props.ts";
 import { provider, type SshContext } from "./provider.ts";
 import { hasLostAddress } from "./remote/connect.ts";
+import { exist } from "./remote/inspect.ts";
 import { isOneMachine } from "./remote/machine.ts";
 import { probe, readEach } from "./remote/probe.ts";
 import { LARGEST_OUTPUT, runScript } from "./remote/run.ts";
@@ -31,13 +32,24 @@ const props = z.strictObject({
   check: setting(script).optional().describe(
     "Runs in every plan, and must change nothing. If it fails, `run` runs again.",
   ),
+  creates: setting(
+    shellText.min(1).refine((path) => !path.startsWith("~"), "Takes an absolute path, or one relative to `cwd`"),
+  ).optional().describe(
+    "A path that `run` makes, relative to `cwd`. It does not run while that exists, and runs again when that is gone.",
+  ),
   onDelete: setting(script).optional().describe("Runs when the resource is deleted."),
   timeout: setting(duration.default(30 * 60_000)).describe(
     "For each run. A command that outlasts it is ended.",
   ),
+}).refine(({ check, creates }) => check === undefined || creates === undefined, {
+  path: ["creates"],
+  error: "Takes either `creates` or `check`",
 });
 
-const outputs = z.object({ stdout: captured(z.string()).describe("Without its last line break.") });
+const outputs = z.object({
+  stdout: captured(z.string()).describe("Without its last line break."),
+  wasThere: z.boolean().optional().describe("It has never run, because what it `creates` was there before."),
+});
 
 type Props = z.output<typeof props>;
 type Outputs = z.output<typeof outputs>;
@@ -59,12 +71,21 @@ export const command = defineResource({
     isUndone: ({ onDelete }) => onDelete !== undefined,
   },
   read: (ctx, commands) => readEach(commands, ({ props }) => read(ctx, props)),
-  create: async (ctx, intent) => ({ id: `${intent.props.host}:${intent.token}`, ...await run(ctx, intent) }),
+  create: async (ctx, intent) => ({
+    id: `${intent.props.host}:${intent.token}`,
+    outputs: await run(ctx, intent) ?? { stdout: "", wasThere: true },
+  }),
   sets: INPUTS,
-  handlers: { command: { keys: INPUTS, affects: ["stdout"], run } },
+  handlers: {
+    command: {
+      keys: INPUTS,
+      affects: ["stdout"],
+      run: async (ctx, update) => ({ outputs: await run(ctx, update) ?? { stdout: "", ...update.outputs } }),
+    },
+  },
   async delete(ctx, subject): Promise<void> {
     const { onDelete, route } = subject.props;
-    if (!onDelete) return;
+    if (!onDelete || subject.outputs.wasThere) return;
     if (ctx.parentIsGoing && await hasLostAddress(ctx, route)) {
       return ctx.log("onDelete is skipped: the machine no longer has its address.");
     }
@@ -75,6 +96,7 @@ export const command = defineResource({
 });
 
 async function read(ctx: SshContext, props: Props): Promise<Live<Props, Outputs>> {
+  if (props.creates) return { props: await hasResult(ctx, props) ? {} : { run: undefined } };
   if (!props.check) return { props: {} };
   const check = `${userScript({ ...props, run: props.check })} >/dev/null 2>&1`;
   const { code } = await probe(ctx, props, check, props.timeout);
@@ -82,12 +104,24 @@ async function read(ctx: SshContext, props: Props): Promise<Live<Props, Outputs>
   return { props: code === 0 ? {} : { run: undefined } };
 }
 
-async function run(ctx: SshContext, intent: Intent<Props>): Promise<{ outputs: Outputs }> {
-  const stdout = await execute(ctx, intent, "The command", intent.props.run);
+async function hasResult(ctx: SshContext, props: Props): Promise<boolean> {
+  const { cwd = ".", creates } = props;
+  const [isThere] = await exist(ctx, props, [creates!.startsWith("/") ? creates! : `${cwd}/${creates}`]);
+  return isThere;
+}
+
+/** Resolves to nothing if the run is skipped. */
+async function run(ctx: SshContext, intent: Intent<Props>): Promise<Outputs | undefined> {
+  const { props } = intent;
+  if (props.creates && await hasResult(ctx, props)) return undefined;
+  const stdout = await execute(ctx, intent, "The command", props.run);
+  if (props.creates && !await hasResult(ctx, props)) {
+    throw new DavitError(`The command succeeded, but did not make ${props.creates}. Check \`creates\`.`);
+  }
   if (stdout.length > LARGEST_OUTPUT) {
     throw new DavitError("The command printed more than 8 MB, too much for state. Send its output to a file.");
   }
-  return { outputs: { stdout: stdout.replace(/\r?\n$/, "") } };
+  return { stdout: stdout.replace(/\r?\n$/, ""), wasThere: undefined };
 }
 
 function execute(

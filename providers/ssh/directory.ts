@@ -13,7 +13,7 @@ import {
 } from "davit/provider";
 import { FOLDER, formatEntry, hasFiles, type Manifest, parseEntry, scanFolder } from "./folder/scan.ts";
 import { isBehindLink, present, removeAll, synchronize, withOriginals } from "./folder/sync.ts";
-import { placement } from "./props.ts";
+import { placement, placementNeeds } from "./props.ts";
 import { provider, type SshContext } from "./provider.ts";
 import { localPath } from "./remote/connect.ts";
 import { onMachine, resolvePaths } from "./remote/footprint.ts";
@@ -53,6 +53,7 @@ export const directory = defineResource({
   outputs,
   lag: 0,
   claims: ({ host, path }) => [slot("path", host, path)],
+  needs: placementNeeds,
   footprint: onMachine<Props, Outputs>((subject) => ({
     paths: Object.fromEntries(
       namesOf(subject).map((name) => [name, `${locationOf(subject)}/${name === "." ? "" : name}`]),

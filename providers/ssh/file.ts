@@ -9,11 +9,12 @@ import {
   type Intent,
   isUnknown,
   type Live,
+  setting,
   slot,
   z,
 } from "davit/provider";
 import { chunksOf, sha256Of, sha256OfFile } from "./folder/scan.ts";
-import { placement, remoteFilePath } from "./props.ts";
+import { permissions, placement, placementNeeds, remoteFilePath, script } from "./props.ts";
 import { provider, type SshContext } from "./provider.ts";
 import { localPath } from "./remote/connect.ts";
 import { onMachine, resolvePaths } from "./remote/footprint.ts";
@@ -30,8 +31,12 @@ const props = z.strictObject({
   path: identifying(remoteFilePath).describe(placement.path.description!),
   content: z.string().optional(),
   source: z.string().min(1).optional().describe("A local file, relative to the deployment file. It may be binary."),
-  mode: chosen(z.int().min(0).max(0o7777, "Takes permission bits such as 0o644")).optional()
+  mode: chosen(permissions).optional()
     .describe("Default: that of the file that is there, or 0o644. A secret or a private source stays private."),
+  validate: setting(script.refine((run) => String(run).includes("%s"), "Takes a command with %s for the new file"))
+    .optional().describe(
+      'Such as "nginx -t -c %s". It runs on the new file, which takes its place only if that succeeds.',
+    ),
   sha256: derived(z.string()),
 }).refine(({ content, source }) => (content === undefined) !== (source === undefined), {
   path: ["content"],
@@ -58,6 +63,7 @@ export const file = defineResource({
   outputs,
   lag: 0,
   claims: ({ host, path }) => [slot("path", host, path)],
+  needs: placementNeeds,
   footprint: onMachine<Props, Outputs>((subject) => ({ paths: { file: locationOf(subject) } })),
   normalize: {
     mode: (mode, { props, isSecret }) => mode ?? (isSecret("content") && !props.overwrite ? 0o600 : undefined),
@@ -100,7 +106,7 @@ export const file = defineResource({
     ]);
     if (existing) checkKind(props, existing);
     const keepOriginal = existing !== undefined && !ctx.takesOver;
-    const outputs = await write(ctx, props, { ...await attributesOf(ctx, intent, existing), keepOriginal });
+    const outputs = await write(ctx, intent, { ...await attributesOf(ctx, intent, existing), keepOriginal });
     return { id: idOf(props), outputs: { ...outputs, realPath, hasOriginal: keepOriginal || aside !== undefined } };
   },
   mark: (ctx, { props, isAdopted }) => keepOriginals(ctx, props, isAdopted ? [props.path] : []),
@@ -113,7 +119,7 @@ export const file = defineResource({
         // Props that the code leaves out have the values that were read, unless the file is missing.
         const { props, props: { owner, group } } = update;
         return {
-          outputs: await write(ctx, props, { mode: props.mode ?? await sourceMode(ctx, update), owner, group }),
+          outputs: await write(ctx, update, { mode: props.mode ?? await sourceMode(ctx, update), owner, group }),
         };
       },
     },
@@ -171,9 +177,11 @@ async function sourceMode(ctx: SshContext, { props: { source }, isSecret }: Cont
   return 0o600 | (mode ?? 0o644) & 0o044;
 }
 
-async function write(ctx: SshContext, props: Props, attributes: Attributes): Promise<Outputs> {
-  const { path, source, sha256 } = props;
+async function write(ctx: SshContext, { props, isSecret }: Content, attributes: Attributes): Promise<Outputs> {
+  const { path, source, sha256, validate } = props;
   const content = source ? () => chunksOf(localPath(ctx, source)) : () => [new TextEncoder().encode(props.content)];
-  await writeFile(ctx, props, { path, content, sha256, ...attributes });
+  // What finds fault with a file tends to quote it.
+  const quiet = validate !== undefined && (isSecret("content") || isSecret("validate"));
+  await writeFile(ctx, props, { path, content, sha256, validate, quiet, ...attributes });
   return { path, sha256 };
 }

@@ -1,5 +1,18 @@
 /** The props that the things on a host have in common. */
-import { access, borrowed, chosen, duration, identifying, parent, setting, z } from "davit/provider";
+import {
+  access,
+  borrowed,
+  chosen,
+  type Claim,
+  duration,
+  identifying,
+  parent,
+  type Resource,
+  setting,
+  slot,
+  use,
+  z,
+} from "davit/provider";
 import type { Route } from "./transport/mod.ts";
 
 /** Text that a shell can hold. */
@@ -7,7 +20,18 @@ export const shellText = z.string().refine((text) => !text.includes("\0"), "Cann
 
 export const limit = duration.refine((ms) => ms > 0, "Takes a duration above zero");
 
-const account = z.string().regex(/^\w[\w.@$-]*$/, 'Takes a name or a number, such as "www-data"');
+const ACCOUNT = /^\w[\w.@$-]*$/;
+const account = z.string().regex(ACCOUNT, 'Takes a name or a number, such as "www-data"');
+
+/** An account's name, or the resource that makes it. */
+function accountOr<const Kind extends string>(type: Kind): z.ZodType<string, string | Resource<Kind>> {
+  const made = use(type, { pattern: ACCOUNT, by: ["name"], blocks: false });
+  return z.union([account, made], `Takes a name or a number, such as "www-data", or an ${type}`);
+}
+
+export const groupLink = accountOr("ssh.group");
+
+export const permissions = z.int().min(0).max(0o7777, "Takes permission bits such as 0o644");
 
 /** Spread into the props of a type that lives on a host. */
 export const onHost = {
@@ -45,12 +69,32 @@ export const remoteFilePath = shellText
 export const placement = {
   ...onHost,
   path: identifying(remotePath).describe("Absolute, or relative to the login user's home. Missing folders are made."),
-  owner: chosen(account).optional().describe(
-    "A user's name or number. Default: that of the file that was there, or the user who writes.",
+  owner: chosen(accountOr("ssh.user")).optional().describe(
+    "An ssh.user, or a user's name or number. Default: that of the file that was there, or the user who writes.",
   ),
-  group: chosen(account).optional().describe("A group's name or number."),
+  group: chosen(groupLink).optional().describe("An ssh.group, or a group's name or number."),
   overwrite: setting(z.boolean().default(false)).describe(
     "Write over a file that Davit did not make. The original is kept aside, and comes back when the resource goes.",
   ),
   sudo: access(sudo),
+};
+
+interface Placed {
+  readonly host: string;
+  readonly path: string;
+  readonly owner?: string;
+  readonly group?: string;
+}
+
+/** An account that is named as text is made first, if a resource makes it. */
+export const accountNeeds = {
+  owner: ({ host, owner }: Omit<Placed, "path">): Claim[] => [slot("user", host, owner)],
+  group: ({ host, group }: Omit<Placed, "path">): Claim[] => [slot("group", host, group)],
+};
+
+/** So is a folder on the way, which would otherwise be made in passing, and then be in the way of its ssh.folder. */
+export const placementNeeds = {
+  ...accountNeeds,
+  path: ({ host, path }: Placed): Claim[] =>
+    path.split("/").map((_, index, parts) => slot("folder", host, parts.slice(0, index + 1).join("/"))),
 };

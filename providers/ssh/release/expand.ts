@@ -11,6 +11,7 @@ import {
   type z,
 } from "davit/provider";
 import { releaseHost } from "./host.ts";
+import { releaseMigration } from "./migration.ts";
 import type { written } from "./props.ts";
 import { releaseSource } from "./source.ts";
 import { releaseUpload } from "./upload.ts";
@@ -23,25 +24,30 @@ const OWN_PARTS = ["source", "drain"];
 export function expand(props: Written, part: DeclarePart): Record<string, unknown> {
   const { exclude, keep, path, owner, group, sudo, activate, deactivate, healthCheck, environment, timeout } = props;
   const hosts = hostsOf(props);
-  const source = part("source", releaseSource, { source: props.source, exclude, keep });
+  const source = part("source", releaseSource, { source: props.source, exclude, keep, shared: props.shared });
   const release = source.releases.map(([first]) => first);
   const balancer = drainOf(props);
   const drain = balancer?.declare(part, "drain");
 
   const uploads: Resource[] = [];
   const batches: Resource[][] = [];
+  let migration: Resource | undefined;
   for (const batch of chunks([...hosts], batchSize(props, hosts.size))) {
     const dependsOn = batches.at(-1);
     batches.push(batch.map(([host, name]) => {
-      const shared = { host, path, sudo, release, source };
+      const common = { host, path, sudo, release, source };
       const movedFrom = declared(host)!.formerNames.filter((each) => !OWN_PARTS.includes(each));
-      const upload = part(`${name}:upload`, releaseUpload, { ...shared, owner, group }, {
+      const upload = part(`${name}:upload`, releaseUpload, { ...common, owner, group, shared: props.shared }, {
         movedFrom: movedFrom.map((each) => `${each}:upload`),
       });
       uploads.push(upload);
+      migration ??= props.migrate === undefined ? undefined : part("migrate", releaseMigration, {
+        ...{ host, path, sudo, environment, timeout },
+        ...{ run: props.migrate, digest: source.digest, chosen: release },
+      }, { dependsOn: [upload] });
       const triggers = triggersFor(host, hosts, props);
       return part(name, releaseHost, {
-        ...shared,
+        ...common,
         activate,
         deactivate,
         healthCheck,
@@ -50,6 +56,7 @@ export function expand(props: Written, part: DeclarePart): Record<string, unknow
         triggers,
         files: filesOn(host, triggers),
         hostName: name,
+        migration: migration?.id,
         upload,
         drain,
         balancer: drain && [drain],
@@ -69,14 +76,14 @@ export function expand(props: Written, part: DeclarePart): Record<string, unknow
 }
 
 /** Each host with its name, which keys its parts. */
-function hostsOf({ hosts }: Written): Map<Host, string> {
+function hostsOf({ hosts, migrate }: Written): Map<Host, string> {
   if (!Array.isArray(hosts)) throw notPlain("hosts");
   const names = new Map<Host, string>();
   for (const host of hosts) {
     const name = declared(host)?.name;
     if (name === undefined) throw new DavitError("hosts: Takes each ssh.host itself, not an id or a reference.");
     if (names.has(host)) throw new DavitError(`hosts: ssh.host.${name} is listed twice. Remove one.`);
-    if (OWN_PARTS.includes(name)) {
+    if (OWN_PARTS.includes(name) || (name === "migrate" && migrate !== undefined)) {
       throw new DavitError(`hosts: A release has a part of its own called "${name}". Give the host another name.`);
     }
     names.set(host, name);

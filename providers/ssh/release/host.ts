@@ -49,6 +49,8 @@ const props = z.strictObject({
   privateIp: borrowed<string | undefined>("host", "privateIp"),
   source: hidden(use("ssh.releaseSource", { blocks: false })),
   upload: hidden(use("ssh.releaseUpload", { blocks: false })),
+  /** A value and no mere order, so that leaving out the migration leaves out the switch. */
+  migration: hidden(z.string().optional()),
   drain: hidden(use([], { blocks: false }).optional()),
   /** The drain again, as a trigger. */
   balancer: derived(triggers().optional()),

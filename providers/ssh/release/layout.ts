@@ -3,6 +3,7 @@
  *
  * ```text
  * releases/NAME/        whole, or not there at all
+ * shared/NAME/          linked into each of them, and never removed
  * current               a link to one of them
  * .davit-releases/NAME  an empty file for each release that Davit made; no other is ever removed
  * .davit-switch         there from just before a switch until the host is healthy; it holds what `current` was
@@ -27,7 +28,7 @@ export interface Position {
 }
 
 const MARK = ".davit-switch";
-const OURS = ".davit-releases";
+export const OURS = ".davit-releases";
 
 export function targetOf(release: string): string {
   return `releases/${release}`;
@@ -139,7 +140,7 @@ async function change(ctx: SshContext, folder: Folder, name: string, body: strin
   await runScript(ctx, folder, { name, kind: "idempotent", script: `set -e\n${enter(folder)}\n${body}` });
 }
 
-async function look(ctx: SshContext, folder: Folder, body: string): Promise<string> {
+export async function look(ctx: SshContext, folder: Folder, body: string): Promise<string> {
   const { code, output } = await probe(ctx, folder, `set -e\n${enter(folder)}\n${body}`);
   if (code === 0) return output;
   const fix = folder.sudo ? "" : " If it needs root, set `sudo: true`.";

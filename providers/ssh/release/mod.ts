@@ -4,6 +4,7 @@
  * ```text
  * [source] ─► [web1:upload] ─► [web1] ─┐
  *          ─► [web2:upload] ─► [web2] ◄┘ the next batch ─► the release
+ * [migrate], after the first upload and before every switch
  * [drain], which the hosts ask
  * ```
  *
@@ -14,6 +15,7 @@ import { provider } from "../provider.ts";
 import { expand } from "./expand.ts";
 import { hidden, written } from "./props.ts";
 import { releaseHost } from "./host.ts";
+import { releaseMigration } from "./migration.ts";
 import { releaseSource } from "./source.ts";
 import { releaseUpload } from "./upload.ts";
 
@@ -37,7 +39,7 @@ export const release = defineResource({
   lag: 0,
   expand,
   confines: { rollback: ["release", "releases", "digest"] },
-  parts: [releaseSource, releaseUpload, releaseHost],
+  parts: [releaseSource, releaseUpload, releaseMigration, releaseHost],
   create: (_ctx, { token, props: { release } }) => ({ id: token, outputs: { release } }),
   sets: ["release"],
   handlers: { release: { keys: ["release"], run: (_ctx, { props: { release } }) => ({ outputs: { release } }) } },

@@ -1,6 +1,6 @@
 /** The props of a release, which its parts share. */
-import { type Derived, derived, type Drain, isDrain, setting, triggers, use, z } from "davit/provider";
-import { environment, limit, placement, script, sudo } from "../props.ts";
+import { type Derived, derived, type Drain, isDrain, set, setting, triggers, use, z } from "davit/provider";
+import { environment, limit, placement, remotePath, script, sudo } from "../props.ts";
 
 const BATCH = 'Takes a number of hosts, or a percentage such as "25%"';
 
@@ -13,8 +13,18 @@ export const commands = {
   healthCheck: z.strictObject({ run: script, timeout: limit.default(60_000) }).optional()
     .describe("Runs in `current` after `activate`, again and again until it succeeds or its time is up."),
   environment,
-  timeout: limit.default(10 * 60_000).describe("For each run of `activate` or `deactivate`."),
+  timeout: limit.default(10 * 60_000).describe("For each run of `migrate`, `activate` or `deactivate`."),
 };
+
+const sharedFolders = set(
+  remotePath.refine(
+    (path) => !/^\/|^\.$|(^|\/)\.\.(\/|$)/.test(path),
+    'Takes a folder inside the release, such as "uploads"',
+  ),
+).refine(
+  (names) => !names.some((name) => names.some((other) => other.startsWith(`${name}/`))),
+  "One of these lies inside another. Keep the outer one",
+);
 
 /** What users write. */
 export const written = {
@@ -26,6 +36,12 @@ export const written = {
   owner: placement.owner,
   group: placement.group,
   sudo,
+  shared: sharedFolders.optional().describe(
+    "Folders that every release links to. They lie in `shared` under `path`, and outlive pruning and destroy.",
+  ),
+  migrate: script.optional().describe(
+    "Runs once for each release, in its folder on the first host, before any host switches. A rollback never runs it.",
+  ),
   ...commands,
   batch: z.union([z.int().min(1, BATCH), z.string().regex(/^(100|[1-9]\d?)%$/, BATCH)], BATCH).default(1)
     .describe("How many hosts switch at a time. A percentage is rounded down, to one host at least."),

@@ -16,11 +16,13 @@ import { provider, type SshContext } from "../provider.ts";
 import { localPath } from "../remote/connect.ts";
 import type { Pool } from "../transport/mod.ts";
 import { hidden, written } from "./props.ts";
+import { checkUnshared, withoutShared } from "./shared.ts";
 
 const props = z.strictObject({
   source: setting(written.source),
   exclude: setting(written.exclude),
   keep: setting(written.keep),
+  shared: setting(written.shared),
   files: hidden(z.custom<Manifest>()),
   /** The name of the local folder's content. */
   digest: derived(z.string()),
@@ -47,7 +49,7 @@ export const releaseSource = defineResource({
   outputs,
   lag: 0,
   resolve: {
-    files: { from: ["source", "exclude"], run: filesOf },
+    files: { from: ["source", "exclude", "shared"], run: filesOf },
     digest: { from: ["files"], run: (_ctx, { files }) => nameOf(files) },
     releases: {
       from: ["digest", "keep"],
@@ -87,8 +89,10 @@ export function nameOf(files: Manifest): string {
   return sha256Of(canonical(files)).slice(0, 12);
 }
 
-async function filesOf(ctx: SshContext, { source, exclude }: Props): Promise<Manifest> {
-  const files = await scanFolder(localPath(ctx, source), exclude);
+async function filesOf(ctx: SshContext, { source, exclude, shared }: Props): Promise<Manifest> {
+  const all = await scanFolder(localPath(ctx, source), exclude);
+  checkUnshared(all, shared);
+  const files = withoutShared(all, shared);
   if (hasFiles(files)) return files;
   throw new DavitError(`${localPath(ctx, source)} has nothing to release. Build it first, or check \`exclude\`.`);
 }

@@ -3,7 +3,7 @@ import { access, DavitError, defineResource, slot, type StepContext, use, z } fr
 import { downloadFolder } from "../folder/download.ts";
 import { type Manifest, scanFolder } from "../folder/scan.ts";
 import { mergeInto, uploadFolder } from "../folder/upload.ts";
-import { onHost } from "../props.ts";
+import { onHost, placementNeeds } from "../props.ts";
 import { provider } from "../provider.ts";
 import { localPath } from "../remote/connect.ts";
 import { onMachine } from "../remote/footprint.ts";
@@ -13,6 +13,7 @@ import { chown, pathWord } from "../remote/shell.ts";
 import type { Pool } from "../transport/mod.ts";
 import { accountOf, checkRoom, claiming, hasRelease, removeFolder, targetOf } from "./layout.ts";
 import { hidden, written } from "./props.ts";
+import { linkedIn, linkShared, withoutShared } from "./shared.ts";
 import { describeSource, nameOf } from "./source.ts";
 
 const props = z.strictObject({
@@ -21,6 +22,7 @@ const props = z.strictObject({
   release: z.string().optional(),
   owner: written.owner,
   group: written.group,
+  shared: written.shared,
   sudo: access(written.sudo),
   source: hidden(use("ssh.releaseSource", { blocks: false })),
 });
@@ -35,29 +37,31 @@ export const releaseUpload = defineResource({
   lag: 0,
   // A release or a host that is renamed takes the folder over as it is.
   claims: ({ host, path }) => [{ ...slot("release folder", host, path), seized: true }],
+  needs: placementNeeds,
   footprint: onMachine<Props, unknown>(({ props: { path } }) => ({ paths: { folder: `${path}/releases/` } })),
   read: (ctx, uploads) =>
     readEach(uploads, async ({ props, props: { release } }) => {
       if (!release) return { props: { release } };
-      const [isThere, owner, group] = await Promise.all([
+      const [isThere, owner, group, shared] = await Promise.all([
         hasRelease(ctx, props, release),
         accountOf(ctx, props, release, "user", props.owner),
         accountOf(ctx, props, release, "group", props.group),
+        linkedIn(ctx, props, release),
       ]);
-      return { props: isThere ? { release, owner, group } : { release: undefined } };
+      return { props: isThere ? { release, owner, group, shared } : { release: undefined } };
     }),
   create: (_ctx, { props: { host, path } }) => ({ id: `${host}:${path}/releases`, outputs: {} }),
   confines: { rollback: ["release"] },
   handlers: {
     files: {
-      keys: ["release", "owner", "group"],
+      keys: ["release", "owner", "group", "shared"],
       async run(ctx, { props, before }): Promise<void> {
         const release = props.release!;
         const [present] = await Promise.all([hasRelease(ctx, props, release), checkRoom(ctx, props)]);
-        if (!present) return await supply(ctx, props, release, false);
         // A part that is new, as under --replace, cannot know that what it finds is whole.
-        if (before.release === undefined) await supply(ctx, props, release, true);
-        const script = chown(props, folderOf(props, release), "-hR");
+        if (!present || before.release === undefined) await supply(ctx, props, release, present);
+        await linkShared(ctx, props, (await describeSource(ctx, props.source)).unmarked);
+        const script = present && chown(props, folderOf(props, release), "-hR");
         if (script) await runScript(ctx, props, { name: "Changing the owner", kind: "idempotent", script });
       },
     },
@@ -102,7 +106,7 @@ async function supply(ctx: Step, props: Props, release: string, repair: boolean)
     const into = await Deno.makeTempDir({ prefix: "davit-release-" });
     try {
       const fetched = await ctx.ask(holder, "fetch", { release, into }).catch((error) => void (cause = error));
-      const copy = fetched ? await scanFolder(into) : undefined;
+      const copy = fetched ? withoutShared(await scanFolder(into), props.shared) : undefined;
       if (copy && (!repair || nameOf(copy) === release)) return await send(into, copy);
     } finally {
       await Deno.remove(into, { recursive: true });

@@ -25,17 +25,28 @@ export function asideOf(path: string): string {
  * A hard link keeps every attribute, but suits only a file that is about to be replaced.
  */
 export function keeping(paths: readonly string[], how: "link" | "copy"): string {
-  return `set -- ${paths.map(pathWord).join(" ")}
-for path; do
+  return `set -- ${paths.map(pathWord).join(" ")}\n${keepingEach(how)}`;
+}
+
+/** `keeping`, for the paths that are the script's arguments. */
+export function keepingEach(how: "link" | "copy"): string {
+  return `for path; do
   ${ASIDE}
   [ -L "$path" ] || [ -f "$path" ] || continue
-  ! ${IS_KEPT} || continue
+  [ ! -e "$aside/none" ] && ! ${IS_KEPT} || continue
   [ -d "$aside" ] || mkdir -m 700 "$aside"
   ${how === "link" ? `if [ ! -L "$path" ] && ln "$path" "$aside/file" 2>/dev/null; then continue; fi` : ""}
   rm -f "$aside/part"
   cp -pP "$path" "$aside/part" || { rm -rf "$aside"; exit 1; }
   mv "$aside/part" "$aside/file"
 done`;
+}
+
+/** Script text that notes that nothing is at a path, so that what Davit puts there never passes for the original. */
+export function notingAbsence(path: string): string {
+  return `aside=${pathWord(asideOf(path))}
+[ -d "$aside" ] || mkdir -m 700 "$aside"
+${IS_KEPT} || : >"$aside/none"`;
 }
 
 export async function keepOriginals(ctx: SshContext, place: Place, paths: readonly string[]): Promise<void> {
@@ -49,9 +60,11 @@ export async function keepOriginals(ctx: SshContext, place: Place, paths: readon
  * loses nothing.
  */
 export function restoring(paths: readonly string[]): string {
-  if (paths.length === 0) return "";
-  return `set -- ${paths.map(pathWord).join(" ")}
-for path; do
+  return paths.length === 0 ? "" : `set -- ${paths.map(pathWord).join(" ")}\n${RESTORING_EACH}`;
+}
+
+/** `restoring`, for the paths that are the script's arguments. */
+export const RESTORING_EACH = `for path; do
   ${ASIDE}
   [ -d "$aside" ] || continue
   [ -x "$aside" ] || { echo "$aside: Permission denied. Set sudo as it was." >&2; exit 1; }
@@ -59,10 +72,11 @@ for path; do
     [ ! -L "$path" ] || rm -f "$path"
     [ ! -d "$path" ] || rmdir "$path" || { echo "Move $path away, so that its original can come back." >&2; exit 1; }
     [ "$aside/file" -ef "$path" ] || mv -f "$aside/file" "$path"
+  elif [ -e "$aside/none" ]; then
+    rm -f "$path"
   fi
   rm -rf "$aside"
 done`;
-}
 
 /** What a file has when it takes the place of another: the same, unless that would show a private source to all. */
 export function inherited(existing: RemoteFile, sourceMode: number): { mode: number; owner: string; group: string } {

@@ -128,6 +128,14 @@ async function inspect(raw: string, passphrase?: string): Promise<Key | undefine
   }
 }
 
+/** Whether the key in a line of authorized_keys is one of these, with no options that might restrict it. */
+export function offers({ keys }: Credentials, line: string): boolean {
+  const wanted = parseKey(line);
+  if (!wanted || !line.startsWith(wanted)) return false;
+  const blob = Buffer.from(wanted.split(" ")[1], "base64");
+  return keys.some((key) => key.parsed?.getPublicSSH().equals(blob) || isPublicHalf(blob, key));
+}
+
 /** A private key in OpenSSH's format holds its public half in the clear. */
 function isPublicHalf(blob: Buffer, { text }: Key): boolean {
   return parseKey(text) === keyFromBlob(blob) || Buffer.from(text.replace(/-----.*/g, ""), "base64").includes(blob);

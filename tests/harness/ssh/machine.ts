@@ -32,10 +32,12 @@ export async function writeMachine(folder: string): Promise<Machine> {
     standIn("poweroff", ""),
     standIn("halt", ""),
     standIn("sudo", SUDO),
+    // These lie outside the sbin folders. `standInSystem` puts working ones in their place.
+    ...["apt-get", "apt-mark", "dpkg", "dnf", "rpm", "gpasswd"].map((name) => standIn(name, "exit 127")),
     // A login shell would read /etc/profile, which resets PATH.
     script(
       sessionScript,
-      `export PATH='${path}'; cd '${home}' || exit
+      `export PATH='${path}' DAVIT_ROOT='${folder}/root'; cd '${home}' || exit
 [ -n "\${SSH_ORIGINAL_COMMAND+set}" ] || exec /bin/sh
 printf '%s\\0' "$SSH_ORIGINAL_COMMAND" >>'${folder}/commands'
 [ ! -e '${folder}/login' ] || . '${folder}/login'

@@ -12,6 +12,7 @@
 //
 // Sessions run as this user, on this machine, so write only under `home`. Stand-ins for reboot, shutdown, poweroff,
 // halt, systemctl and sudo come first on PATH; a program named by its full path is the real one.
+// standInSystem() gives a server packages, accounts and services of its own.
 // aroundCommands() makes a login noisy, slow or unwilling.
 // Servers are driven by the test's event loop: never wait for a client with a blocking call such as `outputSync`.
 import { dirname } from "node:path";
@@ -23,6 +24,7 @@ export { startAgent } from "./agent.ts";
 export { ensureSshd, findProgram } from "./install.ts";
 export { keygen, type KeyPair, makeKey } from "./keys.ts";
 export { delay, Relay, until } from "./relay.ts";
+export { standInSystem } from "./system.ts";
 export type { Reboot, Server, ServerOptions } from "./server.ts";
 
 export function startServer(options?: ServerOptions): Promise<Server> {

@@ -3,6 +3,8 @@ import { type Contract, contract } from "davit/testing";
 import { tempFolder } from "../../harness/folder.ts";
 import { startServer } from "../../harness/ssh/mod.ts";
 import * as read from "./read_back.ts";
+import { systemContracts } from "./system/contracts.ts";
+import { startStandIn } from "./system/machine.ts";
 import { briskClock, hostFor, listing, writeTree } from "./support.ts";
 
 /** Two servers, and a local folder with the sources `one` to `three`. The inventory is the files in both homes. */
@@ -31,6 +33,7 @@ const unlessRoot = Deno.uid() === 0 ? {} : { owner: "Only root can change it.", 
 const NO_MARK = "What a command was run with leaves no mark.";
 
 export const contracts: Contract[] = [
+  ...systemContracts(startStandIn),
   contract({
     type: ssh.host,
     setUp,
@@ -151,6 +154,7 @@ export const contracts: Contract[] = [
     },
     parts: {
       "ssh.releaseSource": { exempt: { "read back": "It is only a record. What it chooses is read on the hosts." } },
+      "ssh.releaseMigration": { exempt: { "read back": "It only runs a command. release/data_test.ts sees when." } },
       "ssh.releaseUpload": {
         readBack: read.releaseUpload,
         exempt: {

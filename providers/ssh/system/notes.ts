@@ -1,0 +1,91 @@
+/**
+ * What a machine was like before Davit changed its packages, accounts and services is noted on the machine, in
+ * /var/lib/davit, before the change. So it outlasts a kill, a rename and the loss of state, and other deployments see it.
+ */
+import { DavitError, type Intent, type Mark } from "davit/provider";
+import type { SshContext } from "../provider.ts";
+import { probe } from "../remote/probe.ts";
+import { type Job, type Place, runScript } from "../remote/run.ts";
+import { quote } from "../remote/shell.ts";
+
+/** The props of a type that needs root. */
+export interface OnSystem {
+  readonly host: string;
+  readonly route: Place["route"];
+  readonly sudo?: boolean;
+}
+
+/** The note of something that one resource owns. */
+export interface Note<Before> {
+  readonly mark: Mark;
+  /** Left out if Davit made it. */
+  readonly before?: Before;
+}
+
+/** DAVIT_ROOT is set only on test hosts, which must not write outside their own folder. */
+const PRELUDE = `set -e
+export LC_ALL=C
+root=\${DAVIT_ROOT-}
+notes=$root/var/lib/davit`;
+
+function asRoot({ route, sudo }: OnSystem): Place {
+  return { route, sudo: sudo ?? route?.user !== "root" };
+}
+
+/** Runs a read-only script as root, in one command with the host's other reads. */
+export async function look(ctx: SshContext, system: OnSystem, script: string): Promise<string> {
+  const { code, output } = await probe(ctx, asRoot(system), `${PRELUDE}\n${script}`);
+  if (code === 0) return output;
+  throw new DavitError(`Cannot read: ${output.split("\0").at(-1)!.trim() || `exit code ${code}`}`);
+}
+
+/** Runs a script as root. It stops at the first failure, and must be safe to run again. */
+export function change(
+  ctx: SshContext,
+  system: OnSystem,
+  name: string,
+  script: string,
+  more: Pick<Job, "log" | "quiet" | "timeout"> = {},
+): Promise<string> {
+  const job = { name, kind: "idempotent", script: `${PRELUDE}\nexec </dev/null\n${script}`, ...more } as const;
+  return runScript(ctx, asRoot(system), job);
+}
+
+/** Script text that prints a note as a line of JSON, or with `*` all whose names begin so. */
+export function printing(name: string, rest: "" | "*" = ""): string {
+  return `set --
+[ ! -d "$notes" ] || [ -x "$notes" ] || { echo "$notes: Permission denied. It takes root." >&2; exit 1; }
+for note in "$notes"/${quote(name)}${rest}; do [ ! -f "$note" ] || set -- "$@" "$note"; done
+cat "$@" /dev/null`;
+}
+
+export function parseNotes<T>(printed: string): T[] {
+  return printed.split("\n").filter(Boolean).map((line) => JSON.parse(line));
+}
+
+/** Script text that writes a note whole. Another step may remove the empty folder in between, hence the tries. */
+export function noting(name: string, note: object): string {
+  return `for try in 1 2 3; do
+  [ -d "$notes" ] || mkdir -p -m 700 "$notes"
+  ! printf '%s\\n' ${quote(JSON.stringify(note))} >"$notes/.new.$$" || break
+done
+mv -f "$notes/.new.$$" "$notes"/${quote(name)}`;
+}
+
+export function forgetting(names: readonly string[]): string {
+  return `rm -f ${names.map((name) => `"$notes"/${quote(name)}`).join(" ")}\nrmdir "$notes" 2>/dev/null || :`;
+}
+
+/** For `find`: the note is written before anything is changed, and bears the token of that create. */
+export function madeBy({ token }: Intent<unknown>, note: Note<unknown> | undefined, id: string): string[] {
+  return note?.mark.token === token ? [id] : [];
+}
+
+export function idOf({ host, name }: { readonly host: string; readonly name: string }): string {
+  return `${host}:${name}`;
+}
+
+/** A command line whose words all stay text. */
+export function line(...words: readonly (string | number)[]): string {
+  return words.map((word) => quote(String(word))).join(" ");
+}

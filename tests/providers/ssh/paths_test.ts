@@ -1,0 +1,66 @@
+import * as local from "davit/local";
+import * as ssh from "davit/ssh";
+import { assert } from "../../harness/assert.ts";
+import { actions } from "../../harness/project.ts";
+import { AWKWARD, listing, startScene, writeTree } from "./support.ts";
+
+Deno.test("folders and links keep awkward names as text, and what was there or was put there stays", async () => {
+  await using scene = await startScene();
+  await writeTree(scene.server.home, { "theirs/data": "", tool: "their tool" });
+  await Deno.chmod(scene.at("theirs"), 0o751);
+  const before = listing(scene.server.home);
+  const code = (overwrite: boolean) => () => {
+    const host = scene.host();
+    return [
+      ...AWKWARD.map((path, n) => ssh.link(`l${n}`, { host, path: `${path}/link`, target: path, overwrite })),
+      ...AWKWARD.map((path, n) => ssh.folder(`f${n}`, { host, path, overwrite })),
+      ssh.folder("full", { host, path: "full" }),
+      ssh.folder("theirs", { host, path: "theirs", mode: 0o700, overwrite }),
+      ssh.link("tool", { host, path: "tool", target: "theirs", overwrite }),
+    ];
+  };
+  await scene.project.deploy(code(true));
+  assert.deepEqual([scene.modeOf("theirs"), Deno.readLinkSync(scene.at("tool"))], [0o700, "theirs"]);
+  await writeTree(scene.at("full"), { work: "" });
+  await scene.project.destroy();
+  assert.deepEqual(listing(scene.server.home), ["full/", "full/work", ...before]);
+  assert.deepEqual([scene.modeOf("theirs"), scene.read("tool")], [0o751, "their tool"]);
+});
+
+Deno.test("a file that fails `validate` never replaces the good one", async () => {
+  await using scene = await startScene();
+  await writeTree(scene.server.home, { "it's/beside": "" });
+  const code = (content: string, validate: string | string[]) => () => [
+    ssh.file("conf", { host: scene.host(), path: "it's/app.conf", content, validate }),
+  ];
+  await scene.project.apply(code("good", `grep good '%s' && test -e "$(dirname %s)/beside"`));
+  await assert.rejects(scene.project.apply(code("bad", ["grep", "-c", "good", "%s"])), /0\n.*did not pass validate/);
+  assert.equal(scene.read("it's/app.conf"), "good");
+  assert.deepEqual(listing(scene.at("it's")), ["app.conf", "beside"]);
+  await assert.rejects(scene.project.plan(code("bad", "nginx -t")), /%s for the new file/);
+});
+
+Deno.test("`creates` skips a run whose result is there, here and on a host", async () => {
+  await using scene = await startScene();
+  const folders = [scene.server.home, scene.project.folder.path];
+  const code = (creates: string) => () => {
+    const props = { run: "echo ran >>out; echo done", creates, onDelete: "rm out" };
+    return [ssh.command("make", { host: scene.host(), ...props }), local.command("make", props)];
+  };
+  const results = () => folders.map((folder) => Deno.readTextFileSync(`${folder}/out`));
+  for (const folder of folders) await writeTree(folder, { out: "theirs" });
+  await scene.project.apply(code("out"));
+  await scene.project.apply(() => [scene.host()]);
+  assert.deepEqual(results(), ["theirs", "theirs"]);
+
+  await scene.project.apply(code("out"));
+  for (const folder of folders) await Deno.remove(`${folder}/out`);
+  assert.deepEqual(actions(await scene.project.deploy(code("out"))), [
+    "update local.command.make",
+    "update ssh.command.make",
+  ]);
+  assert.deepEqual(results(), ["ran\n", "ran\n"]);
+  await assert.rejects(scene.project.apply(code("typo")), /did not make typo[^]*did not make typo/);
+  await scene.project.destroy();
+  assert.ok(folders.every((folder) => !listing(folder).includes("out")));
+});

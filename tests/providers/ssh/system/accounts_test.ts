@@ -1,0 +1,54 @@
+import * as ssh from "davit/ssh";
+import { assert } from "../../../harness/assert.ts";
+import { publicKey, startSystemScene } from "./machine.ts";
+
+type UserProps = Omit<Parameters<typeof ssh.user>[1], "host" | "name">;
+
+const ACCOUNTS = "cat etc/passwd etc/group";
+
+Deno.test("a user that is renamed in the code stays, and one that is deleted leaves its home and its group", async () => {
+  await using scene = await startSystemScene();
+  const key = `${publicKey("a")} it's $(touch pwned)`;
+  const code = (...names: string[]) => () => {
+    const host = scene.host();
+    const group = ssh.group("app", { host, name: "app" });
+    return [group, names.map((name) => ssh.user(name, { host, name: "app", group, authorizedKeys: [key] }))];
+  };
+  await assert.rejects(scene.project.plan(code("one", "two")), /the same user/);
+  await scene.project.apply(code("one"));
+  await scene.project.deploy(code("two"));
+  assert.equal(await scene.root("cat home/app/.ssh/authorized_keys; touch home/app/work"), `${key}\n`);
+  assert.equal(scene.calls(/^user(add|del)/).length, 1);
+
+  await scene.project.deploy(code());
+  assert.equal(await scene.root("ls -A home/app; grep -h ^app etc/passwd etc/group"), "work\napp:x:1001:\n");
+});
+
+Deno.test("the login is never locked out, and gets back what it had", async () => {
+  await using scene = await startSystemScene();
+  const file = "home/admin/.ssh/authorized_keys";
+  await scene.root(`mkdir home/admin/.ssh; echo ${publicKey("theirs")} >${file}`);
+  const before = await scene.root(ACCOUNTS);
+  const code = (props: UserProps, adopt = true) => () => [
+    ssh.user("admin", { host: scene.host(), name: "admin", ...props }, { adopt }),
+  ];
+  await assert.rejects(scene.project.apply(code({}, false)), /exists already/);
+  await scene.project.apply(code({ authorizedKeys: [publicKey("old")], groups: ["adm"] }));
+
+  const kept = { authorizedKeys: [publicKey("old")] };
+  for (const props of [{ ...kept, shell: "/usr/sbin/nologin" }, { ...kept, home: scene.scratch }, {}]) {
+    await assert.rejects(scene.project.plan(code(props)), /could be locked out/);
+  }
+  await scene.root(`echo ${scene.server.key.publicKey} >>${file}`);
+  await scene.project.destroy();
+  assert.equal(await scene.root(ACCOUNTS), before);
+  assert.equal(await scene.root(`cat ${file}`), `${publicKey("theirs")}\n${scene.server.key.publicKey}\n`);
+});
+
+Deno.test("a user that Davit made, and as whom it now logs in, outlives its resource", async () => {
+  await using scene = await startSystemScene();
+  await scene.project.apply(() => [ssh.user("deploy", { host: scene.host(), name: "deploy" })]);
+  scene.server.aroundCommands("export SUDO_USER=deploy");
+  await scene.project.destroy();
+  assert.match(await scene.root(ACCOUNTS), /^deploy:x:1001:1001:/m);
+});
