@@ -24,7 +24,7 @@ export const secret = defineTagged({
   description: "A secret in Secrets Manager. Its id is its ARN.",
   props,
   outputs: z.object({ arn: z.string(), name: echo(z.string()) }),
-  loses: "its value, once the recovery window is over",
+  loses: "its value (after the recovery window)",
   claims: ({ name }) => [name !== undefined && slot("secret name", name)],
   tagging: { add: (ctx, { id }, tags) => tag(ctx, id, tags), remove: (ctx, { id }, keys) => untag(ctx, id, keys) },
   async get(ctx, { id, wants }) {
