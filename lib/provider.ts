@@ -17,7 +17,7 @@ export { draftOf, writeWhole } from "./util/files.ts";
 export { asLabel } from "./model/mark.ts";
 export { InlinePart, isInlinePart } from "./model/inline_part.ts";
 export { defineProvider } from "./model/provider.ts";
-export { declared } from "./model/resource.ts";
+export { declared } from "./model/declaration.ts";
 export {
   access,
   borrowed,
@@ -27,12 +27,10 @@ export {
   derived,
   echo,
   identifying,
-  mirror,
   parent,
   sensitive,
   set,
   setting,
-  through,
   triggers,
   use,
 } from "./model/schema.ts";
@@ -46,33 +44,28 @@ export type { Clock } from "./calls/clock.ts";
 export type { CommandContext, Flag, Flags, Plugin } from "./cli/plugin.ts";
 export type { Line } from "./cli/text.ts";
 export type { Claim } from "./model/claims.ts";
-export type { Args, Constructor, Definition, Offered } from "./model/define.ts";
+export type { Args, Definition } from "./model/definition.ts";
+export type { Constructor, Offered } from "./model/define.ts";
 export type {
   Behaviour,
-  Context,
-  CreateContext,
   DeclarePart,
-  DeleteContext,
   Footprint,
   Handler,
-  Intent,
-  Live,
   Lookup,
-  NormalizeContext,
-  Outcome,
-  ResolveContext,
   Resolver,
-  StepContext,
-  Subject,
   Trade,
-  Update,
   Window,
 } from "./model/definition.ts";
+export type { Context } from "./model/context.ts";
+export type { CreateContext, DeleteContext, NormalizeContext, ResolveContext, StepContext } from "./model/context.ts";
+export type { Intent, Live, Outcome, Subject, Update } from "./model/subject.ts";
 export type { Mark, Marked, Search } from "./model/mark.ts";
-export type { Connection, Env, Host, Location, Provider, ProviderConfig } from "./model/provider.ts";
-export type { Ref } from "./model/ref.ts";
-export type { Id, Resource } from "./model/resource.ts";
-export type { Derived, LinkSchema } from "./model/schema.ts";
+export type { Connection, Env, Location, Provider, ProviderContext } from "./model/provider.ts";
+export type { ProviderConfig } from "./model/inputs.ts";
+export type { Ref } from "./model/inputs.ts";
+export type { Id, Resource } from "./model/inputs.ts";
+export type { Derived } from "./model/inputs.ts";
+export type { LinkSchema } from "./model/schema.ts";
 export type { LinkOptions } from "./model/traits.ts";
 export type { Json } from "./model/values.ts";
 export type { Bucket } from "./state/bucket/bucket.ts";

@@ -3,11 +3,14 @@
  * No provider imports another, so `davit/provider` passes it on.
  */
 import type { z } from "zod";
-import { type Args, type Constructor, defineResource, typeOf } from "../lib/model/define.ts";
-import type { Context } from "../lib/model/definition.ts";
+import type { Context } from "../lib/model/context.ts";
+import { declarationOf } from "../lib/model/declaration.ts";
+import { type Constructor, defineResource } from "../lib/model/define.ts";
+import type { Args } from "../lib/model/definition.ts";
 import { InlinePart } from "../lib/model/inline_part.ts";
+import type { Resource } from "../lib/model/inputs.ts";
 import type { Provider } from "../lib/model/provider.ts";
-import { declarationOf, type Resource } from "../lib/model/resource.ts";
+import { typeOf } from "../lib/model/resource_type.ts";
 import type { Json, Props } from "../lib/model/values.ts";
 
 /** A host, as a balancer may know it. */

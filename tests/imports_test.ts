@@ -1,5 +1,6 @@
 import { dirname, join, relative } from "node:path";
 import ts from "typescript";
+import { findCycle } from "../lib/util/dag.ts";
 import { assert } from "./harness/assert.ts";
 
 const root = dirname(import.meta.dirname!);
@@ -54,6 +55,12 @@ Deno.test("data flows one way through the engine", () => {
   const layers = ["util", "calls", "model", "state", "runtime", "plan", "apply", "site", "cli|testing"];
   const layerOf = (path: string) => layers.findIndex((names) => new RegExp(`^lib/(${names})/`).test(path));
   assertNone(({ file, target }) => layerOf(file) >= 0 && layerOf(target) > layerOf(file));
+});
+
+Deno.test("no files import each other in a circle, types included", () => {
+  const byFile = Map.groupBy(imports, ({ file }) => file);
+  assert.ok(byFile.has("lib/plan/planner.ts"));
+  assert.deepEqual(findCycle([...byFile.keys()], (file) => byFile.get(file)?.map(({ target }) => target) ?? []), []);
 });
 
 Deno.test("SDKs load on first use", () => {

@@ -1,9 +1,9 @@
 // `deno task reference`: writes docs/reference.md from the schemas of the built-in types.
 import type { z } from "zod";
 import { builtins } from "../providers/mod.ts";
-import { type PropInfo, type ResourceType, typeOf } from "../lib/model/define.ts";
 import { duration, formatDuration } from "../lib/util/duration.ts";
 import { isProviderConfig } from "../lib/model/provider.ts";
+import { type PropInfo, type ResourceType, typeOf } from "../lib/model/resource_type.ts";
 import { traitsOf } from "../lib/model/traits.ts";
 import { actionsOf } from "./permissions.ts";
 

@@ -159,9 +159,13 @@ export class Apply {
       signal,
       beforeChange: () => this.#ensureHeld(),
       isQuiet,
-      log: (line) => isQuiet() || this.#emit({ type: "step-log", ...info, line: redactor.clean(line) }),
+      log: (line) => {
+        if (!isQuiet()) this.#emit({ type: "step-log", ...info, line: redactor.clean(line) });
+      },
       waiting: (what) => {
-        if (what !== waitingFor) this.#emit({ type: "step-waiting", ...info, what: redactor.clean(waitingFor = what) });
+        if (what === waitingFor) return;
+        waitingFor = what;
+        this.#emit({ type: "step-waiting", ...info, what: redactor.clean(what) });
       },
     };
   }

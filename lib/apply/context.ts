@@ -1,5 +1,5 @@
-import type { StepContext } from "../model/definition.ts";
 import { DavitError } from "../util/errors.ts";
+import type { StepContext } from "../model/context.ts";
 import type { Props } from "../model/values.ts";
 import type { AnyLive, ResourceInstance } from "../runtime/instance.ts";
 import type { StepReporter } from "../runtime/runtime.ts";
@@ -27,6 +27,6 @@ export function stepContext(
     async untilGone(timeout = patience): Promise<void> {
       await ctx.poll(`${object.record.id} to be deleted`, async () => !await read(), timeout);
     },
-    overlap: async (neighbours, subject) => (await footprints.overlap(object, neighbours, subject)).keys,
+    overlap: async (peers, subject) => (await footprints.overlap(object, peers, subject)).keys,
   };
 }

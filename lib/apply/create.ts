@@ -1,21 +1,19 @@
-/** Brings an object into state: by making it, intent first, or by adopting it. */
-import { isUncertain } from "../calls/call.ts";
-import type { Outcome, Subject } from "../model/definition.ts";
+/** Makes an object. The intent is on record before the call is sent. */
 import { DavitError, isInterruption } from "../util/errors.ts";
+import { isUncertain } from "../calls/call.ts";
 import { ignores } from "../model/node.ts";
+import type { Outcome, Subject } from "../model/subject.ts";
 import { hasUnknown, type Props } from "../model/values.ts";
-import { findAdoptee, isIdentified } from "../runtime/adoption.ts";
-import { type Decision, restarts } from "../plan/decision.ts";
-import { diff, handlersFor } from "../plan/diff.ts";
 import { hasObject } from "../state/record.ts";
 import { observed, type ResourceInstance, subjectOf, withOutcome } from "../runtime/instance.ts";
-import { type Desired, newRecord } from "../runtime/recording.ts";
 import { created, settle } from "../runtime/intents.ts";
+import { type Desired, newRecord } from "../runtime/recording.ts";
 import type { StepReporter } from "../runtime/runtime.ts";
-import { stepContext } from "./context.ts";
-import { putMark } from "./mark.ts";
+import type { Decision } from "../plan/decision.ts";
+import { diff } from "../plan/diff.ts";
+import { adoptOccupant } from "./adopt.ts";
+import { awaitUsable, finished } from "./ready.ts";
 import { MOST_TRIES, type Result, type Run } from "./run.ts";
-import { update } from "./update.ts";
 
 export async function create(run: Run, decision: Decision, reporter: StepReporter): Promise<Result> {
   const { node, current, tentative } = decision;
@@ -54,23 +52,6 @@ export async function create(run: Run, decision: Decision, reporter: StepReporte
   }
 }
 
-export async function adopt(run: Run, decision: Decision, reporter: StepReporter): Promise<Result> {
-  const object = decision.current!;
-  // Its links are made anew, since the plan may not have had their targets.
-  const { links, generation } = newRecord(decision.node, decision.desired, decision.session, run.inventory, 0);
-  await run.save(object, { ...object.record, links, generation });
-  return await resume(run, decision, reporter);
-}
-
-/** Finishes what follows once the id is recorded. */
-export async function resume(run: Run, decision: Decision, reporter: StepReporter): Promise<Result> {
-  const object = decision.current!;
-  await run.renewAccess(object, await run.desired(decision, reporter));
-  if (object.record.adopted) await putMark(run, object, reporter);
-  if (object.live?.pending) await awaitUsable(run, decision, object, reporter);
-  return "done";
-}
-
 /** Where a create cannot carry our mark, an object in the slot afterwards is known to be ours only if none was before. */
 async function occupantOf(
   run: Run,
@@ -83,40 +64,6 @@ async function occupantOf(
     link?.startsEmpty && run.made.has(run.inventory.current(target.address)!)
   );
   return inNewParent ? undefined : await locate?.(run.runtime.context(session, reporter), desired.props);
-}
-
-/** Fails, unless the code says `adopt: true` and the plan could not look, as on a machine that it had yet to reach. */
-async function adoptOccupant(
-  run: Run,
-  decision: Decision,
-  desired: Desired,
-  id: string,
-  reporter: StepReporter,
-): Promise<Result> {
-  const { node, session, current } = decision;
-  const mayAdopt = node.options.adopt === true && !isIdentified(node, decision.desired);
-  const object = mayAdopt && await findAdoptee(node, desired, session, run.runtime, run.inventory);
-  if (object) {
-    const { differences } = diff(node, desired, object, run.inventory.outputs);
-    const handlers = handlersFor(node, differences.map(({ key }) => key));
-    const isGentle = differences.every(({ effect, refusal }) => effect !== "replace" && !refusal) &&
-      !restarts(node, handlers) && !handlers.some(({ inWindow }) => inWindow);
-    if (isGentle) {
-      const adoption: Decision = { ...decision, action: "adopt", current: object, desired, differences, handlers };
-      await adopt(run, adoption, reporter);
-      for (const handler of handlers) {
-        await update(run, { kind: "update", decision: adoption, handler, lingering: [] }, object, reporter);
-      }
-      run.made.add(object);
-      return "done";
-    }
-  }
-  const fix = current
-    ? "Remove it, or let go of the present object with `davit state forget` and then adopt it."
-    : node.options.adopt
-    ? "Run apply again to adopt it."
-    : "Take it over with the option `adopt: true`, or remove it.";
-  throw new DavitError(`${id} exists already, and this resource did not make it. ${fix}`);
 }
 
 /** The intent is on record by now, so that two creates at the same moment see each other. */
@@ -197,19 +144,4 @@ function predecessorOf({ node, desired, current }: Decision): Subject<Props, Pro
 async function isSlotStillFree(run: Run, object: ResourceInstance): Promise<boolean> {
   // If not even that can be told, the intent stays, and the create's own failure is the one to report.
   return await settle(run.runtime, object).then(({ record }) => !record, () => false);
-}
-
-async function awaitUsable(
-  run: Run,
-  decision: Decision,
-  object: ResourceInstance,
-  reporter: StepReporter,
-): Promise<void> {
-  object.live = await stepContext(run, object, reporter).until(`${object.record.id} to be ready`);
-  await run.save(object, finished(decision, withOutcome(object.record, object.live)));
-}
-
-/** With handlers still to run, it is the chain's last step that marks the record as ready. */
-function finished({ handlers }: Decision, record: ResourceInstance["record"]): ResourceInstance["record"] {
-  return handlers.length === 0 ? { ...record, status: "ready" } : record;
 }

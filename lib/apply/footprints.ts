@@ -1,11 +1,12 @@
 /** Finds out, at the moment it matters, whether records that are spelled differently stand for the same things. */
-import type { Context, Neighbours, Subject } from "../model/definition.ts";
+import type { Context, Peers } from "../model/context.ts";
+import type { Subject } from "../model/subject.ts";
 import type { Props } from "../model/values.ts";
-import { deletedParent } from "../plan/removals.ts";
-import type { ExecutionPlan } from "../plan/planner.ts";
 import { type ResourceInstance, subjectOf } from "../runtime/instance.ts";
-import type { Session } from "../runtime/sessions.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import type { Session } from "../runtime/sessions.ts";
+import type { ExecutionPlan } from "../plan/planner.ts";
+import { deletedParent } from "../plan/removals.ts";
 
 export interface Overlap {
   /** The keys in a footprint whose things are another record's too. */
@@ -17,7 +18,7 @@ export interface Overlap {
 /** Remembers what it was told, so that steps share their questions. */
 export class Footprints {
   readonly #things = new Map<ResourceInstance, Promise<ReadonlySet<string>>>();
-  readonly #groups = new Map<Neighbours, ResourceInstance[]>();
+  readonly #groups = new Map<Peers, ResourceInstance[]>();
   readonly #contexts = new Map<Session, Context<unknown>>();
 
   constructor(private readonly runtime: Runtime, private readonly plan: ExecutionPlan) {}
@@ -27,13 +28,13 @@ export class Footprints {
     for (const cache of [this.#things, this.#groups, this.#contexts]) cache.clear();
   }
 
-  overlap(object: ResourceInstance, neighbours: Neighbours, subject = subjectOf(object)): Promise<Overlap> {
+  overlap(object: ResourceInstance, peers: Peers, subject = subjectOf(object)): Promise<Overlap> {
     const { removed, inventory } = this.plan;
     const list = (): ResourceInstance[] =>
-      neighbours === "leaving"
+      peers === "leaving"
         ? [...removed.keys()].filter((other) => removed.get(other) === "delete")
         : [...inventory].filter((other) => removed.get(other) !== "delete");
-    return this.#compare(object, subject, () => this.#groups.getOrInsertComputed(neighbours, list));
+    return this.#compare(object, subject, () => this.#groups.getOrInsertComputed(peers, list));
   }
 
   /** A record that stands for the same things as a new one, and will go on doing so. */

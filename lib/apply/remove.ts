@@ -1,9 +1,8 @@
-/** Takes an object out of state, or a reference out of an object. */
+/** Takes an object out of state: by deleting it, or by forgetting one that is retained. */
 import { isUncertain } from "../calls/call.ts";
-import type { StepContext } from "../model/definition.ts";
-import { type Props, someLeaf } from "../model/values.ts";
-import type { Work } from "../plan/step.ts";
-import { nameIn, observed, type ResourceInstance, subjectOf } from "../runtime/instance.ts";
+import type { StepContext } from "../model/context.ts";
+import type { Props } from "../model/values.ts";
+import { observed, type ResourceInstance, subjectOf } from "../runtime/instance.ts";
 import type { StepReporter } from "../runtime/runtime.ts";
 import { stepContext } from "./context.ts";
 import { markRetained } from "./mark.ts";
@@ -16,22 +15,21 @@ export async function remove(
   action: "delete" | "forget",
   reporter: StepReporter,
 ): Promise<Result> {
-  const { type } = object;
   if (isSpared(run, object)) return "unchanged";
   if (!run.hasTwin(object)) {
     await run.renewAccess(object, run.inventory.borrowedBy(object));
-    if (action === "forget" || !type.behaviour.window?.endsWithObject) {
-      await closeWindow(run, object, observed(object), reporter);
-    }
     if (action === "delete") await destroy(run, object, reporter);
-    else await markRetained(run, object, reporter);
+    else {
+      await closeWindow(run, object, observed(object), reporter);
+      await markRetained(run, object, reporter);
+    }
   }
   await run.drop(object);
   return "done";
 }
 
 /** Its replacement has turned out to be needless, or still may. */
-function isSpared({ plan: { decisions, deletedFirst }, inventory }: Run, object: ResourceInstance): boolean {
+export function isSpared({ plan: { decisions, deletedFirst }, inventory }: Run, object: ResourceInstance): boolean {
   const { address } = object.record;
   return Boolean(decisions.get(address)?.tentative) && !deletedFirst.has(object) &&
     inventory.current(address) === object;
@@ -77,35 +75,4 @@ async function liftProtection(ctx: StepContext<Props, Props, unknown>, object: R
   };
   for (const handler of object.type.handlers) if (handler.keys.some(update.changed)) await handler.run(ctx, update);
   return off;
-}
-
-export async function release(run: Run, work: Work & { kind: "release" }, reporter: StepReporter): Promise<Result> {
-  const { object, prop, target } = work;
-  const isIt = (link: { prop: string; token: string }): boolean =>
-    link.prop === prop && link.token === target.record.token;
-  const edges = run.plan.decisions.get(object.record.address)?.node.edges ?? [];
-  const stays = isSpared(run, target) &&
-    edges.some((edge) => edge.prop === prop && edge.target.address === target.record.address);
-  if (stays || !run.inventory.has(object) || !object.record.links.some(isIt)) return "unchanged";
-  const { revision, dirty } = object.record;
-  await run.save(object, { ...object.record, revision: revision + 1, dirty: [...new Set([...dirty, prop])] });
-
-  const ctx = stepContext(run, object, reporter);
-  const name = nameIn(object, prop, target);
-  await object.type.behaviour.release![prop]!(ctx, { ...subjectOf(object), props: observed(object) }, [name]);
-  const value = without(observed(object)[prop], name);
-  if (object.live) object.live = { ...object.live, props: { ...object.live.props, [prop]: value } };
-  const { props, links } = object.record;
-  await run.save(object, {
-    ...object.record,
-    props: { ...props, [prop]: value },
-    links: links.filter((link) => !isIt(link)),
-    dirty,
-  });
-  return "done";
-}
-
-/** A prop once it has let go of an id: a list without the items that name it, or else nothing. */
-function without(value: unknown, id: unknown): unknown {
-  return Array.isArray(value) ? value.filter((item) => !someLeaf(item, (leaf) => leaf === id)) : undefined;
 }

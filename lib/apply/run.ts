@@ -126,7 +126,7 @@ export class Run {
     if (keys.length === 0) return;
     const props = { ...record.props, ...Object.fromEntries(keys.map((key) => [key, access.props[key]])) };
     object.record = withSecrets(type, { ...record, props }, access.secret, access.masks ?? []);
-    if (type.outputs.values().some(({ mirrors }) => mirrors)) await this.reread(object);
+    if (type.outputs.values().some(({ access }) => access)) await this.reread(object);
   }
 
   /** Updates the object's id and outputs. Its live props are not taken: a read right after a change may be stale. */

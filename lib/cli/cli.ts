@@ -10,7 +10,7 @@ import {
   type Request,
   UnknownName,
 } from "./arguments.ts";
-import { type Context, EXIT, type Program } from "./command.ts";
+import { type CliContext, EXIT, type Program } from "./command.ts";
 import { confirm } from "./confirm.ts";
 import { deploymentFile } from "./deployment_file.ts";
 import { helpFor, overview } from "./help.ts";
@@ -65,7 +65,7 @@ async function parse(builtin: Program, system: System): Promise<{ program: Progr
 async function invoke(program: Program, system: System, out: Output, invocation: Invocation): Promise<number | void> {
   await using stack = new AsyncDisposableStack();
   let opening: Promise<Site> | undefined;
-  const context: Context = {
+  const context: CliContext = {
     ...invocation,
     program,
     system,

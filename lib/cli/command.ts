@@ -7,12 +7,12 @@ import type { Command, CommandContext, Need, Plugin, RequestFlag } from "./plugi
 import type { NumberFormats } from "./render/values.ts";
 import type { System } from "./system.ts";
 
-export interface CoreCommand extends Command<Context> {
+export interface CoreCommand extends Command<CliContext> {
   /** It takes the flags that plugins add. */
   readonly takesRequests?: boolean;
 }
 
-export interface Context extends CommandContext {
+export interface CliContext extends CommandContext {
   readonly program: Program;
   readonly command: CoreCommand;
   readonly system: System;

@@ -1,10 +1,10 @@
 /** Questions on the terminal. */
 import { DavitError } from "../util/errors.ts";
-import type { Context } from "./command.ts";
+import type { CliContext } from "./command.ts";
 import { unlessAborted } from "../calls/abort.ts";
 import { harmless } from "./text.ts";
 
-export async function confirm(context: Context, question: string): Promise<void> {
+export async function confirm(context: CliContext, question: string): Promise<void> {
   const { flags, system: { stdin, stderr } } = context;
   if (flags.has("yes")) return;
   if (!stdin.isTerminal) {
@@ -17,12 +17,12 @@ export async function confirm(context: Context, question: string): Promise<void>
 }
 
 /** A provider's question. It has a line of its own, so that it stays above the status of a running apply. */
-export function prompt(context: Context, question: string): Promise<string> {
+export function prompt(context: CliContext, question: string): Promise<string> {
   context.out.note([question]);
   return readLine(context);
 }
 
-async function readLine({ system: { stdin, stderr }, signal }: Context): Promise<string> {
+async function readLine({ system: { stdin, stderr }, signal }: CliContext): Promise<string> {
   let answer = "";
   try {
     while (!answer.includes("\n")) {

@@ -2,10 +2,10 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { DavitError } from "../util/errors.ts";
-import type { Context } from "./command.ts";
+import type { CliContext } from "./command.ts";
 
 /** The absolute path of the file that the command line names. */
-export function fileOf({ command, operands, flags, cwd, program }: Context): string {
+export function fileOf({ command, operands, flags, cwd, program }: CliContext): string {
   const operand = command.operands?.[0] === "[FILE]" ? operands[0] : undefined;
   return deploymentFile([operand, flags.value("file")], program.script, cwd);
 }

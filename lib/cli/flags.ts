@@ -32,7 +32,7 @@ export const ALLOW_FLAGS: readonly Flag[] = ["replace", "delete", "reboot"].map(
   help: `With --yes, let the plan ${verb} anything, or what matches.`,
 }));
 
-/** What `Context.rollOut` reads, besides the selection and `ALLOW_FLAGS`. */
+/** What `CliContext.rollOut` reads, besides the selection and `ALLOW_FLAGS`. */
 export const ROLLOUT_FLAGS: readonly Flag[] = [
   YES,
   { name: "plan-only", help: "Show the plan and stop." },

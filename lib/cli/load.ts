@@ -3,12 +3,12 @@ import { createHash } from "node:crypto";
 import { basename, dirname, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { DavitError, isDavitError, isInterruption, messageOf } from "../util/errors.ts";
-import { type Declaration, takeLooseDeclarations } from "../model/resource.ts";
-import { didYouMean } from "../util/suggest.ts";
-import type { Context } from "./command.ts";
-import { shorten } from "./files.ts";
 import { framesOf, pathOf } from "../util/frames.ts";
+import { didYouMean } from "../util/suggest.ts";
 import { unlessAborted } from "../calls/abort.ts";
+import { type Declaration, takeLooseDeclarations } from "../model/declaration.ts";
+import type { CliContext } from "./command.ts";
+import { shorten } from "./files.ts";
 import type { System } from "./system.ts";
 import { withoutColour } from "./text.ts";
 
@@ -17,7 +17,7 @@ export interface Loaded {
   readonly declared: readonly Declaration[];
 }
 
-type Loader = Pick<Context, "program" | "system">;
+type Loader = Pick<CliContext, "program" | "system">;
 
 const loaded = new WeakMap<System, { file: string; result: Promise<Loaded> }>();
 

@@ -5,7 +5,7 @@ import { isDavitError, isInterruption } from "../util/errors.ts";
 import type { OpenOptions } from "../site/options.ts";
 import { createSite, type Site } from "../site/site.ts";
 import { IN_MEMORY } from "../state/database.ts";
-import type { Context } from "./command.ts";
+import type { CliContext } from "./command.ts";
 import { prompt } from "./confirm.ts";
 import { fileOf } from "./deployment_file.ts";
 import { type Loaded, loadModule } from "./load.ts";
@@ -13,7 +13,7 @@ import type { Need } from "./plugin.ts";
 import { readVars } from "./vars/vars.ts";
 import { openWithoutCode } from "./without_code.ts";
 
-export async function openNamedSite(context: Context, need: Need, stage?: string): Promise<Site> {
+export async function openNamedSite(context: CliContext, need: Need, stage?: string): Promise<Site> {
   const { flags, cwd, system: { env, stdin }, out, program: { builtins, buckets } } = context;
   const varsFor = await readVars(flags, cwd);
   const file = fileOf(context);

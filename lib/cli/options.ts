@@ -5,10 +5,10 @@ import type { Allowance } from "../plan/guard.ts";
 import type { Selection } from "../plan/selection.ts";
 import type { Permission } from "../plan/plan.ts";
 import { describeHolder, type LockOptions } from "../state/lease.ts";
-import type { Context } from "./command.ts";
+import type { CliContext } from "./command.ts";
 import type { Flags, RequestFlag } from "./plugin.ts";
 
-export function selectionOf(context: Context): Selection {
+export function selectionOf(context: CliContext): Selection {
   const [target, exclude, replace] = ["target", "exclude", "replace"]
     .map((name) => context.flags.has(name) ? context.flags.values(name) : undefined);
   const requested = requestFlagsOf(context).map(({ request, targets }) => [request, target ?? targets]);
@@ -16,7 +16,7 @@ export function selectionOf(context: Context): Selection {
 }
 
 /** Those of the plugins' flags that were given. */
-export function requestFlagsOf({ program, command, flags }: Context): RequestFlag[] {
+export function requestFlagsOf({ program, command, flags }: CliContext): RequestFlag[] {
   return command.takesRequests ? program.requestFlags.filter(({ name }) => flags.has(name)) : [];
 }
 
@@ -28,7 +28,7 @@ export function allowanceOf(flags: Flags, implied: readonly Permission[]): Allow
   return { replace: granted("replace"), delete: granted("delete"), reboot: granted("reboot") };
 }
 
-export function lockOptionsOf({ flags, out, signal }: Context): LockOptions {
+export function lockOptionsOf({ flags, out, signal }: CliContext): LockOptions {
   const text = flags.value("lock-timeout") ?? "0";
   const { data: lockTimeout } = duration.safeParse(/^\d+$/.test(text) ? Number(text) : text);
   if (lockTimeout === undefined) throw new DavitError("--lock-timeout takes a duration such as 30s, 10m or 1h30m.");

@@ -3,7 +3,7 @@ import type { ApplyEvent, StepInfo } from "../apply/events.ts";
 import { formatDuration } from "../util/duration.ts";
 import type { Plan, PlannedStep } from "../plan/plan.ts";
 import { fit } from "./columns.ts";
-import type { Context } from "./command.ts";
+import type { CliContext } from "./command.ts";
 import { hanging, type Line, type Span, styled } from "./text.ts";
 
 interface Running extends StepInfo {
@@ -27,7 +27,7 @@ export class Progress implements Disposable {
   #lines: Line[] = [];
   #total = 0;
 
-  constructor(private readonly context: Pick<Context, "out" | "system" | "signal">, { steps }: Pick<Plan, "steps">) {
+  constructor(private readonly context: Pick<CliContext, "out" | "system" | "signal">, { steps }: Pick<Plan, "steps">) {
     for (const step of steps) {
       for (const id of step.after) this.#dependents.getOrInsertComputed(id, () => []).push(step);
     }

@@ -3,7 +3,7 @@ import { ApplyError } from "../apply/events.ts";
 import { guard } from "../plan/guard.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Site } from "../site/site.ts";
-import type { Context } from "./command.ts";
+import type { CliContext } from "./command.ts";
 import type { Rollout } from "./plugin.ts";
 import { allowanceOf, selectionOf } from "./options.ts";
 import { Progress } from "./progress.ts";
@@ -15,7 +15,7 @@ import { styled } from "./text.ts";
 
 /** @param restore Gives a plan that was made earlier, instead of a new one. */
 export async function rollOut(
-  context: Context,
+  context: CliContext,
   { selection = selectionOf(context), allow = [], question = "Apply this plan?" }: Rollout,
   restore?: (site: Site) => Promise<Plan>,
 ): Promise<void> {
@@ -40,12 +40,12 @@ export async function rollOut(
 }
 
 /** Says on a terminal why nothing is shown yet. */
-export async function whileReading<T>({ out }: Context, work: Promise<T>): Promise<T> {
+export async function whileReading<T>({ out }: CliContext, work: Promise<T>): Promise<T> {
   out.status([styled("dim", "Reading what is deployed…")]);
   return await work.finally(() => out.status([]));
 }
 
-async function apply(context: Context, site: Site, plan: Plan): Promise<void> {
+async function apply(context: CliContext, site: Site, plan: Plan): Promise<void> {
   const { flags, out, signal } = context;
   // The user has agreed by now, or the flags have.
   const allow = { replace: true, delete: true };

@@ -6,7 +6,7 @@ import type { OpenOptions } from "../site/options.ts";
 import type { DatabaseContents } from "../site/origin.ts";
 import type { Site } from "../site/site.ts";
 import { describeProblem } from "./render/error.ts";
-import type { Context } from "./command.ts";
+import type { CliContext } from "./command.ts";
 import { shorten } from "./files.ts";
 import { modulesIn } from "./load.ts";
 
@@ -19,7 +19,7 @@ export interface UnloadedFile {
   open(name: string | undefined): Site;
 }
 
-export async function openWithoutCode({ cwd, out }: Context, unloaded: UnloadedFile): Promise<Site> {
+export async function openWithoutCode({ cwd, out }: CliContext, unloaded: UnloadedFile): Promise<Site> {
   const { file, failure, options, mayBeEmpty } = unloaded;
   const isThere = await Deno.stat(file).then(({ isFile }) => isFile, () => false);
   const refuse = (why: string): never => {

@@ -3,7 +3,13 @@
  * would not do: SDKs start credential helpers, and a user's type may start anything.
  */
 
-export const CREDENTIALS = ["DAVIT_SECRET_KEY", "DAVIT_NEW_SECRET_KEY", "DENO_KV_ACCESS_TOKEN"] as const;
+export const CREDENTIALS = [
+  "DAVIT_SECRET_KEY",
+  "DAVIT_NEW_SECRET_KEY",
+  "DENO_KV_ACCESS_TOKEN",
+  "DAVIT_STATE_SECRET_ACCESS_KEY",
+  "DAVIT_STATE_SESSION_TOKEN",
+] as const;
 
 interface Withheld {
   readonly values: Map<string, string>;

@@ -1,136 +1,29 @@
 /** The table that describes a resource type. `P` is its props in normal form, `O` its outputs, `C` its client. */
+import type { z } from "zod";
 import type { Claim } from "./claims.ts";
-import type { Mark, Marked, Search } from "./mark.ts";
-import type { Host, Location } from "./provider.ts";
-import type { Resource, ResourceOptions } from "./resource.ts";
-import type { Json, Props } from "./values.ts";
-
-type Awaitable<T> = T | Promise<T>;
-type Key<T> = keyof T & string;
-
-/** What a type's functions work with. */
-export interface Context<C> extends Host {
-  readonly client: C;
-  readonly location: Location;
-  /** Names the deployment and stage, as the `owner` of its marks. */
-  readonly owner: string;
-  /** The ownership mark for an object. A create sends it in the same call. */
-  markFor(object: Pick<Mark, "address" | "token">): Mark;
-  /** True while a plan reads everything, when one shared list is cheaper than asking by id. */
-  readonly refreshing: boolean;
-  /** Loads something once for all the types in one round of reads. */
-  shared<T>(key: string, load: () => Promise<T>): Promise<T>;
-  /**
-   * Asks about one item, in one `read` with all that other steps ask of it meanwhile. `read` answers in order, and gets
-   * the context of the run, so stopping one step never fails another.
-   */
-  batch<T, R>(read: (ctx: Context<C>, items: T[]) => Promise<readonly R[]>, item: T): Promise<R>;
-  /** Whether this id was made so recently that "not found" means "not yet". */
-  isFresh(id: string): boolean;
-  /** Repeats `check` until it returns something truthy. `what` completes "waiting for …". */
-  poll<T>(what: string, check: () => Promise<T | undefined | false>, timeout?: number): Promise<T>;
-  /** Has a resource that this one links to do what its type `offers`, with its own provider and credentials. */
-  ask(id: string, offer: string, input: Json): Promise<Json | undefined>;
-  /** Tells the user what the step waits for. */
-  waiting(what: string): void;
-  /** Shows a line of output. Secrets are masked. */
-  log(line: string): void;
-  /** Whether the step has a secret input or output, so that not even an error may quote what it printed. */
-  isQuiet(): boolean;
-}
-
-/** The context of a step on an object that exists. Its reads are batched with those of other steps. */
-export interface StepContext<P, O, C> extends Context<C> {
-  read(): Promise<Live<P, O> | undefined>;
-  /** Reads until the object is there, no longer pending, and passes the test. Fails if it breaks. */
-  until(what: string, test?: (live: Live<P, O>) => boolean, timeout?: number): Promise<Live<P, O>>;
-  untilGone(timeout?: number): Promise<void>;
-  /** The keys in the subject's `footprint` whose things are those of another record too. */
-  overlap(neighbours: Neighbours, subject: Subject<P, O>): Promise<Set<string>>;
-}
-
-export interface CreateContext<P, O, C> extends Context<C> {
-  /** What is in its place belongs to a record that this plan deletes, and passes to this one. See `footprint`. */
-  readonly takesOver?: boolean;
-  /** The object that it replaces, as the plan found it. It may be gone by now. It `wants` what today's code manages. */
-  readonly predecessor?: Subject<P, O>;
-}
-
-export interface DeleteContext<P, O, C> extends StepContext<P, O, C> {
-  /** This plan also deletes a parent with which the object vanishes, and which may be out of reach by now. */
-  readonly parentIsGoing: boolean;
-  /** The object that has taken this one's place, if it exists already. */
-  readonly successor?: Subject<P, O>;
-}
-
-/** An object that is about to be made, or may have been. */
-export interface Intent<P> {
-  readonly address: string;
-  /** A UUID for this incarnation: its idempotency key and its ownership mark. */
-  readonly token: string;
-  /** The resource's name with a suffix for this incarnation, for clouds that want a unique name. */
-  readonly uniqueName: string;
-  readonly props: P;
-  /** Whether a prop is secret. */
-  isSecret(key: Key<P>): boolean;
-}
-
-/** An object that exists, with its props as last applied. One that is being adopted has the declared props. */
-export interface Subject<P, O> extends Intent<P> {
-  readonly id: string;
-  readonly outputs: Partial<O>;
-  /** Set while its window is open. */
-  readonly duty?: Json;
-  /** It was there before Davit. */
-  readonly isAdopted?: boolean;
-  /** The user has asked for it to be replaced, so a read may take more care than usual. */
-  readonly isForced?: boolean;
-  /** Whether the user manages a prop. Spend no call on reading one that is not wanted. */
-  wants(key: Key<P>): boolean;
-}
-
-/** An object as the cloud has it. */
-export interface Live<P, O> {
-  /** In normal form. A key that is left out is write-only and diffs against last applied; undefined means unset. */
-  readonly props: Partial<P>;
-  /** Outputs that are left out keep their values. */
-  readonly outputs?: Partial<O>;
-  /** If the id is no longer the recorded one. */
-  readonly id?: string;
-  /** Its state while it is not usable yet. */
-  readonly pending?: string;
-  /** Why it will never be usable, or that it is being deleted. It is replaced. */
-  readonly broken?: string;
-  /** Why its access props do not lead to it, and what to do. The plan is refused, unless the object is to go. */
-  readonly mismatch?: string;
-  /** With `mismatch`: no other way leads to it either, so the children that vanish with it are not read. */
-  readonly outOfReach?: boolean;
-  /** The fields of its ownership mark that are there. Leave it out for an object that cannot bear one. */
-  readonly mark?: Partial<Mark>;
-}
-
-/** What a handler is to do. `props` is what the object should be; a prop that was removed has its default. */
-export interface Update<P, O> extends Subject<P, O> {
-  readonly before: Partial<P>;
-  /** The object as the plan showed it. Unlike `before`, it stays the same through releases and retries. */
-  readonly planned: Partial<P>;
-  changed(key: Key<P>): boolean;
-}
-
-export interface Outcome<O> {
-  readonly id?: string;
-  readonly outputs?: Partial<O>;
-}
+import type {
+  Context,
+  CreateContext,
+  DeleteContext,
+  NormalizeContext,
+  ResolveContext,
+  StepContext,
+} from "./context.ts";
+import type { Derived, Input, Resource, ResourceOptions } from "./inputs.ts";
+import type { Marked, Search } from "./mark.ts";
+import type { Provider } from "./provider.ts";
+import type { Intent, Live, Outcome, Subject, Update } from "./subject.ts";
+import type { Awaitable, Json, KeyOf, Props } from "./values.ts";
 
 /** Changes some props in place. It must be safe to run again after an interruption. */
 export interface Handler<P, O, C> {
-  readonly keys: readonly Key<P>[];
+  readonly keys: readonly KeyOf<P>[];
   /** Handlers that run first, if they run at all. */
   readonly after?: readonly string[];
   /** Whether this change can be made in place. Without it, every change can. */
   accepts?(before: Partial<P>, after: P): "update" | "replace" | { readonly refuse: string };
   /** Outputs that this makes unknown. Unless `run` returns outputs, the object is read again. */
-  readonly affects?: readonly (Key<O> | "id")[];
+  readonly affects?: readonly (KeyOf<O> | "id")[];
   /** It runs inside the type's window. */
   readonly inWindow?: boolean;
   /** It restarts a machine, and so needs `--allow-reboot`. A function tells which changes do. */
@@ -140,16 +33,17 @@ export interface Handler<P, O, C> {
   run(ctx: StepContext<P, O, C>, update: Update<P, O>): Awaitable<Outcome<O> | void>;
 }
 
-/** A state that some handlers need, such as stopped or drained. It is opened once, and closed whatever happens. */
+/**
+ * A state that some handlers need, such as stopped or drained.
+ * It is opened once, and closed whatever happens, unless the object is deleted.
+ */
 export interface Window<P, O, C> {
   /** How it is shown where it opens in a step of its own. Default: "open". */
   readonly opening?: string;
   /** How the closing step is shown, such as "start". */
   readonly closing: string;
   readonly reboots?: boolean;
-  readonly affects?: readonly Key<O>[];
-  /** Nothing is left to close once the object is deleted. */
-  readonly endsWithObject?: boolean;
+  readonly affects?: readonly KeyOf<O>[];
   /**
    * Works out, without changing anything, what `close` must restore. It is stored, unencrypted, before `open` runs.
    * `restarting` is an id if the window opens for the restart of a machine that this object `serves`.
@@ -160,9 +54,7 @@ export interface Window<P, O, C> {
    * For a type with `staged` triggers. The window is opened in a step of its own, and `checkpoint`
    * runs last in it, so that the type can take their changes back if they do not work.
    */
-  readonly staging?: {
-    checkpoint(ctx: StepContext<P, O, C>, subject: Subject<P, O>): Awaitable<void>;
-  };
+  checkpoint?(ctx: StepContext<P, O, C>, subject: Subject<P, O>): Awaitable<void>;
   /** `subject.props` is what the object should be. */
   close(ctx: StepContext<P, O, C>, subject: Subject<P, O>, duty: Json): Awaitable<void>;
 }
@@ -174,9 +66,6 @@ export interface Trade<T> {
   /** The ids of all the objects of this type that let go, one after the other. */
   readonly partners: readonly string[];
 }
-
-/** The records that this plan deletes, or all the others. */
-export type Neighbours = "leaving" | "staying";
 
 /**
  * What an object really stands for, where props that differ may mean one thing. An object whose things all belong to
@@ -211,29 +100,10 @@ export interface Effects<P> {
 /** Fills a `derived` prop with read-only calls or local reads. */
 export interface Resolver<P, O, C, T> {
   /** The props that it reads. While one is unknown, so is the result. */
-  readonly from: readonly Key<P>[];
+  readonly from: readonly KeyOf<P>[];
   /** Keep the result until the object is made again or one of `from` changes. Otherwise every plan resolves. */
   readonly once?: boolean;
   run(ctx: Context<C>, props: P, context: ResolveContext<P, O>): Awaitable<T>;
-}
-
-export interface ResolveContext<P, O> {
-  readonly address: string;
-  /** The object that stands at the address now. */
-  readonly current?: Subject<P, O>;
-  /** For a part: the object of the resource that it belongs to, as it stands now. */
-  readonly whole?: Subject<Props, Props>;
-  /** What the operator asked of this run, such as "rollback". */
-  readonly request?: string;
-}
-
-export interface NormalizeContext<P, C> {
-  readonly client: C;
-  readonly location: Location;
-  /** The other props, of which some may be unknown. */
-  readonly props: P;
-  readonly applied?: Partial<P>;
-  isSecret(key: Key<P>): boolean;
 }
 
 /** The props of the declared resource that an id in some prop stands for. */
@@ -258,6 +128,23 @@ export type DeclarePart = <Args, R extends Resource>(
   options?: ResourceOptions,
 ) => R;
 
+/** The props as users write them. */
+export type Args<Schema extends z.ZodObject> = {
+  readonly [K in keyof z.input<Schema> as z.input<Schema>[K] extends Derived ? never : K]: Input<z.input<Schema>[K]>;
+};
+
+export interface Definition<Kind extends string, Schema extends z.ZodObject, Outputs extends z.ZodObject, Client>
+  extends Behaviour<z.output<Schema>, z.output<Outputs>, NoInfer<Client>, Args<Schema>> {
+  /** `provider.type`, the start of every address. */
+  readonly type: Kind;
+  /** One sentence for the reference. */
+  readonly description?: string;
+  readonly provider?: Provider<z.ZodObject, Client>;
+  readonly props: Schema;
+  /** What it offers besides `id`. */
+  readonly outputs?: Outputs;
+}
+
 export interface Behaviour<P, O, C, Args = Props> {
   /**
    * Reads many objects at once, and answers in the same order: undefined for one that is absent, an error for one that
@@ -276,7 +163,7 @@ export interface Behaviour<P, O, C, Args = Props> {
   /** For the plan to show: what `create` will choose for props that are left out, or undefined if that is unknown. */
   predict?(ctx: Context<C>, intent: Pick<Intent<P>, "props" | "isSecret">, mayAdopt: boolean): Awaitable<Partial<P>>;
   /** The props with a handler that `create` sets too. The rest must start out at their defaults. */
-  readonly sets?: readonly Key<P>[];
+  readonly sets?: readonly KeyOf<P>[];
   /** A changed prop that no handler owns replaces the object. */
   readonly handlers?: Readonly<Record<string, Handler<P, O, C>>>;
   /** Must succeed if the object is absent, and return only when its claims are free. */
@@ -290,11 +177,11 @@ export interface Behaviour<P, O, C, Args = Props> {
   claims?(props: P, self: Claimant): readonly (Claim | false | undefined)[];
   readonly footprint?: Footprint<P, O, C>;
   /** Order that no reference shows: a prop that `needs` something is set after whatever `provides` it. */
-  readonly needs?: { readonly [K in Key<P>]?: (props: P, lookup: Lookup) => readonly Claim[] };
+  readonly needs?: { readonly [K in KeyOf<P>]?: (props: P, lookup: Lookup) => readonly Claim[] };
   provides?(props: P, lookup: Lookup): readonly Claim[];
   /** Lets go of the given objects before this one is changed or deleted, so that they can be deleted or traded. */
   readonly release?: {
-    readonly [K in Key<P>]?: (
+    readonly [K in KeyOf<P>]?: (
       ctx: StepContext<P, O, C>,
       subject: Subject<P, O>,
       ids: string[],
@@ -308,11 +195,11 @@ export interface Behaviour<P, O, C, Args = Props> {
   readonly offers?: Readonly<
     Record<string, (ctx: Context<C>, subject: Subject<P, O>, input: Json) => Awaitable<Json | void>>
   >;
-  readonly resolve?: { readonly [K in Key<P>]?: Resolver<P, O, C, P[K]> };
+  readonly resolve?: { readonly [K in KeyOf<P>]?: Resolver<P, O, C, P[K]> };
   /** For a request, such as "rollback": the only props that it changes. It then changes no other resource. */
-  readonly confines?: Readonly<Record<string, readonly Key<P>[]>>;
+  readonly confines?: Readonly<Record<string, readonly KeyOf<P>[]>>;
   /** Completes a known prop from the connection. A value that it changes counts as set by the user. */
-  readonly normalize?: { readonly [K in Key<P>]?: (value: P[K], ctx: NormalizeContext<P, C>) => P[K] };
+  readonly normalize?: { readonly [K in KeyOf<P>]?: (value: P[K], ctx: NormalizeContext<P, C>) => P[K] };
   /** Purely, from valid props as the user wrote them: declares parts, and returns props that name them. */
   expand?(props: Args, part: DeclarePart): Props;
   /** Types that only `expand` uses, so that their records can be handled from state alone. */

@@ -1,10 +1,11 @@
 import { z } from "zod";
-import { NAME, NAME_RULE } from "./address.ts";
-import { typeOf } from "./define.ts";
 import { DavitError, failOn } from "../util/errors.ts";
-import { explain } from "./parse.ts";
-import { isProviderConfig, type ProviderConfig } from "./provider.ts";
 import { didYouMean } from "../util/suggest.ts";
+import { NAME, NAME_RULE } from "./address.ts";
+import type { ProviderConfig } from "./inputs.ts";
+import { explain } from "./parse.ts";
+import { isProviderConfig } from "./provider.ts";
+import { typeOf } from "./resource_type.ts";
 import type { Props } from "./values.ts";
 
 export type VarSchemas = Readonly<Record<string, z.ZodType>>;

@@ -1,10 +1,9 @@
 /** Finds the references in a resource's props, and what kind each one is. */
-import type { Problem } from "../util/errors.ts";
-import { messageOf } from "../util/errors.ts";
+import { messageOf, type Problem } from "../util/errors.ts";
+import { type Declaration, declarationOf } from "./declaration.ts";
 import { REVISION } from "./evaluate.ts";
 import { checkDepth } from "./limits.ts";
 import { type Expression, expressionOf, outputRef } from "./ref.ts";
-import { type Declaration, declarationOf } from "./resource.ts";
 import { linksAt, type LinkTraits } from "./traits.ts";
 import { formatPath, mapLeaves, mapValues, type Path, type Props } from "./values.ts";
 

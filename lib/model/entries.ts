@@ -74,12 +74,10 @@ const WINDOW: Entries<Window<Props, Props, unknown>> = {
   close: true,
   reboots: false,
   affects: false,
-  endsWithObject: false,
   opening: false,
-  staging: false,
+  checkpoint: false,
 };
 
-const STAGING: Entries<NonNullable<Window<Props, Props, unknown>["staging"]>> = { checkpoint: true };
 const RESOLVER: Entries<Resolver<Props, Props, unknown, unknown>> = { from: true, run: true, once: false };
 const FOOTPRINT: Entries<Footprint<Props, Props, unknown>> = { isNear: true, of: true };
 const PROTECTION: Entries<Protection<Props, Props, unknown>> = { off: true, reason: true };
@@ -109,7 +107,6 @@ export function faultOfTables(behaviour: Behaviour<Props, Props, unknown>): stri
     ...each("handlers", behaviour.handlers, HANDLER),
     ...each("resolve", behaviour.resolve, RESOLVER),
     ["window", behaviour.window, WINDOW],
-    ["window.staging", behaviour.window?.staging, STAGING],
     ["footprint", behaviour.footprint, FOOTPRINT],
     ["protection", behaviour.protection, PROTECTION],
     ["effects", behaviour.effects, EFFECTS],

@@ -1,9 +1,9 @@
 /** Turns a tree that holds references into values. */
 import { DavitError, isDavitError, messageOf } from "../util/errors.ts";
+import { declarationOf } from "./declaration.ts";
 import { checkDepth } from "./limits.ts";
-import { type Expression, expressionOf } from "./ref.ts";
 import { linesOf } from "./redactor.ts";
-import { declarationOf } from "./resource.ts";
+import { type Expression, expressionOf } from "./ref.ts";
 import { canonical, hasUnknown, Imagined, isUnknown, mapLeaves, someLeaf, Unknown } from "./values.ts";
 
 /** The pseudo-output that changes whenever its object was changed. It is what `triggers` compares. */

@@ -1,16 +1,17 @@
 /** Collects the graph of resources that a module's exports reach. It calls no API. */
 import { findCycle, formatCycle, layers } from "../util/dag.ts";
-import type { Claim } from "./claims.ts";
-import { typeOf } from "./define.ts";
-import type { Lookup } from "./definition.ts";
 import { failOn, type Problem } from "../util/errors.ts";
+import type { Claim } from "./claims.ts";
+import { type Declaration, declarationOf, placeOf } from "./declaration.ts";
+import type { Lookup } from "./definition.ts";
+import { visitOutputs } from "./edges.ts";
 import { unknownOutput } from "./evaluate.ts";
+import type { ProviderConfig } from "./inputs.ts";
 import { DEEPEST, TOO_DEEP } from "./limits.ts";
 import { buildNode, type Node, wholeDeclarationOf } from "./node.ts";
-import { isProviderConfig, type ProviderConfig } from "./provider.ts";
+import { isProviderConfig } from "./provider.ts";
 import { expressionOf } from "./ref.ts";
-import { visitOutputs } from "./edges.ts";
-import { type Declaration, declarationOf, placeOf } from "./resource.ts";
+import { typeOf } from "./resource_type.ts";
 import { hasUnknown, isPlainObject, isUnknown, mapValues, type Props } from "./values.ts";
 
 export interface Graph {

@@ -1,5 +1,5 @@
 import type { DeclarePart } from "./definition.ts";
-import type { Resource } from "./resource.ts";
+import type { Resource } from "./inputs.ts";
 
 const BRAND = Symbol.for("davit.inlinePart");
 

@@ -1,17 +1,19 @@
 /** Checks one declaration and expands it into its parts. */
 import { z } from "zod";
-import { NAME, NAME_RULE } from "./address.ts";
-import { type ResourceType, typeOf } from "./define.ts";
-import type { DeclarePart } from "./definition.ts";
 import { messageOf, type Problem } from "../util/errors.ts";
+import { didYouMean } from "../util/suggest.ts";
+import { NAME, NAME_RULE } from "./address.ts";
+import { type Declaration, placeOf } from "./declaration.ts";
+import type { DeclarePart } from "./definition.ts";
+import { type Edge, findReferences } from "./edges.ts";
 import { type Outputs, textsOf, unknownOutput } from "./evaluate.ts";
+import type { Resource, ResourceOptions } from "./inputs.ts";
 import { explain, parseProps } from "./parse.ts";
 import { isProviderConfig } from "./provider.ts";
 import { secret } from "./ref.ts";
-import { type Edge, findReferences } from "./edges.ts";
-import { type Declaration, placeOf, type Resource, resourceFor, type ResourceOptions } from "./resource.ts";
+import { resourceFor } from "./resource.ts";
+import { type ResourceType, typeOf } from "./resource_type.ts";
 import { sensitiveParts } from "./sensitive.ts";
-import { didYouMean } from "../util/suggest.ts";
 import { keysAt } from "./traits.ts";
 import { isPlainObject, mapLeaves, type Props } from "./values.ts";
 

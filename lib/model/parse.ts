@@ -1,11 +1,11 @@
 /** Validates props of which some parts may be unknown, and brings them into normal form. */
 import type { z } from "zod";
-import type { ResourceType } from "./define.ts";
 import { messageOf, type Problem } from "../util/errors.ts";
+import { didYouMean } from "../util/suggest.ts";
 import { evaluate, masksOf, type Outputs } from "./evaluate.ts";
 import { isInlinePart } from "./inline_part.ts";
+import type { ResourceType } from "./resource_type.ts";
 import { holdsSensitive, sensitiveParts } from "./sensitive.ts";
-import { didYouMean } from "../util/suggest.ts";
 import { keysAt, linksAt } from "./traits.ts";
 import {
   canonical,

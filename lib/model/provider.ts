@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Call } from "../calls/call.ts";
 import type { Clock } from "../calls/clock.ts";
-import type { Input } from "./resource.ts";
+import type { Input, ProviderConfig } from "./inputs.ts";
 
 /** Where objects live, such as an account and a region. State keeps it, so it must hold nothing secret. */
 export type Location = Readonly<Record<string, string>>;
@@ -9,7 +9,7 @@ export type Location = Readonly<Record<string, string>>;
 export type Env = (name: string) => string | undefined;
 
 /** What the engine lends to a provider. */
-export interface Host {
+export interface ProviderContext {
   /** Reads an environment variable. */
   readonly env: Env;
   /** The folder at which relative local paths start. */
@@ -37,19 +37,17 @@ export interface ProviderDefinition<Schema extends z.ZodObject, Client> {
    * Finds out where this configuration leads. With `recorded`, it is asked for objects that live there, and should go
    * there if its credentials can, whatever its default region. The engine compares the locations.
    */
-  connect(config: z.output<Schema>, host: Host, recorded?: Location): Connection<Client> | Promise<Connection<Client>>;
+  connect(
+    config: z.output<Schema>,
+    ctx: ProviderContext,
+    recorded?: Location,
+  ): Connection<Client> | Promise<Connection<Client>>;
 }
 
 export interface Provider<Schema extends z.ZodObject = z.ZodObject, Client = unknown> {
   readonly definition: ProviderDefinition<Schema, Client>;
   /** Makes a value for the `provider` option. */
   readonly config: (settings?: Input<z.input<Schema>>) => ProviderConfig;
-}
-
-/** Settings for a provider, such as `aws.config({ region })`. */
-export interface ProviderConfig {
-  readonly provider: string;
-  readonly settings: unknown;
 }
 
 const BRAND = Symbol.for("davit.config");
@@ -74,7 +72,7 @@ export const standalone: ProviderDefinition<z.ZodObject, undefined> = {
 };
 
 /** Whether a location is the other or lies in it, as a region lies in its account. */
-export function isWithin(inner: Location, outer: Location): boolean {
+export function liesIn(inner: Location, outer: Location): boolean {
   return Object.entries(outer).every(([part, value]) => inner[part] === value);
 }
 

@@ -1,17 +1,8 @@
-import { readVariable } from "./credentials.ts";
 import { DavitError } from "../util/errors.ts";
+import { readVariable } from "./credentials.ts";
+import type { Declaration } from "./declaration.ts";
+import type { REF, Ref } from "./inputs.ts";
 import { MASK } from "./redactor.ts";
-import type { Declaration } from "./resource.ts";
-
-declare const REF: unique symbol;
-
-/** A value that is known once a resource exists, or that is secret. Any prop takes one, at any depth. */
-export interface Ref<T> {
-  /** Without it, an array would pass for a reference. */
-  readonly [REF]: true;
-  /** Derives a value. The function must be pure: it may run several times. */
-  map<U>(fn: (value: T) => U): Ref<U>;
-}
 
 /** `T` with each `Ref` inside it replaced by its value. */
 export type Resolved<T> = T extends Ref<infer U> ? U

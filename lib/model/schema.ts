@@ -1,10 +1,10 @@
 /** The vocabulary for the schemas of props and outputs. */
 import { z } from "zod";
-import { faultOfEntries, LINK } from "./entries.ts";
 import { DavitError } from "../util/errors.ts";
+import { faultOfEntries, LINK } from "./entries.ts";
 import { isRevision } from "./evaluate.ts";
-import type { Id, Resource } from "./resource.ts";
-import { type LinkOptions, type LinkTraits, withTraits } from "./traits.ts";
+import type { Derived, Id, Resource } from "./inputs.ts";
+import { type LinkOptions, type LinkTraits, traitsOf, withTraits } from "./traits.ts";
 import { isUnknown, sorted } from "./values.ts";
 
 /** Takes a resource, a reference or a plain id. A type's functions receive the id. */
@@ -21,7 +21,7 @@ function linker(kind: LinkTraits["kind"]): Linker {
     const fits = (id: unknown): boolean =>
       isUnknown(id) || typeof id === "string" && id !== "" && (options.pattern?.test(id) ?? true);
     const schema = z.custom<string>(fits, `Takes a resource${types.length ? ` (${types.join(", ")})` : ""} or its id`);
-    return withTraits(schema, { link: { ...options, kind, types }, ...kind === "access" && { access: true } });
+    return withTraits(schema, { link: { ...options, kind, types } });
   };
 }
 
@@ -30,9 +30,6 @@ export const parent: Linker = linker("parent");
 
 /** An object that this one uses. When that is replaced, the prop's handler repoints it; with none this is replaced. */
 export const use: Linker = linker("use");
-
-/** An object through which this one is reached, such as a bastion. Changing it replaces nothing. */
-export const through: Linker = linker("access");
 
 /**
  * A list of resources and values. It changes when a value does, and whenever one of the resources was changed.
@@ -45,9 +42,13 @@ export function triggers(options: Pick<LinkOptions, "staged"> = {}): z.ZodType<u
   ]);
 }
 
-/** A prop that says how to reach the object. Reads use its newest value, and changing it runs nothing. */
+/**
+ * A prop that says how to reach the object, such as a key or a link to a bastion. Reads use its newest value, and
+ * changing it runs nothing. An output that `read` works out from such props is read again when they change.
+ */
 export function access<S extends z.ZodType>(schema: S): S {
-  return withTraits(schema, { access: true });
+  const { link } = traitsOf(schema);
+  return withTraits(schema, { access: true, ...link && { link: { ...link, kind: "access" } } });
 }
 
 /** A prop that steers Davit and not the object, such as a time-out. Changing it runs nothing. */
@@ -75,11 +76,6 @@ export function set<S extends z.ZodType>(item: S): z.ZodArray<S> {
   return withTraits(z.array(item).overwrite(sorted), { unordered: true });
 }
 
-/** Stands for the input of a prop that users cannot set. */
-export interface Derived {
-  readonly derived: never;
-}
-
 /** A prop that `resolve` or `expand` fills in. It is diffed and handled like any other. */
 export function derived<S extends z.ZodType>(schema: S): z.ZodType<z.output<S>, Derived> {
   return withTraits(schema.optional(), { derived: true }) as z.ZodType as z.ZodType<z.output<S>, Derived>;
@@ -103,9 +99,4 @@ export function captured<S extends z.ZodType>(schema: S): S {
 /** An output that equals the prop of its name where that is set, and so is known before apply. */
 export function echo<S extends z.ZodType>(schema: S): S {
   return withTraits(schema, { echo: true });
-}
-
-/** An output that `read` works out from the access props. It is read again when they change, and secret if one is. */
-export function mirror<S extends z.ZodType>(schema: S): S {
-  return withTraits(schema, { mirrors: true });
 }

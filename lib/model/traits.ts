@@ -49,7 +49,6 @@ export interface Traits {
   readonly sensitive?: true;
   readonly captured?: true;
   readonly echo?: true;
-  readonly mirrors?: true;
 }
 
 /** The parts of zod's schema definitions that the walks below follow. */

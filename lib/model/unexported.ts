@@ -1,7 +1,7 @@
 /** Finds the resources that a deployment declares and that no export reaches. */
-import type { Graph } from "./graph.ts";
+import { companionsOf, type Declaration } from "./declaration.ts";
 import { findReferences } from "./edges.ts";
-import { companionsOf, type Declaration } from "./resource.ts";
+import type { Graph } from "./graph.ts";
 import { isPlainObject } from "./values.ts";
 
 /**

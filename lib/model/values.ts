@@ -128,3 +128,6 @@ export function difference<T>(before: readonly T[] = [], after: readonly T[] = [
 export function formatPath(path: Path): string {
   return path.map((key, i) => typeof key === "number" ? `[${key}]` : (i > 0 ? "." : "") + String(key)).join("");
 }
+
+export type Awaitable<T> = T | Promise<T>;
+export type KeyOf<T> = keyof T & string;

@@ -1,8 +1,8 @@
 /** Whatever would certainly stop an apply half way stops its plan instead. */
 import { failOn, type Problem } from "../util/errors.ts";
 import { ClaimBook, describeClash } from "../model/claims.ts";
+import { placeOf } from "../model/declaration.ts";
 import { formatLocation } from "../model/provider.ts";
-import { placeOf } from "../model/resource.ts";
 import { isBlocking } from "../state/record.ts";
 import { heldClaims, identityOf, type ResourceInstance } from "../runtime/instance.ts";
 import { type ChangeSet, keeperOf } from "./change_set.ts";

@@ -1,9 +1,9 @@
 /** Compares what resources claim: with each other, and with what existing objects hold. */
 import type { Problem } from "../util/errors.ts";
 import { type Claim, ClaimBook, describeClash } from "../model/claims.ts";
+import { placeOf } from "../model/declaration.ts";
 import type { Lookup } from "../model/definition.ts";
 import { unknownOutput } from "../model/evaluate.ts";
-import { placeOf } from "../model/resource.ts";
 import { isUnknown } from "../model/values.ts";
 import { claimsOf, heldClaims, type ResourceInstance } from "../runtime/instance.ts";
 import type { Inventory } from "../runtime/inventory.ts";

@@ -1,10 +1,10 @@
 /** Decides, resource by resource, what has to happen. */
 import { attemptAll, DavitError, failOn } from "../util/errors.ts";
 import { matcher } from "../model/address.ts";
+import { placeOf } from "../model/declaration.ts";
 import { type Evaluated, type Outputs, unknownOutput } from "../model/evaluate.ts";
 import type { Node } from "../model/node.ts";
 import { formatLocation } from "../model/provider.ts";
-import { placeOf } from "../model/resource.ts";
 import { equal } from "../model/values.ts";
 import type { ResourceInstance } from "../runtime/instance.ts";
 import { markDefect } from "../runtime/ownership.ts";

@@ -1,11 +1,11 @@
 /** What is to happen to one declared resource, and what that lets others know about its outputs. */
-import type { NamedHandler } from "../model/define.ts";
 import { type Evaluated, REVISION, unknownOutput } from "../model/evaluate.ts";
 import type { Node } from "../model/node.ts";
+import type { NamedHandler } from "../model/resource_type.ts";
 import { hasUnknown, type Props } from "../model/values.ts";
 import { outputOf, type ResourceInstance, secretOutputs, TOKEN } from "../runtime/instance.ts";
-import type { Session } from "../runtime/sessions.ts";
 import type { Desired } from "../runtime/recording.ts";
+import type { Session } from "../runtime/sessions.ts";
 import type { Difference } from "./diff.ts";
 
 export interface Decision {
@@ -59,7 +59,7 @@ export function changingOutputs(
     ...handlers.flatMap(({ affects = [] }) => [...affects, REVISION]),
     ...current && !current.stored ? [REVISION] : [],
     ...windowed ? type.behaviour.window?.affects ?? [] : [],
-    ...[...type.outputs].filter(([, { mirrors }]) => unfinished || (mirrors && accessUnknown)).map(([key]) => key),
+    ...[...type.outputs].filter(([, { access }]) => unfinished || (access && accessUnknown)).map(([key]) => key),
   ]);
 }
 

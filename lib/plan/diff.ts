@@ -1,7 +1,7 @@
 /** The three-way diff of one object: declared, last applied, live. Plan and apply both use it. */
-import type { NamedHandler } from "../model/define.ts";
 import type { Outputs } from "../model/evaluate.ts";
 import { ignores, type Node } from "../model/node.ts";
+import type { NamedHandler } from "../model/resource_type.ts";
 import { equal, hasUnknown, isUnknown, type Props } from "../model/values.ts";
 import { observed, type ResourceInstance, TOKEN } from "../runtime/instance.ts";
 import type { Desired } from "../runtime/recording.ts";
@@ -74,7 +74,7 @@ export function hasDrifted({ record, live }: ResourceInstance, key: string): boo
     !equal(live.props[key], record.props[key]);
 }
 
-/** Whether the prop names another incarnation than it did. Where ids are names, the two may have the same id. */
+/** Whether the prop names another instance than it did. Where ids are names, the two may have the same id. */
 function isRetargeted({ edges }: Node, { record }: ResourceInstance, key: string, outputs: Outputs): boolean {
   const isOwn = ({ prop, kind }: { prop: string; kind: string }): boolean =>
     prop === key && (kind === "parent" || kind === "use");

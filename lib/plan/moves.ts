@@ -1,7 +1,7 @@
 /** `movedFrom`: gives records their new addresses before anything is read. */
 import { failOn, type Problem } from "../util/errors.ts";
+import { placeOf } from "../model/declaration.ts";
 import type { Graph } from "../model/graph.ts";
-import { placeOf } from "../model/resource.ts";
 import type { StoredRecord } from "../state/record.ts";
 
 /** The new address for each old one. */

@@ -47,7 +47,7 @@ export interface Change {
 }
 
 /**
- * Where a value is not known until apply, `{ "$unknown": "aws.vpc.main.id" }` stands for it and names its source. A key
+ * Where a value is not known until apply, `{ "$unknown": "ADDRESS.id" }` stands for it and names its source. A key
  * of the user's that looks like this gets one more `$`.
  */
 export interface ValueChange {

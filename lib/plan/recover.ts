@@ -1,19 +1,19 @@
 /** Rebuilds lost records from the marks in the cloud and from the code. It only reads. */
-import type { ResourceType } from "../model/define.ts";
 import { attemptAll } from "../util/errors.ts";
+import { placeOf } from "../model/declaration.ts";
 import type { Node } from "../model/node.ts";
-import { placeOf } from "../model/resource.ts";
+import type { ResourceType } from "../model/resource_type.ts";
 import { hasUnknown, someLeaf } from "../model/values.ts";
+import { isIdentified, readCandidate } from "../runtime/adoption.ts";
+import { desiredProps } from "../runtime/desired.ts";
 import { identityOf, type ResourceInstance } from "../runtime/instance.ts";
 import { isRetained, otherOwner, placeKey, type Unrecorded } from "../runtime/ownership.ts";
 import type { Desired } from "../runtime/recording.ts";
-import type { Session } from "../runtime/sessions.ts";
+import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
 import type { Read } from "../runtime/runtime.ts";
-import { isIdentified, readCandidate } from "../runtime/adoption.ts";
-import { desiredProps } from "../runtime/desired.ts";
+import type { Session } from "../runtime/sessions.ts";
 import { diff, type Difference } from "./diff.ts";
 import { declaredAddresses, declaredPlaces, searchEverywhere } from "./ownership.ts";
-import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
 import { complete, relink } from "./relink.ts";
 
 /** What `state recover` found. */

@@ -4,9 +4,9 @@
  */
 import { failOn, type Problem } from "../util/errors.ts";
 import { matcher, wholeOf } from "../model/address.ts";
-import type { ResourceType } from "../model/define.ts";
 import type { Edge } from "../model/edges.ts";
 import type { Graph } from "../model/graph.ts";
+import type { ResourceType } from "../model/resource_type.ts";
 import { hasObject } from "../state/record.ts";
 import type { Inventory } from "../runtime/inventory.ts";
 import type { PlanInput } from "../runtime/refresh.ts";

@@ -8,6 +8,6 @@ export interface Selection {
   readonly exclude?: readonly string[];
   /** Addresses to replace although nothing forces it. */
   readonly replace?: readonly string[];
-  /** Globs for each thing that the operator asks of resource types, such as `{ rollback: ["ssh.release.app"] }`. */
+  /** Globs for each thing that the operator asks of resource types, by its name, such as "rollback". */
   readonly requests?: Readonly<Record<string, readonly string[]>>;
 }

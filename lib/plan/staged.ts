@@ -1,6 +1,6 @@
 /** Finds the triggers that are to change inside the window of the object that they trigger. */
-import type { ResourceType } from "../model/define.ts";
 import type { Node } from "../model/node.ts";
+import type { ResourceType } from "../model/resource_type.ts";
 import { linksAt } from "../model/traits.ts";
 import type { ResourceInstance } from "../runtime/instance.ts";
 import type { ChangeSet } from "./change_set.ts";
@@ -11,7 +11,7 @@ const NONE: Staged = { changed: [], deleted: [] };
 
 /** The staged triggers of an object that this plan changes or deletes. They have the same parent as the object. */
 export function findStaged({ node, current }: Decision, { decisions, removed, inventory }: ChangeSet): Staged {
-  if (!node.type.behaviour.window?.staging) return NONE;
+  if (!node.type.behaviour.window?.checkpoint) return NONE;
   const isStaged = (prop: string, type: string): boolean => stagedTypes(node.type, prop).includes(type);
   const changed = node.edges.flatMap(({ prop, target }) => {
     const decision = isStaged(prop, target.type.name) ? decisions.get(target.address) : undefined;
@@ -30,7 +30,7 @@ export function findStaged({ node, current }: Decision, { decisions, removed, in
 }
 
 export function stagedTypes({ schema, behaviour }: ResourceType, prop: string): string[] {
-  return behaviour.window?.staging ? linksAt(schema, [prop, 0]).flatMap(({ staged = [] }) => staged) : [];
+  return behaviour.window?.checkpoint ? linksAt(schema, [prop, 0]).flatMap(({ staged = [] }) => staged) : [];
 }
 
 function parentAddress({ edges }: Node): string | undefined {

@@ -1,4 +1,4 @@
-import type { NamedHandler, ResourceType } from "../model/define.ts";
+import type { NamedHandler, ResourceType } from "../model/resource_type.ts";
 import type { ResourceInstance } from "../runtime/instance.ts";
 import type { Decision } from "./decision.ts";
 

@@ -1,12 +1,12 @@
 /** Works out what a resource should be: its props evaluated, validated, completed and resolved. */
 import { DavitError, failOn, isInterruption, messageOf } from "../util/errors.ts";
 import { wholeOf } from "../model/address.ts";
-import type { ResourceType } from "../model/define.ts";
-import type { NormalizeContext, ResolveContext } from "../model/definition.ts";
+import type { NormalizeContext, ResolveContext } from "../model/context.ts";
+import { placeOf } from "../model/declaration.ts";
 import { masksOf, type Outputs } from "../model/evaluate.ts";
 import { ignores, type Node } from "../model/node.ts";
 import { CANNOT_BE_SECRET, isPublic, parseProps } from "../model/parse.ts";
-import { placeOf } from "../model/resource.ts";
+import type { ResourceType } from "../model/resource_type.ts";
 import { holdsSensitive, sensitiveParts } from "../model/sensitive.ts";
 import { canonical, equal, hasUnknown, isUnknown, type Props, Unknown } from "../model/values.ts";
 import { type ResourceInstance, subjectOf } from "./instance.ts";

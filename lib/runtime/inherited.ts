@@ -1,5 +1,5 @@
 /** Entries of co-owned maps, such as tags, that an object had before it was adopted. Reads hide them, so no diff does. */
-import type { ResourceType } from "../model/define.ts";
+import type { ResourceType } from "../model/resource_type.ts";
 import { isPlainObject, pick, type Props } from "../model/values.ts";
 import type { StateRecord } from "../state/record.ts";
 import type { AnyLive } from "./instance.ts";

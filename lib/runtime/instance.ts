@@ -1,12 +1,13 @@
 /** One object as a run knows it: its record, and what was read. */
 import { wholeOf } from "../model/address.ts";
 import type { Claim } from "../model/claims.ts";
-import type { ResourceType } from "../model/define.ts";
-import type { Claimant, Live, Lookup, Subject } from "../model/definition.ts";
+import type { Claimant, Lookup } from "../model/definition.ts";
 import { type Evaluated, REVISION } from "../model/evaluate.ts";
 import { despiteUnknowns, type Graph } from "../model/graph.ts";
 import type { Location } from "../model/provider.ts";
+import type { ResourceType } from "../model/resource_type.ts";
 import { holdsSensitive } from "../model/sensitive.ts";
+import type { Live, Subject } from "../model/subject.ts";
 import { canonical, type Json, type Props, someLeaf } from "../model/values.ts";
 import type { Link, StateRecord } from "../state/record.ts";
 import type { Session } from "./sessions.ts";
@@ -18,7 +19,7 @@ export interface ResourceInstance {
   /** As the database had it when the run began. */
   readonly stored?: StateRecord;
   record: StateRecord;
-  /** Absent if the object is outside the run's scope. */
+  /** Absent if the object is outside the run's targets. */
   session?: Session;
   /** Absent if it has not been read. */
   live?: AnyLive;
@@ -82,9 +83,10 @@ export function withOutcome(record: StateRecord, { id, outputs }: { id?: string;
 /** The outputs that are secret when these props are. */
 export function secretOutputs(type: ResourceType, secretProps: Iterable<string>): string[] {
   const keys = [...secretProps];
-  const anyWhere = (access: boolean): boolean => keys.some((key) => Boolean(type.props.get(key)?.access) === access);
-  return [...type.outputs].filter(([key, { schema, captured, mirrors, echo }]) =>
-    holdsSensitive(schema) || (captured && anyWhere(false)) || (mirrors && anyWhere(true)) ||
+  const hasSecret = (isAccess: boolean): boolean =>
+    keys.some((key) => Boolean(type.props.get(key)?.access) === isAccess);
+  return [...type.outputs].filter(([key, { schema, captured, access, echo }]) =>
+    holdsSensitive(schema) || (captured && hasSecret(false)) || (access && hasSecret(true)) ||
     (echo && keys.includes(key))
   ).map(([key]) => key);
 }

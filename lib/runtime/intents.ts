@@ -1,6 +1,6 @@
 /** Finds out what became of a create whose answer never arrived. It only reads. */
 import { nextPoll } from "../calls/poll.ts";
-import type { ResourceType } from "../model/define.ts";
+import type { ResourceType } from "../model/resource_type.ts";
 import { mapValues, type Props } from "../model/values.ts";
 import { hasObject, type StateRecord } from "../state/record.ts";
 import { type ResourceInstance, subjectOf, withOutcome } from "./instance.ts";

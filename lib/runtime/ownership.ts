@@ -1,12 +1,12 @@
 /** Compares what state believes with the marks that objects bear. The object has the last word. */
-import type { ResourceType } from "../model/define.ts";
 import { attemptAll, isInterruption } from "../util/errors.ts";
 import { type Mark, type Marked, spells } from "../model/mark.ts";
+import type { ResourceType } from "../model/resource_type.ts";
 import { canonical } from "../model/values.ts";
 import { hasObject } from "../state/record.ts";
 import type { ResourceInstance } from "./instance.ts";
-import type { Session } from "./sessions.ts";
 import type { ReadCache, Runtime } from "./runtime.ts";
+import type { Session } from "./sessions.ts";
 
 /** The token in the mark of an object that `retain` has let go of. */
 export const RETAINED = "00000000-0000-0000-0000-000000000000";

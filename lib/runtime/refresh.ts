@@ -1,10 +1,10 @@
 /** Reads the objects that a run is about, and settles interrupted creates in memory. It changes nothing anywhere. */
 import { layers } from "../util/dag.ts";
 import { attemptAll } from "../util/errors.ts";
-import type { ResourceType } from "../model/define.ts";
 import type { Graph } from "../model/graph.ts";
 import { ignores, type Node } from "../model/node.ts";
 import { parseProps } from "../model/parse.ts";
+import type { ResourceType } from "../model/resource_type.ts";
 import { hasUnknown, pick, type Props } from "../model/values.ts";
 import { hasObject, isTombstone, type StateRecord } from "../state/record.ts";
 import { identityOf, optionOf, type ResourceInstance, withOutcome, withSecrets } from "./instance.ts";

@@ -1,19 +1,14 @@
 /** Connections to providers: one for each configuration, kept from a plan to its apply. */
 import type { z } from "zod";
-import { Channel } from "../calls/call.ts";
-import type { ResourceType } from "../model/define.ts";
 import { DavitError, failOn, isInterruption } from "../util/errors.ts";
+import { Channel } from "../calls/call.ts";
 import { evaluate, textsOf } from "../model/evaluate.ts";
+import type { ProviderConfig } from "../model/inputs.ts";
 import { nothingKnown } from "../model/node.ts";
 import { explain } from "../model/parse.ts";
-import {
-  formatLocation,
-  type Host,
-  type Location,
-  type ProviderConfig,
-  type ProviderDefinition,
-} from "../model/provider.ts";
+import { formatLocation, type Location, type ProviderContext, type ProviderDefinition } from "../model/provider.ts";
 import type { Redactor } from "../model/redactor.ts";
+import type { ResourceType } from "../model/resource_type.ts";
 import { sensitiveParts } from "../model/sensitive.ts";
 import { canonical, equal, hasUnknown, type Props } from "../model/values.ts";
 import type { StateRecord } from "../state/record.ts";
@@ -37,7 +32,7 @@ export interface Session {
 }
 
 /** What all the runs of one site have in common. */
-export interface Environment extends Pick<Host, "env" | "root" | "clock" | "prompt"> {
+export interface Environment extends Pick<ProviderContext, "env" | "root" | "clock" | "prompt"> {
   readonly owner: string;
   /** What `owner` was before the deployment was given a name. */
   readonly unnamedOwner?: string;
@@ -155,16 +150,16 @@ export class Sessions implements AsyncDisposable {
     const sessions = this.#sessions.getOrInsertComputed(provider, () => new Map());
     return sessions.getOrInsertComputed(canonical([settings.value, settings.secret, hint]), async () => {
       const { env, root, clock, prompt } = this.environment;
-      const greeting = new Channel(clock);
-      const host: Host = {
+      const channel = new Channel(clock);
+      const ctx: ProviderContext = {
         env,
         root,
         clock,
         prompt,
         signal,
-        call: (spec, send) => greeting.call({ signal }, spec, send),
+        call: (spec, send) => channel.call({ signal }, spec, send),
       };
-      const connection = await provider.connect(parseSettings(provider, settings), host, hint);
+      const connection = await provider.connect(parseSettings(provider, settings), ctx, hint);
       this.#closing.defer(async () => await connection.close?.());
       const { location, client } = connection;
       refuseSecretLocation(provider, settings, location);

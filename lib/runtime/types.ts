@@ -1,8 +1,8 @@
 /** Finds the type of a record, also when the code no longer declares anything of it. */
 import { closure } from "../util/dag.ts";
-import { type ResourceType, typeOf } from "../model/define.ts";
 import { failOn } from "../util/errors.ts";
 import type { Graph } from "../model/graph.ts";
+import { type ResourceType, typeOf } from "../model/resource_type.ts";
 import type { StoredRecord } from "../state/record.ts";
 
 /** The modules of the built-in providers, by name. One is loaded only when state holds a type that the code lacks. */
@@ -30,7 +30,7 @@ export async function typesOf(
   builtins: Builtins,
 ): Promise<ReadonlyMap<string, ResourceType>> {
   const types = new Map<string, ResourceType>();
-  const add = (type: ResourceType): unknown => types.has(type.name) || types.set(type.name, type);
+  const add = (type: ResourceType): ResourceType => types.getOrInsert(type.name, type);
   for (const { type } of graph.nodes.values()) add(type);
   typesAmong([...extra, ...[...types.values()].flatMap(({ behaviour }) => behaviour.parts ?? [])]).forEach(add);
 

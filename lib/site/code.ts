@@ -1,9 +1,9 @@
 /** A deployment's code, with its variables, and the graph that they give. */
-import { type Deployment, readModule, stageOptions } from "../model/deployment.ts";
 import { DavitError, isDavitError, messageOf } from "../util/errors.ts";
 import { siteOf } from "../util/frames.ts";
+import { type Declaration, takeLooseDeclarations, watchDeclarations } from "../model/declaration.ts";
+import { type Deployment, readModule, stageOptions } from "../model/deployment.ts";
 import { collect, type Graph } from "../model/graph.ts";
-import { type Declaration, takeLooseDeclarations, watchDeclarations } from "../model/resource.ts";
 import { findStrays } from "../model/unexported.ts";
 import { equal, isPlainObject, type Props } from "../model/values.ts";
 import { parseVars } from "../model/vars.ts";

@@ -2,8 +2,8 @@
 import { setMaxListeners } from "node:events";
 import { failOn, isDavitError } from "../util/errors.ts";
 import { some } from "../util/suggest.ts";
+import { placeOf } from "../model/declaration.ts";
 import { emptyGraph, type Graph } from "../model/graph.ts";
-import { placeOf } from "../model/resource.ts";
 import { openOutputs, openRecords, type OutputValues } from "../state/sealing.ts";
 import type { Snapshot, Store } from "../state/store.ts";
 import type { PlanInput } from "../runtime/refresh.ts";

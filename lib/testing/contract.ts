@@ -1,7 +1,8 @@
 /** How a resource type is enrolled in the suite that every type passes. */
-import { type Constructor, type ResourceType, typeOf } from "../model/define.ts";
-import type { ResourceDetails } from "../site/reading.ts";
+import type { Constructor } from "../model/define.ts";
+import { type ResourceType, typeOf } from "../model/resource_type.ts";
 import type { OpenOptions } from "../site/options.ts";
+import type { ResourceDetails } from "../site/reading.ts";
 
 /** A private, empty place for objects: an emulator, a fake, a temporary folder. */
 export interface Ground extends AsyncDisposable {

@@ -1,6 +1,6 @@
 /** The checks of a contract that go prop by prop, on the resource under test and on each of its parts. */
-import { type ResourceType, typeOf } from "../model/define.ts";
 import { DavitError } from "../util/errors.ts";
+import { type ResourceType, typeOf } from "../model/resource_type.ts";
 import { equal, sorted } from "../model/values.ts";
 import type { Drift } from "../plan/drift.ts";
 import { agrees, type Observation } from "./compare.ts";

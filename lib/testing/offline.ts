@@ -1,8 +1,8 @@
 /** Turns a graph into one that can be planned without a connection: its types keep their rules and make no call. */
-import type { ResourceType } from "../model/define.ts";
-import type { NormalizeContext } from "../model/definition.ts";
+import type { NormalizeContext } from "../model/context.ts";
 import type { Graph } from "../model/graph.ts";
 import { ignores, type Node } from "../model/node.ts";
+import type { ResourceType } from "../model/resource_type.ts";
 import { canonical, mapValues, type Props, Unknown } from "../model/values.ts";
 
 type Normalize = (value: unknown, ctx: NormalizeContext<Props, unknown>) => unknown;

@@ -1,7 +1,7 @@
 /** The suite that every resource type passes. */
-import { type ResourceType, typeOf } from "../model/define.ts";
 import { DavitError, messageOf } from "../util/errors.ts";
-import { watchDeclarations } from "../model/resource.ts";
+import { watchDeclarations } from "../model/declaration.ts";
+import { type ResourceType, typeOf } from "../model/resource_type.ts";
 import type { Props } from "../model/values.ts";
 import { type Contract, withParts } from "./contract.ts";
 import { expect, Lifecycle } from "./lifecycle.ts";

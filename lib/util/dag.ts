@@ -10,7 +10,10 @@ export function layers<T>(nodes: Iterable<T>, dependencies: Neighbours<T>): { la
   const entries = new Map(Array.from(nodes, (node) => [node, { node, waiting: 0, dependents: [] as T[] }]));
   for (const entry of entries.values()) {
     for (const dependency of dependencies(entry.node)) {
-      if (entries.get(dependency)?.dependents.push(entry.node)) entry.waiting++;
+      const earlier = entries.get(dependency);
+      if (!earlier) continue;
+      earlier.dependents.push(entry.node);
+      entry.waiting++;
     }
   }
   const result: T[][] = [];

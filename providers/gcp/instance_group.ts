@@ -51,7 +51,6 @@ export const instanceGroup = defineObject({
   window: {
     opening: "drain",
     closing: "restore",
-    endsWithObject: true,
     duty: async (ctx, { id }, instance) => await isServing(ctx, id, instance!) && instance!,
     async open(ctx, { id }, instance): Promise<void> {
       if (typeof instance === "string") await takeOut(ctx, [id], instance, nameOf(instance));

@@ -13,8 +13,8 @@ import {
   isInlinePart,
   setting,
   slot,
-  through,
   triggers,
+  use,
   z,
 } from "davit/provider";
 import { runShell, type Shell } from "./shell.ts";
@@ -34,7 +34,7 @@ const props = z.strictObject({
   ).default({}).describe(
     "Added to Davit's own. Pass secrets here, and `aws.environment()` for the provider's credentials.",
   ),
-  lenders: derived(access(z.array(through([])))).optional(),
+  lenders: derived(access(z.array(access(use([]))))).optional(),
   cwd: z.string().default(".").describe("Relative to the deployment file."),
   triggers: triggers().default([]).describe("It runs again when one of these values or resources changes."),
   check: setting(script).optional().describe(

@@ -6,11 +6,10 @@ import {
   derived,
   echo,
   type Live,
-  mirror,
   parent,
   sensitive,
   type Subject,
-  through,
+  use,
   z,
 } from "davit/provider";
 import { type Boot, firstContact, rebootHost } from "./boot.ts";
@@ -29,7 +28,7 @@ const props = z.strictObject({
   machine: parent<string>([], { vanishes: true, serves: true }).optional().describe(
     "An instance of any provider. It supplies the address, and the host is replaced when it is.",
   ),
-  via: through("ssh.host").optional().describe("The bastion. It may have a `via` of its own."),
+  via: access(use("ssh.host")).optional().describe("The bastion. It may have a `via` of its own."),
   address: way(word, "A name, an IP address or an alias in `configFile`. Default: the machine's, private with `via`."),
   port: way(z.int().min(1).max(65535), "Default: 22."),
   user: way(word, "Default: the configured user, or the local one."),
@@ -72,8 +71,8 @@ const outputs = z.object({
   machine: echo(z.string().optional()).describe("The machine's id."),
   privateIp: echo(z.string().optional()).describe("The machine's private address."),
   pins: z.custom<Pins>().describe("The host keys and the machine id that are pinned."),
-  route: mirror(z.custom<Route>()).describe("How the things on this host reach it."),
-  boot: mirror(z.custom<Boot>()).describe("How it is rebooted."),
+  route: access(z.custom<Route>()).describe("How the things on this host reach it."),
+  boot: access(z.custom<Boot>()).describe("How it is rebooted."),
 });
 
 type Props = z.output<typeof props>;

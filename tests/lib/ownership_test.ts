@@ -2,12 +2,12 @@
 import * as fc from "fast-check";
 import { deployment, type Site } from "davit";
 import { fakeClock } from "davit/testing";
-import { typeOf } from "../../lib/model/define.ts";
-import type { Behaviour } from "../../lib/model/definition.ts";
 import { isDavitError } from "../../lib/util/errors.ts";
+import type { Behaviour } from "../../lib/model/definition.ts";
+import { typeOf } from "../../lib/model/resource_type.ts";
+import { type Database, database, IN_MEMORY } from "../../lib/state/database.ts";
 import { setUp } from "../../lib/site/setup.ts";
 import { Site as OpenSite } from "../../lib/site/site.ts";
-import { type Database, database, IN_MEMORY } from "../../lib/state/database.ts";
 import { assert } from "../harness/assert.ts";
 import { declare, type Design, sequences } from "../harness/memory/designs.ts";
 import { mem, startCloud } from "../harness/memory/mod.ts";

@@ -1,6 +1,6 @@
 import { DavitError } from "../../util/errors.ts";
 import { parseSavedPlan } from "../../site/saved.ts";
-import type { Context } from "../command.ts";
+import type { CliContext } from "../command.ts";
 import { fileOf } from "../deployment_file.ts";
 import { readDocument } from "../documents.ts";
 import { SELECTION_FLAGS } from "../flags.ts";
@@ -8,7 +8,7 @@ import { digestOfCode } from "../load.ts";
 import { requestFlagsOf, selectionOf } from "../options.ts";
 import { rollOut } from "../rollout.ts";
 
-export async function apply(context: Context): Promise<void> {
+export async function apply(context: CliContext): Promise<void> {
   const { flags, system, signal } = context;
   const path = flags.value("plan");
   const requests = requestFlagsOf(context);
@@ -24,7 +24,7 @@ export async function apply(context: Context): Promise<void> {
   await rollOut(context, {}, (site) => site.restorePlan(text, { code, signal }));
 }
 
-export async function destroy(context: Context): Promise<void> {
+export async function destroy(context: CliContext): Promise<void> {
   const site = await context.open("state");
   await rollOut(context, {
     selection: { ...selectionOf(context), destroy: true },

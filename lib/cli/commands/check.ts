@@ -1,6 +1,6 @@
 import type { Drift } from "../../plan/drift.ts";
 import { describeUnrecorded } from "../../plan/ownership.ts";
-import { type Context, EXIT } from "../command.ts";
+import { type CliContext, EXIT } from "../command.ts";
 import { selectionOf } from "../options.ts";
 import { viewOf } from "../render/plan.ts";
 import { annotate, type Detail, renderChanges } from "../render/values.ts";
@@ -8,7 +8,7 @@ import { whileReading } from "../rollout.ts";
 import { count, type Line, styled } from "../text.ts";
 import { openForReading } from "./reading.ts";
 
-export async function check(context: Context): Promise<number> {
+export async function check(context: CliContext): Promise<number> {
   const { flags, out, signal } = context;
   const site = await openForReading(context);
   const { target, exclude } = selectionOf(context);

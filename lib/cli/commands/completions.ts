@@ -1,11 +1,11 @@
 /** Completion scripts, from the table of commands. They never run Davit, so they are instant. */
-import type { Context, CoreCommand } from "../command.ts";
+import type { CliContext, CoreCommand } from "../command.ts";
 import type { Flag } from "../plugin.ts";
 import { flagsOf } from "../flags.ts";
 
 const SCRIPTS: Readonly<Record<string, (commands: readonly CoreCommand[]) => string>> = { bash, zsh, fish };
 
-export function completions({ operands: [shell], out, program }: Context): void {
+export function completions({ operands: [shell], out, program }: CliContext): void {
   out.raw(SCRIPTS[shell](program.commands));
 }
 

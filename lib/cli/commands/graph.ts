@@ -1,7 +1,7 @@
 import { DavitError } from "../../util/errors.ts";
 import type { Change } from "../../plan/plan.ts";
 import type { Site } from "../../site/site.ts";
-import type { Context } from "../command.ts";
+import type { CliContext } from "../command.ts";
 import { selectionOf } from "../options.ts";
 import { type Diagram, toDot, toMermaid } from "../render/diagram.ts";
 import type { NumberFormats } from "../render/values.ts";
@@ -16,7 +16,7 @@ const FORMATS: Readonly<Record<string, Renderer>> = {
   html: async (...args) => (await import("../render/html.ts")).toHtml(...args),
 };
 
-export async function graph(context: Context): Promise<void> {
+export async function graph(context: CliContext): Promise<void> {
   const { flags, out, signal } = context;
   if (flags.has("json") && flags.has("format")) throw new DavitError("Give --json or --format, not both.");
   const site = await context.open("code");

@@ -1,7 +1,7 @@
 import { formatDuration } from "../../util/duration.ts";
 import { DavitError } from "../../util/errors.ts";
 import type { HistoryEntry } from "../../state/history.ts";
-import type { Context } from "../command.ts";
+import type { CliContext } from "../command.ts";
 import { table } from "../columns.ts";
 import { hanging, type Line, type Span, type Style, styled } from "../text.ts";
 import { openForReading } from "./reading.ts";
@@ -14,7 +14,7 @@ const STYLES: Readonly<Record<HistoryEntry["result"], Style>> = {
   killed: "red",
 };
 
-export async function history(context: Context): Promise<void> {
+export async function history(context: CliContext): Promise<void> {
   const { flags, out } = context;
   const limit = flags.value("limit");
   if (limit && !/^[1-9]\d{0,8}$/.test(limit)) throw new DavitError("--limit takes a whole number, 1 or more.");

@@ -1,10 +1,10 @@
 import { basename, join, resolve } from "node:path";
 import { DavitError, messageOf } from "../../util/errors.ts";
-import type { Context } from "../command.ts";
+import type { CliContext } from "../command.ts";
 import { copyLibrary, initialLock, LIBRARY, settings } from "../init/library.ts";
 import { type Line, styled } from "../text.ts";
 
-export async function init(context: Context): Promise<void> {
+export async function init(context: CliContext): Promise<void> {
   const folder = resolve(context.system.cwd, context.operands[0] ?? ".");
   await fill(folder, context).catch((cause) => {
     throw new DavitError(`Cannot start a project in ${folder}: ${messageOf(cause)}`, { cause });
@@ -17,7 +17,7 @@ function nameFor(folder: string): string {
   return [...words.slice(0, 3), crypto.randomUUID().slice(0, 6)].join("-");
 }
 
-async function fill(folder: string, { flags, out, program: { templates } }: Context): Promise<void> {
+async function fill(folder: string, { flags, out, program: { templates } }: CliContext): Promise<void> {
   const made = (path: string): void => out.print([[styled("green", "+ "), path]]);
   const read = (path: string): Promise<string | undefined> =>
     Deno.readTextFile(join(folder, path)).catch((error) =>

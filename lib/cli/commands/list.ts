@@ -1,10 +1,10 @@
-import type { Context } from "../command.ts";
+import type { CliContext } from "../command.ts";
 import { describeLocation } from "../render/plan.ts";
 import { table } from "../columns.ts";
 import { styled } from "../text.ts";
 import { openForReading } from "./reading.ts";
 
-export async function list(context: Context): Promise<void> {
+export async function list(context: CliContext): Promise<void> {
   const { flags, out } = context;
   const site = await openForReading(context);
   const resources = await site.list();

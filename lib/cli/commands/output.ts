@@ -1,12 +1,12 @@
 import { DavitError } from "../../util/errors.ts";
 import { HiddenSecret } from "../../model/ref.ts";
 import { didYouMean } from "../../util/suggest.ts";
-import type { Context } from "../command.ts";
+import type { CliContext } from "../command.ts";
 import { maskOutputs } from "../render/outputs.ts";
 import { renderValues } from "../render/values.ts";
 import { openForReading } from "./reading.ts";
 
-export async function output(context: Context): Promise<void> {
+export async function output(context: CliContext): Promise<void> {
   const { flags, system, operands: [name], out } = context;
   const site = await openForReading(context);
   const showSecrets = flags.has("show-secrets");

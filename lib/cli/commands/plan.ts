@@ -1,5 +1,5 @@
 import { DavitError } from "../../util/errors.ts";
-import { type Context, EXIT } from "../command.ts";
+import { type CliContext, EXIT } from "../command.ts";
 import { fileOf } from "../deployment_file.ts";
 import { writeDocument } from "../documents.ts";
 import { digestOfCode } from "../load.ts";
@@ -8,7 +8,7 @@ import { renderMarkdown } from "../render/markdown.ts";
 import { renderPlan, viewOf } from "../render/plan.ts";
 import { whileReading } from "../rollout.ts";
 
-export async function plan(context: Context): Promise<number> {
+export async function plan(context: CliContext): Promise<number> {
   const { flags, system, out, signal } = context;
   if (flags.has("json") && flags.has("format")) throw new DavitError("Give --json or --format, not both.");
   const [path, destroy] = [flags.value("out"), flags.has("destroy") || undefined];

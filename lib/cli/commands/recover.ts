@@ -1,10 +1,10 @@
 import type { Recovery } from "../../plan/recover.ts";
-import type { Context } from "../command.ts";
+import type { CliContext } from "../command.ts";
 import { lockOptionsOf } from "../options.ts";
 import { annotate } from "../render/values.ts";
 import { count, type Line, styled } from "../text.ts";
 
-export async function recover(context: Context): Promise<void> {
+export async function recover(context: CliContext): Promise<void> {
   const { flags, out } = context;
   const site = await context.open("code");
   const confirm = async (found: Recovery): Promise<void> => {

@@ -1,11 +1,11 @@
-import type { Context } from "../command.ts";
+import type { CliContext } from "../command.ts";
 import { describeLocation } from "../render/plan.ts";
 import { renderValues } from "../render/values.ts";
 import { pad } from "../columns.ts";
 import { type Line, styled } from "../text.ts";
 import { openForReading } from "./reading.ts";
 
-export async function show(context: Context): Promise<void> {
+export async function show(context: CliContext): Promise<void> {
   const { flags, operands: [address], out } = context;
   const site = await openForReading(context);
   const details = await site.show(address, { showSecrets: flags.has("show-secrets") });

@@ -2,7 +2,7 @@
 import { DavitError } from "../../util/errors.ts";
 import { DOCUMENT_LIMITS } from "../../model/limits.ts";
 import { describeHolder } from "../../state/lease.ts";
-import type { Context } from "../command.ts";
+import type { CliContext } from "../command.ts";
 import { readDocument, writeDocument } from "../documents.ts";
 import { readStream } from "../files.ts";
 import { unlessAborted } from "../../calls/abort.ts";
@@ -10,7 +10,7 @@ import { lockOptionsOf } from "../options.ts";
 import { count, harmless } from "../text.ts";
 import { openForReading } from "./reading.ts";
 
-export async function exportState(context: Context): Promise<void> {
+export async function exportState(context: CliContext): Promise<void> {
   const { flags, system, out } = context;
   const site = await openForReading(context);
   const [path, text] = [flags.value("out"), await site.exportState()];
@@ -19,7 +19,7 @@ export async function exportState(context: Context): Promise<void> {
   report(context, { file: path }, `Exported ${site.name} (stage ${site.stage}) to ${path}.`);
 }
 
-export async function importState(context: Context): Promise<void> {
+export async function importState(context: CliContext): Promise<void> {
   const { flags, system, operands: [path = "-"] } = context;
   const text = path === "-"
     ? await readStream(stdinOf(context), "The input", DOCUMENT_LIMITS.megabytes)
@@ -33,20 +33,20 @@ export async function importState(context: Context): Promise<void> {
   );
 }
 
-export async function move(context: Context): Promise<void> {
+export async function move(context: CliContext): Promise<void> {
   const [from, to] = context.operands;
   const site = await openForReading(context);
   const addresses = await site.move(from, to, lockOptionsOf(context));
   report(context, { addresses }, `Moved ${from} to ${addresses.toSorted()[0]}. Give it that name in the code too.`);
 }
 
-export async function forget(context: Context): Promise<void> {
+export async function forget(context: CliContext): Promise<void> {
   const site = await openForReading(context);
   const addresses = await site.forget(context.operands, lockOptionsOf(context));
   report(context, { addresses }, `Forgot ${addresses.join(", ")}. No object was deleted.`);
 }
 
-export async function unlock(context: Context): Promise<void> {
+export async function unlock(context: CliContext): Promise<void> {
   const site = await context.open("database");
   const holder = await site.unlock();
   const text = holder
@@ -55,12 +55,12 @@ export async function unlock(context: Context): Promise<void> {
   report(context, { holder: holder ?? null }, text);
 }
 
-function report({ flags, out }: Context, data: object, text: string): void {
+function report({ flags, out }: CliContext, data: object, text: string): void {
   if (flags.has("json")) out.json(data);
   else out.print([text]);
 }
 
-async function* stdinOf({ system: { stdin }, signal }: Context): AsyncGenerator<Uint8Array> {
+async function* stdinOf({ system: { stdin }, signal }: CliContext): AsyncGenerator<Uint8Array> {
   if (stdin.isTerminal) throw new DavitError("Name the export, or pipe it in: davit state import backup.json");
   while (true) {
     const chunk = await unlessAborted(stdin.read(), signal);

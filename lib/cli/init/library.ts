@@ -10,14 +10,14 @@ export const LIBRARY = ".davit/library";
 const IS_BUILD = !import.meta.url.endsWith(".ts");
 const HOME = new URL(IS_BUILD ? "./" : "../../../", import.meta.url);
 
-export interface Settings {
+export interface ImportSettings {
   readonly imports: Readonly<Record<string, string>>;
   readonly links?: readonly string[];
   readonly unstable: readonly string[];
 }
 
 /** What a project's `deno.json` needs. A checkout is linked, which brings its own import map along. */
-export function settings(): Settings {
+export function settings(): ImportSettings {
   const locate = (source: string): string =>
     IS_BUILD ? `./${posix.join(LIBRARY, source.replace(/\.ts$/, ".js"))}` : new URL(source, HOME).href;
   const imports = Object.entries(config.exports).map(([path, source]) => [posix.join("davit", path), locate(source)]);

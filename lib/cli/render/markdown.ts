@@ -1,7 +1,7 @@
 /** A plan as a comment on a pull request. All that users or clouds wrote is inside code, where it stays text. */
 import type { Plan } from "../../plan/plan.ts";
 import { count, hanging, harmless, type Line, paint } from "../text.ts";
-import { headlineOf, placeOf, renderChange, renderOutputs, tallyOf, type View } from "./plan.ts";
+import { describePlace, headlineOf, renderChange, renderOutputs, tallyOf, type View } from "./plan.ts";
 
 /** GitHub takes 65,536 characters, and a workflow may add a few of its own. */
 const LONGEST = 60_000;
@@ -11,7 +11,7 @@ export function renderMarkdown(plan: Plan, view: View): string {
   const page = (warnings: readonly Line[], body: readonly Line[], footnote?: string): string =>
     [
       `### Davit plan for ${code(plan.name)}`,
-      code(placeOf(plan, view)),
+      code(describePlace(plan, view)),
       `**${tallyOf(plan)}**`,
       ...warnings.length > 0 ? ["Warnings:", fence("text", warnings)] : [],
       ...body.length > 0 ? [fence("diff", body)] : [],

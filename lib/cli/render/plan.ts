@@ -2,7 +2,7 @@
 import { sep } from "node:path";
 import type { Location } from "../../model/provider.ts";
 import type { Action, Change, Plan } from "../../plan/plan.ts";
-import type { Context } from "../command.ts";
+import type { CliContext } from "../command.ts";
 import { shorten } from "../files.ts";
 import { count, hanging, type Line, type Style, styled } from "../text.ts";
 import { annotate, type Detail, renderChanges } from "./values.ts";
@@ -11,7 +11,7 @@ export interface View extends Detail {
   readonly cwd: string;
 }
 
-export function viewOf({ cwd, flags, program }: Context): View {
+export function viewOf({ cwd, flags, program }: CliContext): View {
   return { cwd, whole: flags.has("verbose"), formats: program.formats };
 }
 
@@ -29,7 +29,7 @@ export const ACTIONS: Readonly<Record<Action, { readonly symbol: string; readonl
 export function renderPlan(plan: Plan, view: View): Line[] {
   const { changes, warnings } = plan;
   const blocks: Line[][] = [
-    [[styled("bold", plan.name), styled("dim", ` · ${placeOf(plan, view)}`)]],
+    [[styled("bold", plan.name), styled("dim", ` · ${describePlace(plan, view)}`)]],
     changes.flatMap((change) => renderChange(change, view)),
     renderOutputs(plan, view),
     warnings.flatMap((warning) =>
@@ -40,7 +40,7 @@ export function renderPlan(plan: Plan, view: View): Line[] {
   return blocks.filter((block) => block.length > 0).flatMap((block, i) => i > 0 ? ["", ...block] : block);
 }
 
-export function placeOf({ stage, state, locations }: Plan, { cwd }: View): string {
+export function describePlace({ stage, state, locations }: Plan, { cwd }: View): string {
   const places = locations.map(({ provider, location }) => `${provider} ${describeLocation(location)}`);
   return [`stage ${stage}`, shorten(state, cwd), ...places].join(" · ");
 }

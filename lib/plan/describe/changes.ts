@@ -1,7 +1,7 @@
 /** Lists a plan's changes, one for each object. */
 import { describeClash } from "../../model/claims.ts";
-import type { NamedHandler } from "../../model/define.ts";
 import { isRevision, REVISION, unknownOutput } from "../../model/evaluate.ts";
+import type { NamedHandler } from "../../model/resource_type.ts";
 import { isUnknown, mapLeaves } from "../../model/values.ts";
 import { isUnused, observed, type ResourceInstance } from "../../runtime/instance.ts";
 import type { Clash } from "../clashes.ts";
@@ -28,7 +28,7 @@ export function listChanges(plan: ExecutionPlan): Change[] {
   }
   for (const object of inventory) {
     const [from, { address }] = [object.stored?.address, object.record];
-    // A move costs nothing, so it is made outside the scope too.
+    // A move costs nothing, so it is made outside the targets too.
     if (!from || from === address || decisions.has(address) || removed.has(object)) continue;
     changes.push({ ...identify(object), action: "move", from, needs: [], props: [] });
   }

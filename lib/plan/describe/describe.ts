@@ -1,6 +1,6 @@
 /** Makes the plain data of a plan out of its execution plan. */
 import { layers } from "../../util/dag.ts";
-import { isWithin } from "../../model/provider.ts";
+import { liesIn } from "../../model/provider.ts";
 import { canonical, hasUnknown } from "../../model/values.ts";
 import type { OutputValues } from "../../state/sealing.ts";
 import type { Session } from "../../runtime/sessions.ts";
@@ -69,7 +69,7 @@ function locationsOf({ decisions, inventory }: ExecutionPlan): Plan["locations"]
   // The location of a global object adds nothing to one that lies in it.
   return distinct.filter((place) =>
     !distinct.some((other) =>
-      other !== place && other.provider === place.provider && isWithin(other.location, place.location)
+      other !== place && other.provider === place.provider && liesIn(other.location, place.location)
     )
   );
 }

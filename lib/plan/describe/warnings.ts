@@ -1,7 +1,7 @@
 /** What a reader of the plan should know, and its changes do not show. */
 import { formatProblem } from "../../util/errors.ts";
 import { some } from "../../util/suggest.ts";
-import { placeOf } from "../../model/resource.ts";
+import { placeOf } from "../../model/declaration.ts";
 import { isUnused } from "../../runtime/instance.ts";
 import type { ExecutionPlan } from "../planner.ts";
 import type { Step } from "../step.ts";

@@ -1,5 +1,5 @@
 /** Order for things that are run, such as commands: they see the world as this plan's deletes leave it. */
-import type { ResourceType } from "../../model/define.ts";
+import type { ResourceType } from "../../model/resource_type.ts";
 import { canonical, hasUnknown, type Props } from "../../model/values.ts";
 import { observed } from "../../runtime/instance.ts";
 import { gate, type Step } from "../step.ts";

@@ -1,6 +1,6 @@
 /** Signing in: which credentials are used, and how they are renewed. */
 import type * as Sts from "@aws-sdk/client-sts";
-import { DavitError, type Env, type Host } from "davit/provider";
+import { DavitError, type Env, type ProviderContext } from "davit/provider";
 import type { Clients, Credentials } from "./client.ts";
 import { type Caller, defineService, type Service } from "./service.ts";
 import type { Transport } from "./transport.ts";
@@ -14,7 +14,7 @@ export const sts: Service<typeof Sts> = defineService({
   absent: /^NoSuchEntity/,
 });
 
-export function callerOn(clients: Clients, { call }: Host): Caller {
+export function callerOn(clients: Clients, { call }: ProviderContext): Caller {
   return { call, isFresh: () => false, client: { clients } };
 }
 
@@ -70,7 +70,7 @@ const signIns = new WeakMap<Env, Map<string, Source>>();
 export async function signIn(
   { name, settings }: Profile,
   { region, endpoint, transport }: { region: string; endpoint?: string; transport: Transport },
-  host: Host,
+  ctx: ProviderContext,
 ): Promise<Source> {
   // The SDK would go on to the next source, which may be another account's.
   if (name && !settings) {
@@ -78,19 +78,19 @@ export async function signIn(
   }
   const { STSClient } = await import("@aws-sdk/client-sts");
   const options = {
-    ...filesOf(host.env),
+    ...filesOf(ctx.env),
     profile: name,
     region,
-    mfaCodeProvider: (device: string) => askForCode(device, host),
+    mfaCodeProvider: (device: string) => askForCode(device, ctx),
     requestHandler: transport.changes,
     // For the clients with which the chain itself calls STS and the sign-on services.
     clientConfig: { requestHandler: transport.changes, ...endpoint && { endpoint } },
   };
-  return signIns.getOrInsertComputed(host.env, () => new Map())
+  return signIns.getOrInsertComputed(ctx.env, () => new Map())
     .getOrInsertComputed([name, endpoint].join(), () => new STSClient(options).config.credentials);
 }
 
-async function askForCode(device: string, { prompt }: Host): Promise<string> {
+async function askForCode(device: string, { prompt }: ProviderContext): Promise<string> {
   if (!prompt) {
     throw new DavitError(
       `The AWS profile needs an MFA code for ${device}, and there is no terminal to ask on. Sign in beforehand, ` +

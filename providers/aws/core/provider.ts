@@ -4,7 +4,7 @@ import {
   DavitError,
   defineProvider,
   duration,
-  type Host,
+  type ProviderContext,
   type Location,
   messageOf,
   type Provider,
@@ -41,13 +41,13 @@ type Config = z.output<typeof config>;
 
 export const provider: Provider<typeof config, Aws> = defineProvider({ name: "aws", config, connect });
 
-async function connect(settings: Config, host: Host, recorded?: Location): Promise<Connection<Aws>> {
+async function connect(settings: Config, ctx: ProviderContext, recorded?: Location): Promise<Connection<Aws>> {
   const { endpoint, defaultTags } = settings;
   using stack = new DisposableStack();
   const { clients, region } = stack.use(
-    await openSession({ ...settings, region: recorded?.region ?? settings.region }, host),
+    await openSession({ ...settings, region: recorded?.region ?? settings.region }, ctx),
   );
-  const { account, partition } = await identify(clients, host);
+  const { account, partition } = await identify(clients, ctx);
   if (settings.account && settings.account !== account) {
     throw new DavitError(
       `The credentials are for account ${account}, but aws.config() names ${settings.account}. Use that account's credentials.`,
@@ -64,9 +64,9 @@ async function connect(settings: Config, host: Host, recorded?: Location): Promi
   };
 }
 
-async function identify(clients: Clients, host: Host): Promise<{ account: string; partition: string }> {
+async function identify(clients: Clients, ctx: ProviderContext): Promise<{ account: string; partition: string }> {
   try {
-    const { Account, Arn } = await sts(callerOn(clients, host), "GetCallerIdentity", {});
+    const { Account, Arn } = await sts(callerOn(clients, ctx), "GetCallerIdentity", {});
     return { account: Account!, partition: Arn!.split(":")[1] };
   } catch (cause) {
     if (!failedWith(cause, /^(InvalidClientTokenId|SignatureDoesNotMatch|ExpiredToken)/)) throw cause;

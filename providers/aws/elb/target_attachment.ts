@@ -52,7 +52,6 @@ export const targetAttachment = defineResource({
   window: {
     opening: "drain",
     closing: "restore",
-    endsWithObject: true,
     async duty(ctx, { props }): Promise<boolean> {
       const health = await healthOf(ctx, props.targetGroup, targetOf(props));
       return isRegistered(health) && health.TargetHealth?.Reason !== "Target.InvalidState";

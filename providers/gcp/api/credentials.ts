@@ -1,6 +1,6 @@
 /** Google's default credentials, looked up in the environment that Davit was given and not the process's own. */
 import { join, resolve } from "node:path";
-import { DavitError, type Env, type Host, messageOf } from "davit/provider";
+import { DavitError, type Env, messageOf, type ProviderContext } from "davit/provider";
 import { Refusal } from "./errors.ts";
 import { type AuthClient, type Key, SCOPES, signer } from "./signer.ts";
 
@@ -14,12 +14,12 @@ const HOW = "Run `gcloud auth application-default login`, set GOOGLE_APPLICATION
   "or give gcp.config({ credentials }).";
 
 /** @param given A key, its JSON, or the path of its file. */
-export async function identify(given: string | Key | undefined, host: Host): Promise<Identity> {
-  const key = await findKey(given, host);
+export async function identify(given: string | Key | undefined, ctx: ProviderContext): Promise<Identity> {
+  const key = await findKey(given, ctx);
   // In a bundle, a CommonJS package has only its default export.
   const { default: library } = await import("google-auth-library");
   const { Compute, gcpMetadata } = library;
-  if (!key && (host.env("METADATA_SERVER_DETECTION") === "none" || !await gcpMetadata.isAvailable())) {
+  if (!key && (ctx.env("METADATA_SERVER_DETECTION") === "none" || !await gcpMetadata.isAvailable())) {
     throw new DavitError(`There are no Google credentials. ${HOW}`);
   }
   let client: AuthClient;
@@ -28,7 +28,7 @@ export async function identify(given: string | Key | undefined, host: Host): Pro
   } catch (error) {
     throw new DavitError(`The Google credentials cannot be used: ${messageOf(error).replace(/\.$/, "")}. ${HOW}`);
   }
-  client.quotaProjectId = host.env("GOOGLE_CLOUD_QUOTA_PROJECT") || client.quotaProjectId;
+  client.quotaProjectId = ctx.env("GOOGLE_CLOUD_QUOTA_PROJECT") || client.quotaProjectId;
   return {
     project: async () => key ? key.project_id as string | undefined : await gcpMetadata.project<string>("project-id"),
     headers: (url) => client.getRequestHeaders(url).catch((error) => Promise.reject(explain(error))),
@@ -43,7 +43,7 @@ function explain(error: Error & { readonly status?: number; readonly code?: unkn
   return passing ? new Error(message) : new Refusal(`${message.replace(/\.$/, "")}. ${HOW}`, 401, []);
 }
 
-async function findKey(given: string | Key | undefined, { env, root }: Host): Promise<Key | undefined> {
+async function findKey(given: string | Key | undefined, { env, root }: ProviderContext): Promise<Key | undefined> {
   if (typeof given === "object") return given;
   if (given?.trimStart().startsWith("{")) return parseKey(given, "gcp.config({ credentials })");
   const named = given ? resolve(root, given) : env("GOOGLE_APPLICATION_CREDENTIALS");

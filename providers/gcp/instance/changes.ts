@@ -94,7 +94,6 @@ export const stopped: Window<Props, Outputs, Compute> = {
   closing: "start",
   reboots: true,
   affects: ["publicIp"],
-  endsWithObject: true,
   duty: async (ctx, { id }) => !/^(TERMINATED|STOPP|SUSPEND)/.test((await need(ctx, id)).status ?? ""),
   async open(ctx, subject): Promise<void> {
     await ensureSame(ctx, subject);

@@ -109,11 +109,8 @@ export const releaseHost = defineResource({
     opening: "drain",
     closing: "restore",
     affects: ["running", "switching"],
-    endsWithObject: true,
-    staging: {
-      async checkpoint(ctx, { props }): Promise<void> {
-        if ((await positionOf(ctx, props)).running) await saveFiles(ctx, props);
-      },
+    async checkpoint(ctx, { props }): Promise<void> {
+      if ((await positionOf(ctx, props)).running) await saveFiles(ctx, props);
     },
     duty: (_ctx, { props: { drain = null } }, restarting): Duty => restarting ? { drain } : drain,
     open: (ctx, { props }) => takeOut(ctx, props),

@@ -2,10 +2,10 @@
 import * as fc from "fast-check";
 import { deployment, type PlanOptions } from "davit";
 import { fakeClock } from "davit/testing";
-import { watchDeclarations } from "../../../lib/model/resource.ts";
+import { watchDeclarations } from "../../../lib/model/declaration.ts";
+import { type Database, database, IN_MEMORY } from "../../../lib/state/database.ts";
 import { setUp } from "../../../lib/site/setup.ts";
 import { Site } from "../../../lib/site/site.ts";
-import { type Database, database, IN_MEMORY } from "../../../lib/state/database.ts";
 import { assert } from "../assert.ts";
 import { ALLOW_ALL, SECRET_KEY } from "../project.ts";
 import type { Fault } from "./cloud.ts";

@@ -15,7 +15,6 @@ export const member = defineResource({
   window: {
     opening: "drain",
     closing: "restore",
-    endsWithObject: true,
     duty: () => true,
     open: (ctx, { id }) => call(ctx, "drain member", (cloud) => cloud.update(id, { serving: false })),
     close: (ctx, { id, props }) =>

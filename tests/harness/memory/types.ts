@@ -73,7 +73,6 @@ export const box = defineResource({
     closing: "start",
     reboots: true,
     affects: ["ip"],
-    endsWithObject: true,
     duty: () => true,
     open: (ctx, { id }) => call(ctx, "stop box", (cloud) => cloud.stop(cloud.get(id))),
     close: (ctx, { id }) => call(ctx, "start box", (cloud) => cloud.start(cloud.get(id))),

@@ -18,7 +18,6 @@ export const window: Window<Props, Outputs, Aws> = {
   closing: "start",
   reboots: true,
   affects: PUBLIC,
-  endsWithObject: true,
   duty: async (ctx, { id }) => (await settled(ctx, id)).State!.Name!,
   open: (ctx, { id }) => setPower(ctx, id, "stopped"),
   async close(ctx, { id, props, wants }, stateBefore) {

@@ -1,0 +1,21 @@
+/** Waits for a new object to become usable. */
+import { type ResourceInstance, withOutcome } from "../runtime/instance.ts";
+import type { StepReporter } from "../runtime/runtime.ts";
+import type { Decision } from "../plan/decision.ts";
+import { stepContext } from "./context.ts";
+import type { Run } from "./run.ts";
+
+export async function awaitUsable(
+  run: Run,
+  decision: Decision,
+  object: ResourceInstance,
+  reporter: StepReporter,
+): Promise<void> {
+  object.live = await stepContext(run, object, reporter).until(`${object.record.id} to be ready`);
+  await run.save(object, finished(decision, withOutcome(object.record, object.live)));
+}
+
+/** With handlers still to run, it is the chain's last step that marks the record as ready. */
+export function finished({ handlers }: Decision, record: ResourceInstance["record"]): ResourceInstance["record"] {
+  return handlers.length === 0 ? { ...record, status: "ready" } : record;
+}

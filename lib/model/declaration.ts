@@ -1,0 +1,84 @@
+/** What users have declared, as they wrote it. */
+import { AsyncLocalStorage } from "node:async_hooks";
+import type { Problem } from "../util/errors.ts";
+import { siteOf } from "../util/frames.ts";
+import type { ResourceOptions } from "./inputs.ts";
+import type { ResourceType } from "./resource_type.ts";
+import { isPlainObject, type Props } from "./values.ts";
+
+/** What the user wrote, not yet checked. */
+export interface Declaration {
+  readonly type: ResourceType;
+  readonly name: string;
+  readonly address: string;
+  readonly props: unknown;
+  readonly options: ResourceOptions;
+  readonly origin: { readonly stack?: string };
+}
+
+export const DECLARATION = Symbol.for("davit.resource");
+
+export function declarationOf(value: unknown): Declaration | undefined {
+  return typeof value === "object" && value !== null
+    ? (value as { [DECLARATION]?: Declaration })[DECLARATION]
+    : undefined;
+}
+
+/** Every declaration is noted, so that one which no export reaches can be pointed out. */
+interface Ledger {
+  loose: Declaration[];
+  readonly scoped: AsyncLocalStorage<Declaration[]>;
+  readonly companions: WeakMap<Declaration, Set<Declaration>>;
+}
+
+const ledger = (globalThis as unknown as Record<symbol, Ledger | undefined>)[Symbol.for("davit.ledger")] ??= {
+  loose: [],
+  scoped: new AsyncLocalStorage(),
+  companions: new WeakMap(),
+};
+
+export function noteDeclaration(declaration: Declaration): void {
+  (ledger.scoped.getStore() ?? ledger.loose).push(declaration);
+}
+
+/** Runs `build`, adding all that it declares to `declarations`. */
+export function watchDeclarations<T>(declarations: Declaration[], build: () => T): T {
+  return ledger.scoped.run(declarations, build);
+}
+
+/** Hands over what was declared outside any `watchDeclarations` since the last call. */
+export function takeLooseDeclarations(): Declaration[] {
+  const taken = ledger.loose.splice(0);
+  const group = new Set(taken);
+  for (const declaration of taken) ledger.companions.set(declaration, group);
+  return taken;
+}
+
+/** The loose declarations that were taken together with this one. */
+export function companionsOf(declaration: Declaration): Set<Declaration> | undefined {
+  return ledger.companions.get(declaration);
+}
+
+/** Where a problem with this declaration is. The stack is only formatted here, because that is slow. */
+export function placeOf({ address, origin }: Declaration): Omit<Problem, "message"> {
+  const site = siteOf(origin.stack);
+  return site ? { address, site } : { address };
+}
+
+export interface Declared {
+  readonly type: string;
+  readonly name: string;
+  /** From its `movedFrom`. */
+  readonly formerNames: readonly string[];
+  readonly props: Props;
+}
+
+/** For `expand`: a resource as the user wrote it. Undefined for any other value. */
+export function declared(value: unknown): Declared | undefined {
+  const declaration = declarationOf(value);
+  if (!declaration) return undefined;
+  const { type: { name: type }, name, props, options } = declaration;
+  const formerNames = [options?.movedFrom ?? []].flat().filter((each) => typeof each === "string")
+    .map((each) => each.replace(`${type}.`, ""));
+  return { type, name, formerNames, props: isPlainObject(props) ? props : {} };
+}

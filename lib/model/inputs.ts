@@ -1,0 +1,56 @@
+/** The types that users write their deployments with. */
+
+export declare const REF: unique symbol;
+
+/** A value that is known once a resource exists, or that is secret. Any prop takes one, at any depth. */
+export interface Ref<T> {
+  /** Without it, an array would pass for a reference. */
+  readonly [REF]: true;
+  /** Derives a value. The function must be pure: it may run several times. */
+  map<U>(fn: (value: T) => U): Ref<U>;
+}
+
+declare const KIND: unique symbol;
+
+/** The id of an object of one kind. A plain string passes for it; the id of another kind does not. */
+export type Id<Kind extends string = string> = string & { readonly [KIND]?: Kind };
+
+/** A declared object. It is inert: its id and its outputs are references. */
+export type Resource<Kind extends string = string, Outputs = unknown> =
+  & { readonly [KIND]: Kind; readonly id: Ref<Id<Kind>> }
+  & { readonly [K in keyof Outputs]-?: Ref<Outputs[K]> };
+
+/** `T`, where a reference may stand for the whole or for any part. */
+export type Input<T> = Ref<T> | Parts<T>;
+
+type Parts<T> = T extends string | number | boolean | undefined | null | Resource ? T
+  : T extends readonly (infer Item)[] ? readonly Input<Item>[]
+  : T extends object ? { readonly [K in keyof T]: Input<T[K]> }
+  : T;
+
+export interface ResourceOptions<Prop extends string = string> {
+  /** Resources to finish first, and to delete last, although no prop names them. */
+  readonly dependsOn?: readonly (Resource | Ref<Resource>)[];
+  /** Never replace or delete the object. */
+  readonly protect?: boolean;
+  /** Forget the object instead of deleting it. */
+  readonly retain?: boolean;
+  /** Props to leave alone after creation. */
+  readonly ignore?: readonly Prop[];
+  /** The name that this resource had before, or several. */
+  readonly movedFrom?: string | readonly string[];
+  /** The id of an existing object to take over, or `true` where the props identify it. */
+  readonly adopt?: string | boolean;
+  readonly provider?: ProviderConfig;
+}
+
+/** Settings for a provider, as its `config()` returns them. */
+export interface ProviderConfig {
+  readonly provider: string;
+  readonly settings: unknown;
+}
+
+/** Stands for the input of a prop that users cannot set. */
+export interface Derived {
+  readonly derived: never;
+}
