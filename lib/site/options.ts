@@ -1,6 +1,6 @@
 import type { Clock } from "../calls/clock.ts";
-import type { ProviderConfig } from "../model/provider.ts";
-import type { Declaration } from "../model/resource.ts";
+import type { Declaration } from "../model/declaration.ts";
+import type { ProviderConfig } from "../model/inputs.ts";
 import type { BucketKinds } from "../state/bucket/bucket.ts";
 import type { Database } from "../state/database.ts";
 import type { LeaseTiming } from "../state/lease.ts";

@@ -1,9 +1,9 @@
 /** Where a deployment's state is kept, and under which name. */
 import { join, parse, resolve } from "node:path";
+import { DavitError } from "../util/errors.ts";
 import { NAME, NAME_RULE } from "../model/address.ts";
 import { stageOptions } from "../model/deployment.ts";
-import { DavitError } from "../util/errors.ts";
-import type { Env, Host } from "../model/provider.ts";
+import type { Env, ProviderContext } from "../model/provider.ts";
 import type { BucketKinds } from "../state/bucket/bucket.ts";
 import { bucketDatabase } from "../state/bucket/database.ts";
 import { type Database, database, IN_MEMORY, isUrl } from "../state/database.ts";
@@ -70,10 +70,14 @@ function resolvePlace(base: string, place: string): string {
 }
 
 /** Opens nothing until it is used. */
-export function databaseAt(place: string, buckets: BucketKinds, host: Pick<Host, "env" | "root" | "prompt">): Database {
+export function databaseAt(
+  place: string,
+  buckets: BucketKinds,
+  ctx: Pick<ProviderContext, "env" | "root" | "prompt">,
+): Database {
   const scheme = SCHEME.exec(place)?.[1].toLowerCase();
   if (!scheme || isUrl(place)) return database(place);
-  if (Object.hasOwn(buckets, scheme)) return bucketDatabase(place, buckets[scheme], host);
+  if (Object.hasOwn(buckets, scheme)) return bucketDatabase(place, buckets[scheme], ctx);
   const kinds = Object.keys(buckets).map((kind) => `${kind}://BUCKET/PREFIX, `).join("");
   throw new DavitError(
     `State is a path, ${kinds}or the http(s) URL of a Deno KV server. ${scheme}:// is none of these.`,

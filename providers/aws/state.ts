@@ -6,8 +6,8 @@ import {
   DavitError,
   DeniedError,
   didYouMean,
-  type Host,
   messageOf,
+  type ProviderContext,
   type Verdict,
 } from "davit/provider";
 import type { SdkSpec } from "./core/client.ts";
@@ -44,12 +44,12 @@ const ADVICE: readonly (readonly [RegExp, string])[] = [
   [/^NotImplemented/, "State needs a store that has conditional writes (If-None-Match)."],
 ];
 
-export async function openBucket(url: URL, host: Host): Promise<Bucket> {
-  const keys = keysInEnvironment(host.env, "DAVIT_STATE");
+export async function openBucket(url: URL, ctx: ProviderContext): Promise<Bucket> {
+  const keys = keysInEnvironment(ctx.env, "DAVIT_STATE");
   const prefix = decodeURIComponent(url.pathname).split("/").filter(Boolean).map((part) => `${part}/`).join("");
   // Any region will do at first, because S3 answers with the right one.
-  const session = await openSession({ ...settingsOf(url), keys, fallbackRegion: "us-east-1" }, host);
-  return new S3Bucket(url.hostname, prefix, session, host);
+  const session = await openSession({ ...settingsOf(url), keys, fallbackRegion: "us-east-1" }, ctx);
+  return new S3Bucket(url.hostname, prefix, session, ctx);
 }
 
 function settingsOf(url: URL): SessionSettings {
@@ -75,7 +75,7 @@ class S3Bucket implements Bucket {
     private readonly name: string,
     private readonly prefix: string,
     private readonly session: Session,
-    private readonly host: Host,
+    private readonly ctx: ProviderContext,
   ) {
     this.#region = session.region;
   }
@@ -118,7 +118,7 @@ class S3Bucket implements Bucket {
     // Every request here is safe to send twice, so all of them share open sockets.
     const send = await this.session.clients.prepare(S3, action, input, { changes: false, region });
     try {
-      return await this.host.call(
+      return await this.ctx.call(
         { name: action, kind: "idempotent", classify: verdictOn },
         (signal) => send(signal).then((output) => read(output as Output)).catch((e) => Promise.reject(toAwsError(e))),
       );

@@ -1,6 +1,6 @@
 /** What state needs from an object store. A provider supplies it. */
-import type { Host } from "../../model/provider.ts";
 import { DavitError } from "../../util/errors.ts";
+import type { ProviderContext } from "../../model/provider.ts";
 
 /** Keys are relative to the state's prefix. A failure is an error whose message names the fix, never an empty answer. */
 export interface Bucket {
@@ -14,8 +14,8 @@ export interface Bucket {
   close(): void;
 }
 
-/** Every request goes through `host.call`, which retries it and holds it to the state's deadline. */
-export type OpenBucket = (url: URL, host: Host) => Promise<Bucket>;
+/** Every request goes through `ctx.call`, which retries it and holds it to the state's deadline. */
+export type OpenBucket = (url: URL, ctx: ProviderContext) => Promise<Bucket>;
 
 /** By the scheme of the state's URL. */
 export type BucketKinds = Readonly<Record<string, OpenBucket>>;

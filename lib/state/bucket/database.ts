@@ -2,10 +2,10 @@
  * State in a bucket. Each stage of each deployment has a log of its own, so stages never wait for each other, and
  * access can be granted to one at a time.
  */
+import { DavitError, messageOf } from "../../util/errors.ts";
 import { type Call, Channel, DeadlineError, withDeadline } from "../../calls/call.ts";
 import { systemClock } from "../../calls/clock.ts";
-import { DavitError, messageOf } from "../../util/errors.ts";
-import type { Host } from "../../model/provider.ts";
+import type { ProviderContext } from "../../model/provider.ts";
 import { type Database, type Entry, type Key, labelOfUrl, type ListOptions, type Reader } from "../database.ts";
 import { INDEX } from "../store.ts";
 import { REMOTE_TIMEOUT, Watchdog } from "../watchdog.ts";
@@ -23,18 +23,18 @@ const isIndex = ([first]: Key): boolean => first === INDEX[0];
 export function bucketDatabase(
   place: string,
   openBucket: OpenBucket,
-  environment: Pick<Host, "env" | "root" | "prompt">,
+  environment: Pick<ProviderContext, "env" | "root" | "prompt">,
   timeout: number = REMOTE_TIMEOUT,
 ): Database {
   const label = labelOfUrl(place);
-  const host = { ...environment, clock: systemClock, signal: new AbortController().signal, call: callWithin(timeout) };
+  const ctx = { ...environment, clock: systemClock, signal: new AbortController().signal, call: callWithin(timeout) };
   const logs = new Map<string, Log>();
   const checked = new Set<Log>();
   let opened: Promise<Bucket> | undefined;
 
   async function use<T>(verb: string, action: (bucket: Bucket) => Promise<T>): Promise<T> {
     try {
-      return await action(await (opened ??= openBucket(new URL(place), host)));
+      return await action(await (opened ??= openBucket(new URL(place), ctx)));
     } catch (cause) {
       await opened?.catch(() => opened = undefined);
       const advice = cause instanceof DeadlineError ? ". Check the network and the store, and try again." : "";

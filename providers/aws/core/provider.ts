@@ -4,10 +4,10 @@ import {
   DavitError,
   defineProvider,
   duration,
-  type ProviderContext,
   type Location,
   messageOf,
   type Provider,
+  type ProviderContext,
   z,
 } from "davit/provider";
 import type { Clients } from "./client.ts";
