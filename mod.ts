@@ -38,6 +38,7 @@ export type { ApplyOptions, CheckOptions } from "./lib/site/applying.ts";
 export type { UnrecordedObject } from "./lib/plan/ownership.ts";
 export type { Recovery } from "./lib/plan/recover.ts";
 export type { RecoverOptions } from "./lib/site/recovering.ts";
+export type { Rekeyed, RekeyOptions } from "./lib/site/rekeying.ts";
 export type { PlanOptions } from "./lib/site/planning.ts";
 export type { ResourceDetails, ResourceSummary } from "./lib/site/reading.ts";
 export type { HistoryEntry } from "./lib/state/history.ts";

@@ -140,6 +140,14 @@ const DEPLOYMENT_COMMANDS: readonly CoreCommand[] = [
     load: async () => (await import("./commands/recover.ts")).recover,
   },
   {
+    name: "state rekey",
+    summary: "Encrypt all secrets under a new key, and list those that the old key exposed.",
+    details: "The new key is DAVIT_NEW_SECRET_KEY, or else a new one in your key file. No object changes.",
+    flags: [LOCK_TIMEOUT, JSON_OUTPUT],
+    example: "davit state rekey --stage prod",
+    load: async () => (await import("./commands/state.ts")).rekey,
+  },
+  {
     name: "state move",
     summary: "Rename a resource in state. No object changes.",
     operands: ["FROM", "TO"],

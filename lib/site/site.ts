@@ -27,6 +27,7 @@ import {
   showResource,
 } from "./reading.ts";
 import { recover, type RecoverOptions } from "./recovering.ts";
+import { rekey, type Rekeyed, type RekeyOptions } from "./rekeying.ts";
 import { forgetRecords, importRecords, moveRecords, type Repair } from "./repairs.ts";
 import { restorePlan, type SaveOptions, savePlan } from "./saved.ts";
 import { type Setup, setUp } from "./setup.ts";
@@ -202,6 +203,13 @@ export class Site implements AsyncDisposable {
   recoverState(options: RecoverOptions = {}): Promise<Recovery> {
     return this.#guarded(() =>
       this.#setup.locker.locked("state recover", options, (lease) => recover(this.#setup, lease, options))
+    );
+  }
+
+  /** Encrypts all secrets under a new key, whole or not at all, and erases what the old key could open. */
+  rekey(options: RekeyOptions = {}): Promise<Rekeyed> {
+    return this.#guarded(() =>
+      this.#setup.locker.locked("state rekey", options, (lease) => rekey(this.#setup, lease, options))
     );
   }
 

@@ -1,7 +1,7 @@
 /** Takes the secrets out of records and outputs on their way to the database, and puts them back. */
 import type { Evaluated } from "../model/evaluate.ts";
 import { pick, type Props } from "../model/values.ts";
-import type { StateRecord, StoredOutputs, StoredRecord } from "./record.ts";
+import type { Sealed, StateRecord, StoredOutputs, StoredRecord } from "./record.ts";
 import type { Vault } from "./vault.ts";
 
 interface SecretParts {
@@ -26,7 +26,20 @@ export async function sealRecord(record: StateRecord, vault: Vault): Promise<Sto
   return { ...rest, ...part(false), sealed: await vault.seal({ ...part(true), masks }, record.token) };
 }
 
+/** What is encrypted, each with its name for messages. */
+export function sealedIn(
+  { records = [], outputs = {} }: { readonly records?: readonly StoredRecord[]; readonly outputs?: StoredOutputs },
+): [name: string, sealed: Sealed][] {
+  const found: [string, Sealed][] = [];
+  for (const { address, sealed } of records) if (sealed) found.push([address, sealed]);
+  for (const [name, output] of Object.entries(outputs)) {
+    if ("sealed" in output) found.push([`output ${name}`, output.sealed]);
+  }
+  return found;
+}
+
 export async function openRecords(stored: readonly StoredRecord[], vault: Vault): Promise<StateRecord[]> {
+  await vault.requireKeys(sealedIn({ records: stored }));
   const records: StateRecord[] = [];
   for (const { sealed, ...rest } of stored) {
     const hidden = sealed && await vault.open<SecretParts>(sealed, rest.token);
@@ -55,6 +68,7 @@ export async function sealOutputs(outputs: OutputValues, vault: Vault): Promise<
 }
 
 export async function openOutputs(stored: StoredOutputs, vault: Vault): Promise<OutputValues> {
+  await vault.requireKeys(sealedIn({ outputs: stored }));
   const entries = Object.entries(stored).map(async ([name, output]) => {
     const secret = "sealed" in output;
     return [name, { value: secret ? await vault.open(output.sealed, `output ${name}`) : output.value, secret }];

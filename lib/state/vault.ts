@@ -1,22 +1,43 @@
-/** Finds the key, and encrypts with it. */
-import { createHash, createHmac, hkdfSync } from "node:crypto";
-import { dirname, join } from "node:path";
-import { DavitError, messageOf } from "../util/errors.ts";
+/** Finds the keys, and encrypts with them. */
+import { createHmac } from "node:crypto";
 import type { Env } from "../model/provider.ts";
 import type { Redactor } from "../model/redactor.ts";
+import { DavitError } from "../util/errors.ts";
+import { some } from "../util/suggest.ts";
+import {
+  addToKeyFile,
+  createKeyFile,
+  keyFilePath,
+  MAKE_ONE,
+  parseKey,
+  parseKeys,
+  readKeyFile,
+  type SecretKey,
+} from "./keys.ts";
 import type { Sealed } from "./record.ts";
 
-interface SecretKey {
-  readonly id: string;
+interface Keyring {
+  /** The newest last. */
+  readonly keys: readonly SecretKey[];
+  /** Where they came from, for messages. */
   readonly source: string;
-  readonly cipher: CryptoKey;
-  readonly digests: Uint8Array;
+  /** Set if that is the user's key file, whether or not it exists yet. */
+  readonly file?: string;
 }
 
-const MAKE_ONE = "Make one with `openssl rand -base64 32`.";
+/** A key for a rekey to move to. */
+export interface NewKey {
+  readonly key: SecretKey;
+  /** The key file that it was added to. */
+  readonly file?: string;
+}
 
 export class Vault {
-  #key: Promise<SecretKey> | undefined;
+  #keyring: Promise<Keyring> | undefined;
+  /** Keys that a rekey has brought. They are newer than the keyring's. */
+  readonly #added: SecretKey[] = [];
+  /** The ids of the keys that have sealed or opened something. */
+  readonly #used = new Set<string>();
 
   /** @param shared The state is remote, so a key that only this user has would lock the others out. */
   constructor(
@@ -30,30 +51,31 @@ export class Vault {
 
   /** Whether anything was encrypted or decrypted. */
   get isUsed(): boolean {
-    return this.#key !== undefined;
+    return this.#used.size > 0;
   }
 
   /** Fails now if a secret could not be stored later. */
   async prepare(): Promise<void> {
-    await this.#find();
+    await this.#sealingKey();
+  }
+
+  /** Fails unless these can all be opened, and names those that cannot. */
+  async requireKeys(values: readonly (readonly [name: string, sealed: Sealed])[]): Promise<void> {
+    for (const [id, sealedWith] of Map.groupBy(values, ([, { key }]) => key)) {
+      await this.#keyWithId(id, some([...new Set(sealedWith.map(([name]) => name))].sort()));
+    }
   }
 
   /** @param context What the value belongs to. It cannot be opened as anything else. */
   async seal(value: unknown, context: string): Promise<Sealed> {
-    const { id, cipher } = await this.#find();
+    const { id, cipher } = await this.#sealingKey();
     const iv = crypto.getRandomValues(new Uint8Array(12));
     const data = await crypto.subtle.encrypt(algorithm(iv, context), cipher, encode(JSON.stringify(value)));
     return { key: id, iv: iv.toBase64(), data: new Uint8Array(data).toBase64() };
   }
 
   async open<T>({ key, iv, data }: Sealed, context: string): Promise<T> {
-    const { id, source, cipher } = await this.#find(key);
-    if (id !== key) {
-      throw new DavitError(
-        `The secrets were encrypted with key ${key}, but ${source} holds key ${id}. ` +
-          "Set DAVIT_SECRET_KEY to the key that they were encrypted with.",
-      );
-    }
+    const { cipher } = await this.#keyWithId(key, context);
     try {
       const spec = algorithm(Uint8Array.fromBase64(iv), context);
       return JSON.parse(
@@ -66,31 +88,99 @@ export class Vault {
 
   /** A digest that cannot be tested against guesses without the key. */
   async digest(text: string): Promise<string> {
-    return createHmac("sha256", (await this.#find()).digests).update(text).digest("hex");
+    return createHmac("sha256", (await this.#sealingKey()).digests).update(text).digest("hex");
   }
 
-  /** @param needed The id of a key that must exist already. Without it, one is made if need be. */
-  #find(needed?: string): Promise<SecretKey> {
-    return this.#key ??= this.#load(needed).catch((error) => {
-      this.#key = undefined;
+  /** The new key that the user has chosen, if any. */
+  async givenNewKey(option: string | undefined): Promise<NewKey | undefined> {
+    const text = option ?? this.env("DAVIT_NEW_SECRET_KEY");
+    if (text === undefined) return undefined;
+    this.redactor.learnCredential(text);
+    const origin = option === undefined ? "DAVIT_NEW_SECRET_KEY" : "the newKey option";
+    const [key, { keys, source }] = await Promise.all([parseKey(text, origin), this.#load()]);
+    if (!keys.some(({ id }) => id === key.id)) return { key };
+    throw new DavitError(`The key in ${origin} is not new: ${source} holds it too. ${MAKE_ONE}`);
+  }
+
+  /** Draws a new key into the key file. Where the keys come from elsewhere, the user must choose it. */
+  async drawNewKey(): Promise<NewKey> {
+    const { file, keys } = await this.#load();
+    if (!file) {
+      throw new DavitError(
+        `Set DAVIT_NEW_SECRET_KEY to the new key, and keep the old one in DAVIT_SECRET_KEY for this command. ${MAKE_ONE}`,
+      );
+    }
+    if (keys.length === 0) return { key: await this.#sealingKey(), file };
+    const text = await addToKeyFile(file);
+    this.redactor.learnCredential(text);
+    return { key: await parseKey(text, file), file };
+  }
+
+  /** A vault that opens all that this one does, and seals with another key. */
+  sealingWith(key: SecretKey): Vault {
+    const other = new Vault(this.env, this.shared, this.redactor, this.given);
+    for (const each of [...this.#added, key]) other.switchTo(each);
+    return other;
+  }
+
+  switchTo(key: SecretKey): void {
+    this.#added.push(key);
+    this.#used.add(key.id);
+  }
+
+  /** A state stays under the key that opened it until its own rekey. A state without secrets gets the newest. */
+  async #sealingKey(): Promise<SecretKey> {
+    let { keys, file } = await this.#load();
+    if (keys.length === 0 && file) {
+      await createKeyFile(file);
+      ({ keys } = await this.#reload());
+    }
+    const all = [...keys, ...this.#added];
+    const key = all.findLast(({ id }) => this.#used.has(id)) ?? all.at(-1);
+    if (!key) {
+      const state = this.shared ? "remote" : "this";
+      throw new DavitError(`Secrets in ${state} state need DAVIT_SECRET_KEY: 32 bytes in base64. ${MAKE_ONE}`);
+    }
+    this.#used.add(key.id);
+    return key;
+  }
+
+  /** @param what What is sealed with it. */
+  async #keyWithId(id: string, what: string): Promise<SecretKey> {
+    const findIn = ({ keys }: Keyring): SecretKey | undefined => [...keys, ...this.#added].find((key) => key.id === id);
+    // Another run may have added it to the key file since that was read.
+    const key = findIn(await this.#load()) ?? findIn(await this.#reload());
+    if (key) {
+      this.#used.add(id);
+      return key;
+    }
+    const { keys, source } = await this.#load();
+    const held = keys.length === 0 ? "which is not here" : `but ${source} holds key ${some(keys.map(({ id }) => id))}`;
+    throw new DavitError(
+      `The secrets of ${what} were encrypted with key ${id}, ${held}. ` +
+        "Set DAVIT_SECRET_KEY to the key that they were encrypted with.",
+    );
+  }
+
+  #load(): Promise<Keyring> {
+    return this.#keyring ?? this.#reload();
+  }
+
+  #reload(): Promise<Keyring> {
+    this.#keyring = this.#read().catch((error) => {
+      this.#keyring = undefined;
       throw error;
     });
+    return this.#keyring;
   }
 
-  async #load(needed?: string): Promise<SecretKey> {
-    if (this.given !== undefined) return await importKey(this.given, "the secretKey option");
-    const variable = this.env("DAVIT_SECRET_KEY");
-    if (variable !== undefined) return await importKey(variable, "DAVIT_SECRET_KEY");
-
-    const path = this.shared ? undefined : keyPath(this.env);
-    const text = path && (await readKeyFile(path) ?? (needed ? undefined : await createKeyFile(path)));
+  async #read(): Promise<Keyring> {
+    const chosen = this.given ?? this.env("DAVIT_SECRET_KEY");
+    const file = chosen === undefined && !this.shared ? keyFilePath(this.env) : undefined;
+    const source = file ?? (this.given === undefined ? "DAVIT_SECRET_KEY" : "the secretKey option");
+    const text = file ? await readKeyFile(file) : chosen;
     this.redactor.learnCredential(text);
-    if (path && text !== undefined) return await importKey(text, path);
-    throw new DavitError(
-      needed
-        ? `The secrets were encrypted with key ${needed}, which is not here. Set DAVIT_SECRET_KEY to it.`
-        : `Secrets in ${this.shared ? "remote" : "this"} state need DAVIT_SECRET_KEY: 32 bytes in base64. ${MAKE_ONE}`,
-    );
+    return { keys: text === undefined ? [] : await parseKeys(text, source), source, file };
   }
 }
 
@@ -100,55 +190,4 @@ function encode(text: string): Uint8Array<ArrayBuffer> {
 
 function algorithm(iv: Uint8Array<ArrayBuffer>, context: string): AesGcmParams {
   return { name: "AES-GCM", iv, additionalData: encode(context) };
-}
-
-async function importKey(text: string, source: string): Promise<SecretKey> {
-  if (!/^[A-Za-z0-9+/]{43}=?$/.test(text.trim())) {
-    throw new DavitError(`The key in ${source} is not 32 bytes in base64. ${MAKE_ONE}`);
-  }
-  const bytes = Uint8Array.fromBase64(text.trim());
-  return {
-    id: createHash("sha256").update(bytes).digest("hex").slice(0, 12),
-    source,
-    cipher: await crypto.subtle.importKey("raw", bytes, "AES-GCM", false, ["encrypt", "decrypt"]),
-    digests: new Uint8Array(hkdfSync("sha256", bytes, "", "davit digests", 32)),
-  };
-}
-
-function keyPath(env: Env): string | undefined {
-  const home = env("HOME");
-  const folder = env("XDG_CONFIG_HOME") || env("APPDATA") || (home && join(home, ".config"));
-  return folder ? join(folder, "davit", "secret.key") : undefined;
-}
-
-async function readKeyFile(path: string): Promise<string | undefined> {
-  try {
-    return await Deno.readTextFile(path);
-  } catch (cause) {
-    if (cause instanceof Deno.errors.NotFound) return undefined;
-    throw new DavitError(`Cannot read the key: ${messageOf(cause)}. Or set DAVIT_SECRET_KEY.`, { cause });
-  }
-}
-
-/** The file appears whole or not at all, and of two runs that make it at once both get the same key. */
-async function createKeyFile(path: string): Promise<string> {
-  const draft = `${path}.${crypto.randomUUID()}`;
-  try {
-    await Deno.mkdir(dirname(path), { recursive: true, mode: 0o700 });
-    {
-      using file = await Deno.open(draft, { createNew: true, write: true, mode: 0o600 });
-      await file.write(encode(`${crypto.getRandomValues(new Uint8Array(32)).toBase64()}\n`));
-      await file.sync();
-    }
-    await Deno.link(draft, path);
-  } catch (cause) {
-    if (!(cause instanceof Deno.errors.AlreadyExists)) {
-      throw new DavitError(`Cannot make a key: ${messageOf(cause)}. Set DAVIT_SECRET_KEY instead. ${MAKE_ONE}`, {
-        cause,
-      });
-    }
-  } finally {
-    await Deno.remove(draft).catch(() => {});
-  }
-  return await Deno.readTextFile(path);
 }

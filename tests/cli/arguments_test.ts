@@ -10,7 +10,7 @@ Deno.test("a mistake on the command line is named, with its fix", async () => {
   const cases: [string[], RegExp][] = [
     [["aply"], /no command "aply". Did you mean "apply"\?/],
     [["export"], /Did you mean "state export"\?/],
-    [["state"], /takes one of: export, import, recover, move, forget/],
+    [["state"], /takes one of: export, import, recover, rekey, move, forget/],
     [["state", "mvoe"], /Did you mean "move"\?/],
     [["--verison"], /Did you mean "--version"\?/],
     [["plan", "--traget", "x"], /no flag --traget. Did you mean "--target"\?/],

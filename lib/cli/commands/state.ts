@@ -46,6 +46,25 @@ export async function forget(context: CliContext): Promise<void> {
   report(context, { addresses }, `Forgot ${addresses.join(", ")}. No object was deleted.`);
 }
 
+export async function rekey(context: CliContext): Promise<void> {
+  const site = await openForReading(context);
+  const result = await site.rekey(lockOptionsOf(context));
+  const { key, keyFile, exposed } = result;
+  const lines = [
+    `The secrets of ${site.name} (stage ${site.stage}) are now encrypted with key ${key}.`,
+    keyFile
+      ? `It is the last line of ${keyFile}. Back that file up again.`
+      : "Set DAVIT_SECRET_KEY to the new key wherever this stage is planned or applied.",
+    "Other stages and deployments keep the old key until their own rekey.",
+    "",
+    ...exposed.length === 0
+      ? ["The state holds no secret."]
+      : ["Whoever had the old key and a copy of the state can still read these, so change them too:"],
+    ...exposed.map((name) => `  ${name}`),
+  ];
+  report(context, result, ...lines);
+}
+
 export async function unlock(context: CliContext): Promise<void> {
   const site = await context.open("database");
   const holder = await site.unlock();
@@ -55,9 +74,9 @@ export async function unlock(context: CliContext): Promise<void> {
   report(context, { holder: holder ?? null }, text);
 }
 
-function report({ flags, out }: CliContext, data: object, text: string): void {
+function report({ flags, out }: CliContext, data: object, ...lines: string[]): void {
   if (flags.has("json")) out.json(data);
-  else out.print([text]);
+  else out.print(lines);
 }
 
 async function* stdinOf({ system: { stdin }, signal }: CliContext): AsyncGenerator<Uint8Array> {

@@ -224,12 +224,22 @@ Deno.test("bucket: a store that falls silent fails all that waits for it within 
   for (const failure of failures.slice(1)) assert.match(failure, /it is not answering/);
 });
 
-Deno.test("bucket: a value that becomes secret is erased from the log", async () => {
+Deno.test("bucket: a value that becomes secret is erased from the log, as is an old key's ciphertext", async () => {
   await using bucket = await start();
   await bucket.project.deploy(() => mem.net("a", { label: "hunter2!" }));
   assert.match(await bucket.contents(), /hunter2!/);
   await bucket.project.deploy(() => mem.net("a", { label: secret("hunter2!") }));
   assert.doesNotMatch(await bucket.contents(), /hunter2!/);
+
+  await using site = await bucket.project.open();
+  await site.move("mem.net.a", "b");
+  const { key, data } = JSON.parse(await site.exportState()).records[0].sealed;
+  const traces = async () =>
+    (await bucket.contents()).split(key).length + (await bucket.contents()).split(data).length - 2;
+  assert.equal(await traces(), 4);
+  await assert.rejects(site.rekey(), /Set DAVIT_NEW_SECRET_KEY/);
+  await site.rekey({ newKey: new Uint8Array(32).toBase64() });
+  assert.equal(await traces(), 0);
 });
 
 Deno.test("bucket: the command keeps the state's key from what it runs, and warns when the store fails", async () => {
@@ -242,4 +252,5 @@ Deno.test("bucket: the command keeps the state's key from what it runs, and warn
   await child.waitFor("No further change is sent");
   cli.write("go", "");
   assert.equal((await child.result).code, 0);
+  assert.ok(!cli.read("seen").includes(minio.env.DAVIT_STATE_SECRET_ACCESS_KEY));
 });

@@ -149,6 +149,58 @@ export function testState(where: string, place: () => { state?: string; env?: Re
     assert.equal(records, 0);
   });
 
+  const newKey = new Uint8Array(32).fill(9).toBase64();
+  const withSecrets = () => ({
+    small: mem.net("a", { label: secret("hunter2!") }),
+    large: mem.net("b", { label: secret("x".repeat(100_000)) }),
+    plain: mem.pool("a", {}),
+    word: secret("sesame"),
+  });
+
+  test("a rekey moves every secret to the new key, and names them", async (project) => {
+    await project.deploy(withSecrets);
+    await using site = await project.open(withSecrets);
+    const early = await site.plan();
+    const { key, exposed } = await site.rekey({ newKey });
+    assert.deepEqual(exposed, ["mem.net.a label", "mem.net.b label", "output word"]);
+    assert.deepEqual((await site.exportState()).match(/(?<="key": ")\w+/g), [key, key, key]);
+    await assert.rejects(site.apply(early), /state has changed/);
+    assert.deepEqual((await site.plan()).changes, []);
+
+    await assert.rejects(
+      project.plan(withSecrets),
+      new RegExp(`of mem.net.a, mem.net.b were encrypted with key ${key}`),
+    );
+    await using later = await project.open(withSecrets, { secretKey: newKey });
+    assert.deepEqual([(await later.plan()).changes, (await later.outputs({ showSecrets: true })).word], [[], "sesame"]);
+    assert.deepEqual((await later.history()).map(({ command }) => command), ["state rekey", "apply"]);
+  });
+
+  test("a rekey that fails at any commit leaves one key for all, and can be run again", async (project) => {
+    await project.deploy(withSecrets);
+    await using reader = await project.open();
+    const keysSeen = new Set<string>();
+    for (let failAt = 1, isDone = false; !isDone; failAt++) {
+      let commits = 0;
+      await using site = project.openWith(withSecrets, (real) => ({
+        commit: (checks, writes) =>
+          !writes.some(({ key }) => key.includes("heartbeat")) && ++commits >= failAt
+            ? Promise.reject(new Error("disk is full"))
+            : real.commit(checks, writes),
+      }));
+      isDone = await site.rekey({ newKey }).then(() => true, (error) => {
+        assert.match(error.message, /did not finish.*disk is full/);
+        return false;
+      });
+      const keys = new Set((await reader.exportState()).match(/(?<="key": ")\w+/g));
+      assert.equal(keys.size, 1);
+      keysSeen.add(`${[...keys]} ${isDone}`);
+    }
+    assert.equal(keysSeen.size, 3, "it must have failed both before the switch and after it");
+    await using later = await project.open(withSecrets, { secretKey: newKey });
+    assert.deepEqual((await later.plan()).changes, []);
+  });
+
   test("an export carries a deployment here whole, and a damaged one is refused", async (project) => {
     const code = () => ({
       net: mem.net("a", { label: secret("hunter2!") }),
