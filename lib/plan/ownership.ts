@@ -78,7 +78,7 @@ export function searchEverywhere(
   const used = [...[...inventory, ...gone].flatMap(({ type, session }) => session ? [{ type, session }] : []), ...more];
   const others = [...new Set(used.map(({ session }) => session))].flatMap((session) =>
     otherTypes.filter(({ provider }) => provider.name === session.provider)
-      .map((type) => ({ type, session, isOptional: true }))
+      .map((type) => ({ type, session: runtime.sessions.sessionFor(type, session), isOptional: true }))
   );
   return findUnrecorded(runtime, { thorough: [...used, ...others], present: [...inventory], gone, cache });
 }

@@ -29,6 +29,8 @@ export interface Session {
   readonly location: Location;
   readonly client: unknown;
   readonly channel: Channel;
+  /** For that of a global type: the same connection with its whole location. */
+  readonly base?: Session;
 }
 
 /** What all the runs of one site have in common. */
@@ -55,7 +57,7 @@ export class Sessions implements AsyncDisposable {
   /** Where a configuration leads today. */
   async declared(type: ResourceType, config: ProviderConfig | undefined, signal: AbortSignal): Promise<Session> {
     const { provider } = type;
-    return this.#sessionFor(type, await this.#connect(provider, this.settingsOf(provider, config), undefined, signal));
+    return this.sessionFor(type, await this.#connect(provider, this.settingsOf(provider, config), undefined, signal));
   }
 
   /** A way to the place where an object lives, preferring today's credentials to those that made it. */
@@ -76,7 +78,7 @@ export class Sessions implements AsyncDisposable {
     for (const settings of candidates) {
       for (const hint of [undefined, record.location]) {
         try {
-          const session = this.#sessionFor(type, await this.#connect(provider, settings(), hint, signal));
+          const session = this.sessionFor(type, await this.#connect(provider, settings(), hint, signal));
           if (equal(session.location, record.location)) return session;
           elsewhere ??= session;
         } catch (error) {
@@ -126,11 +128,12 @@ export class Sessions implements AsyncDisposable {
   }
 
   /** A global type shares the connection, and sees a location without the parts that it spans. */
-  #sessionFor({ behaviour: { spans } }: ResourceType, session: Session): Session {
+  sessionFor({ behaviour: { spans } }: ResourceType, given: Session): Session {
+    const session = given.base ?? given;
     if (!spans) return session;
     return this.#global.getOrInsertComputed(session, () => new Map()).getOrInsertComputed(spans.join(), () => {
       const location = Object.fromEntries(Object.entries(session.location).filter(([part]) => !spans.includes(part)));
-      return { ...session, location, channel: this.#channelTo(session.provider, location) };
+      return { ...session, base: session, location, channel: this.#channelTo(session.provider, location) };
     });
   }
 

@@ -185,3 +185,12 @@ Deno.test("mistakes about roles are refused before any call", async () => {
   await refused(() => aws.launchTemplate("a", { ...SMALL, role: "a", iamInstanceProfile: "b" }), /its own profile/);
   assert.deepEqual(project.cloud.calls, []);
 });
+
+Deno.test("with global and regional types side by side, recovery finds each object once", async () => {
+  await using project = await startAwsProject();
+  const code = () => aws.role("web", { trust: EC2, grants: [aws.grant.write(aws.logGroup("web", {}))] });
+  await project.deploy(code);
+  await using site = await project.open(code, { state: project.folder.at("lost.db") });
+  const { recovered, unrecovered } = await site.recoverState();
+  assert.deepEqual([recovered.map(({ address }) => address), unrecovered], [["aws.logGroup.web", "aws.role.web"], []]);
+});
