@@ -24,6 +24,8 @@ export interface Subject<P, O> extends Intent<P> {
   readonly isAdopted?: boolean;
   /** The user has asked for it to be replaced, so a read may take more care than usual. */
   readonly isForced?: boolean;
+  /** A handler has started and not finished, so the object may be ahead of its record, even in its id. */
+  readonly isMidUpdate?: boolean;
   /** Whether the user manages a prop. Spend no call on reading one that is not wanted. */
   wants(key: KeyOf<P>): boolean;
 }

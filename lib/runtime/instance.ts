@@ -45,6 +45,7 @@ export function subjectOf({ record, wanted, isForced }: ResourceInstance): Subje
     outputs,
     isAdopted: record.adopted,
     isForced,
+    isMidUpdate: record.dirty.length > 0,
     duty: record.window?.duty as Json | undefined,
     isSecret: (key) => secret.props.includes(key),
     wants: (key) => given.includes(key) || Boolean(wanted?.includes(key)),

@@ -5,6 +5,7 @@
  */
 import { provider } from "./core/provider.ts";
 
+export * from "./acm/mod.ts";
 export * from "./autoscaling/mod.ts";
 export * from "./core/mod.ts";
 export * from "./ec2/mod.ts";
@@ -12,6 +13,7 @@ export * from "./elb/mod.ts";
 export * from "./iam/mod.ts";
 export * from "./logs/mod.ts";
 export * from "./rds/mod.ts";
+export * from "./route53/mod.ts";
 export * from "./s3/mod.ts";
 export * from "./secrets_manager/mod.ts";
 export * from "./ssm/mod.ts";

@@ -1,5 +1,5 @@
-/** Finding an issued certificate by its domain. */
-import type { CertificateSummary, KeyAlgorithm } from "@aws-sdk/client-acm";
+/** Listing certificates, and finding an issued one by its domain. */
+import type { CertificateStatus, CertificateSummary, KeyAlgorithm } from "@aws-sdk/client-acm";
 import { allPages, DavitError } from "davit/provider";
 import type { Ctx } from "../core/service.ts";
 import { acm } from "./service.ts";
@@ -33,11 +33,15 @@ function covers({ DomainName = "", SubjectAlternativeNameSummaries = [] }: Certi
   return [DomainName, ...SubjectAlternativeNameSummaries].some((each) => each.toLowerCase() === name);
 }
 
-async function issued(ctx: Ctx): Promise<CertificateSummary[]> {
-  const all = await allPages((NextToken) =>
-    acm(ctx, "ListCertificates", { CertificateStatuses: ["ISSUED"], Includes: { keyTypes: KEY_TYPES }, NextToken })
+export function listCertificates(ctx: Ctx, CertificateStatuses?: CertificateStatus[]): Promise<CertificateSummary[]> {
+  return allPages((NextToken) =>
+    acm(ctx, "ListCertificates", { CertificateStatuses, Includes: { keyTypes: KEY_TYPES }, NextToken })
       .then((page) => ({ items: page.CertificateSummaryList, next: page.NextToken }))
   );
+}
+
+async function issued(ctx: Ctx): Promise<CertificateSummary[]> {
+  const all = await listCertificates(ctx, ["ISSUED"]);
   const expiry = ({ NotAfter }: CertificateSummary): number => NotAfter?.getTime() ?? 0;
   return all.sort((a, b) => expiry(b) - expiry(a) || (a.CertificateArn! < b.CertificateArn! ? -1 : 1));
 }

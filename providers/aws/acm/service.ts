@@ -6,5 +6,6 @@ export const acm: Service<typeof Sdk> = defineService({
   id: "ACM",
   load: () => import("@aws-sdk/client-acm"),
   client: "ACMClient",
+  repeatable: /Tags(To|From)Certificate$/,
   absent: /^ResourceNotFoundException/,
 });

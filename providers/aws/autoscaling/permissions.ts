@@ -11,5 +11,6 @@ export const permissions: Permissions = {
         elasticloadbalancing:DescribeTargetGroups elasticloadbalancing:DescribeTargetHealth
         iam:CreateServiceLinkedRole iam:PassRole`,
     },
+    "aws.scalingPolicy": { plan: "DescribePolicies", apply: "DeletePolicy PutScalingPolicy" },
   },
 };

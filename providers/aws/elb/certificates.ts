@@ -1,14 +1,14 @@
 /** A listener's certificates: naming them, and keeping its list of extra ones. */
-import { allPages, sorted, z } from "davit/provider";
+import { allPages, sorted, use, z } from "davit/provider";
 import { certificateFor } from "../acm/lookup.ts";
 import type { Patience } from "../core/errors.ts";
 import type { Ctx } from "../core/service.ts";
 import { elb } from "./service.ts";
 
-const FORMS = 'Takes the ARN of a certificate, or { domain: "example.com" } to look one up in ACM';
+const FORMS = 'Takes an aws.certificate, the ARN of a certificate, or { domain: "example.com" } to look one up in ACM';
 
 export const certificate = z.union([
-  z.string().regex(/^arn:[\w-]+:(acm|iam):/, FORMS),
+  use("aws.certificate", { pattern: /^arn:[\w-]+:(acm|iam):/, by: ["id", "arn"] }),
   z.strictObject({ domain: z.string().min(1).toLowerCase() }),
 ], FORMS);
 

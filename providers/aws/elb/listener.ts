@@ -34,7 +34,7 @@ const props = z.strictObject({
   port,
   ...actionShape,
   certificate: setting(certificate).optional()
-    .describe("For HTTPS and TLS: an ARN, or `{ domain }`, which every plan looks up in ACM."),
+    .describe("For HTTPS and TLS: a certificate, an ARN, or `{ domain }`, which every plan looks up in ACM."),
   extraCertificates: setting(set(certificate)).optional().describe("Offered to clients that ask for their names."),
   certificateArn: derived(z.string().optional()),
   extraCertificateArns: derived(z.array(z.string()).optional()),

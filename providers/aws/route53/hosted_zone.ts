@@ -1,0 +1,168 @@
+import type { GetHostedZoneResponse, VPC, VPCRegion } from "@aws-sdk/client-route-53";
+import { chunks, DavitError, derived, echo, set, slot, sorted, type Subject, z } from "davit/provider";
+import type { Patience } from "../core/errors.ts";
+import { uses } from "../core/links.ts";
+import type { Ctx } from "../core/service.ts";
+import { creationTags, defineTagged, type Tagging } from "../core/tagged.ts";
+import { tagList, tags } from "../core/tags.ts";
+import { whileNew } from "../elb/patience.ts";
+import { changeRecords } from "./changes.ts";
+import { dnsName, plainName } from "./names.ts";
+import { route53 } from "./service.ts";
+import { isValidation } from "./validation.ts";
+import { allZones, isBuiltIn, recordsIn, tagsOfZones, zoneId } from "./zones.ts";
+
+const vpc = uses("vpc", { blocks: false });
+
+const props = z.strictObject({
+  name: dnsName.refine((name) => !name.startsWith("*"), "A zone's name has no wildcard"),
+  vpcs: set(z.union([vpc, z.strictObject({ vpc, region: z.string().min(1) })], "Takes a VPC, or { vpc, region }"))
+    .default([]).describe("With any, the zone is private to them. One in another region is `{ vpc, region }`."),
+  comment: z.string().max(256).default(""),
+  tags,
+  // The create takes no tags. They stay owed, across runs, until the handler has set them.
+  tagged: derived(z.boolean()),
+});
+
+const outputs = z.object({
+  arn: z.string(),
+  name: echo(z.string()),
+  nameServers: z.array(z.string()).describe("For the registrar, or an NS record in the parent zone. None if private."),
+});
+
+type Props = z.output<typeof props>;
+type Outputs = z.output<typeof outputs>;
+type Network = Props["vpcs"][number];
+
+const MOST_TAGS = 10;
+
+const tagging: Tagging<Props, Outputs> = {
+  async add(ctx, { id: ResourceId }, tags) {
+    for (const AddTags of chunks(tagList(tags), MOST_TAGS)) {
+      await route53(ctx, "ChangeTagsForResource", { ResourceType: "hostedzone", ResourceId, AddTags });
+    }
+  },
+  async remove(ctx, { id: ResourceId }, keys) {
+    for (const RemoveTagKeys of chunks(keys, MOST_TAGS)) {
+      await route53(ctx, "ChangeTagsForResource", { ResourceType: "hostedzone", ResourceId, RemoveTagKeys });
+    }
+  },
+};
+
+export const hostedZone = defineTagged({
+  type: "aws.hostedZone",
+  description: "The DNS records of a domain, for the internet or for some VPCs.",
+  spans: ["region"],
+  props,
+  outputs,
+  loses: "its name servers",
+  expand: () => ({ tagged: true }),
+  claims: ({ name, vpcs }) => vpcs.map((each) => slot("private zone name in a VPC", name, idOf(each))),
+  tagging,
+  async get(ctx, subject) {
+    const { HostedZone: zone, VPCs = [], DelegationSet } = await describe(ctx, subject) ?? {};
+    if (!zone) return undefined;
+    const [id, name] = [zoneId(zone), plainName(zone.Name!)];
+    const vpcs = sorted(VPCs.map((each) => asDeclared(ctx, each, subject.props.vpcs)));
+    const nameServers = DelegationSet?.NameServers ?? [];
+    return {
+      id,
+      props: { name, vpcs, comment: zone.Config?.Comment ?? "" },
+      outputs: { arn: `arn:${ctx.client.partition}:route53:::hostedzone/${id}`, name, nameServers },
+      tags: await ctx.batch(tagsOfZones, id),
+    };
+  },
+  async all(ctx, { held }) {
+    const ids = (await allZones(ctx)).filter((zone) => !zone.LinkedService).map(zoneId).filter((id) => !held.has(id));
+    return (await tagsOfZones(ctx, ids)).map((tags, index) => ({ id: ids[index], tags }));
+  },
+  find: async (ctx, { token }) => (await allZones(ctx)).filter((zone) => zone.CallerReference === token).map(zoneId),
+  async create(ctx, { token, props: { name, comment, vpcs } }) {
+    const isPrivate = vpcs.length > 0;
+    const twin = !isPrivate &&
+      (await allZones(ctx)).find((zone) => plainName(zone.Name!) === name && !zone.Config?.PrivateZone);
+    if (twin) {
+      ctx.log(`${zoneId(twin)} is a zone for ${name} too. Only the one that the domain is delegated to answers.`);
+    }
+    const { HostedZone } = await route53(ctx, "CreateHostedZone", {
+      Name: name,
+      CallerReference: token,
+      HostedZoneConfig: { Comment: comment, PrivateZone: isPrivate },
+      VPC: isPrivate ? vpcInput(ctx, vpcs[0]) : undefined,
+    }, { retry: lagOf(ctx, vpcs) });
+    return { id: zoneId(HostedZone!) };
+  },
+  sets: ["comment"],
+  handlers: {
+    tagged: {
+      keys: ["tagged"],
+      run: async (ctx, zone) => void await tagging.add(ctx, zone, creationTags(ctx, zone)),
+    },
+    comment: {
+      keys: ["comment"],
+      run: async (ctx, { id, props }) =>
+        void await route53(ctx, "UpdateHostedZoneComment", { Id: id, Comment: props.comment }),
+    },
+    vpcs: {
+      keys: ["vpcs"],
+      accepts: (before, after) => !before.vpcs?.length === !after.vpcs.length ? "update" : "replace",
+      // In this order, since a private zone cannot lose its last VPC.
+      async run(ctx, { id: HostedZoneId, planned, props: { vpcs } }) {
+        const { VPCs = [] } = await route53(ctx, "GetHostedZone", { Id: HostedZoneId });
+        for (const each of vpcs.filter((each) => !VPCs.some(({ VPCId }) => VPCId === idOf(each)))) {
+          const input = { HostedZoneId, VPC: vpcInput(ctx, each) };
+          await route53(ctx, "AssociateVPCWithHostedZone", input, { retry: lagOf(ctx, [each]) });
+        }
+        const going = new Set(planned.vpcs?.map(idOf)).difference(new Set(vpcs.map(idOf)));
+        for (const VPC of VPCs.filter(({ VPCId }) => going.has(VPCId!))) {
+          await route53.remove(ctx, "DisassociateVPCFromHostedZone", { HostedZoneId, VPC }, {
+            gone: /^VPCAssociationNot/,
+          });
+        }
+      },
+    },
+  },
+  async delete(ctx, { id }) {
+    const records = await recordsIn(ctx, id);
+    const left = [...records.values()].flat().filter((set) => !isBuiltIn(set, records));
+    const foreign = left.filter((set) => !isValidation(set)).map(({ Name, Type }) => `${plainName(Name!)} ${Type}`);
+    if (foreign.length > 0) {
+      const more = foreign.length > 3 ? ` and ${foreign.length - 3} more` : "";
+      throw new DavitError(
+        `The zone holds records that are not this deployment's: ${foreign.slice(0, 3).join(", ")}${more}. ` +
+          "Delete them, or keep the zone with `retain`.",
+      );
+    }
+    await Promise.all(left.map((set) => changeRecords(ctx, id, [{ Action: "DELETE", ResourceRecordSet: set }])));
+    await route53.remove(ctx, "DeleteHostedZone", { Id: id });
+  },
+});
+
+/** The list of zones lacks only the VPCs, and the name servers, which never change. */
+async function describe(
+  ctx: Ctx,
+  { id, outputs: { nameServers } }: Subject<Props, Outputs>,
+): Promise<Partial<GetHostedZoneResponse> | undefined> {
+  const listed = ctx.refreshing && nameServers?.length && (await allZones(ctx)).find((zone) => zoneId(zone) === id);
+  if (listed) return { HostedZone: listed, DelegationSet: { NameServers: nameServers } };
+  return await route53.get(ctx, "GetHostedZone", { Id: id });
+}
+
+function idOf(network: Network): string {
+  return (network as { vpc?: string }).vpc ?? network as string;
+}
+
+function vpcInput(ctx: Ctx, network: Network): VPC {
+  const region = typeof network === "string" ? ctx.client.region : network.region;
+  return { VPCId: idOf(network), VPCRegion: region as VPCRegion };
+}
+
+/** A VPC keeps the form in which it was given, so that another default region changes nothing. */
+function asDeclared(ctx: Ctx, { VPCId, VPCRegion }: VPC, declared: readonly Network[] = []): Network {
+  return [declared].flat().find((each) => idOf(each) === VPCId) ??
+    (VPCRegion === ctx.client.region ? VPCId! : { vpc: VPCId!, region: VPCRegion! });
+}
+
+function lagOf(ctx: Ctx, vpcs: readonly Network[]): Patience[] {
+  return whileNew(ctx, vpcs.map(idOf), /^InvalidVPCId/);
+}

@@ -1,0 +1,39 @@
+"""ACM. moto issues on a timer; here a certificate is issued once its records are in a public zone."""
+
+import re
+
+from call import Call, refuse
+from moto import settings
+from rules.route53 import records, spelled
+from services import Service
+
+settings.ACM_VALIDATION_WAIT = float("inf")
+
+acm = Service("acm", inventory=lambda backend: (f"certificate {arn}" for arn in backend._certificates))
+
+
+@acm.before("RequestCertificate")
+def token_is_short(call: Call) -> None:
+    refuse(not re.fullmatch(r"\w{1,32}", call.get("IdempotencyToken", "none")), "ValidationException", "Bad token")
+
+
+@acm.after("RequestCertificate")
+def algorithm_is_kept(call: Call, output: dict) -> None:
+    call.extra(output["CertificateArn"])["KeyAlgorithm"] = call.get("KeyAlgorithm", "RSA_2048").replace("_", "-", 1)
+
+
+@acm.after("DescribeCertificate")
+def issued_through_dns(call: Call, output: dict) -> None:
+    arn, detail = call["CertificateArn"], output["Certificate"]
+    detail.update(call.extra(arn))
+    public = [zone for zone in call.backend("route53").zones.values() if not zone.private_zone]
+    served = {(each["Name"], spelled(value["Value"])) for zone in public for each in records(zone).values() for value in each.get("ResourceRecords", [])}
+    needed = {(each["ResourceRecord"]["Name"], each["ResourceRecord"]["Value"]) for each in detail.get("DomainValidationOptions", [])}
+    if detail["Status"] == "PENDING_VALIDATION" and needed <= served:
+        call.backend("acm").get_certificate(arn).status = "ISSUED"
+
+
+@acm.before("DeleteCertificate")
+def certificate_is_unused(call: Call) -> None:
+    used = any(call["CertificateArn"] in listener.certificates for listener in call.live("listener"))
+    refuse(used, "ResourceInUseException", f"Certificate {call['CertificateArn']} is in use")

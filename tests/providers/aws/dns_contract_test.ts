@@ -1,0 +1,4 @@
+import { dnsContracts } from "./contracts/dns.ts";
+import { testContracts } from "./support.ts";
+
+testContracts(dnsContracts);
