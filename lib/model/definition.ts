@@ -190,6 +190,11 @@ export interface Behaviour<P, O, C, Args = Props> {
   };
   readonly window?: Window<P, O, C>;
   readonly protection?: Protection<P, O, C>;
+  /**
+   * Why a new object could not stand in for this one: "It holds objects". A plan that would replace it is then refused,
+   * unless `--replace` names it. `subject.props` are the live ones. It only reads.
+   */
+  holdsData?(ctx: Context<C>, subject: Subject<P, O>): Awaitable<string | false | undefined>;
   readonly effects?: Effects<P>;
   /** Services for the steps of other types, which need not know this one. Each must be safe to run again. */
   readonly offers?: Readonly<

@@ -24,6 +24,7 @@ export const BEHAVIOUR: Entries<Behaviour<Props, Props, unknown>> = {
   release: false,
   offers: false,
   protection: false,
+  holdsData: false,
   effects: false,
   claims: false,
   footprint: false,

@@ -77,3 +77,11 @@ export function plannedOutput(decision: Decision, key: string): Evaluated {
   }
   return { value: stays && !decision.changing.has(key) ? now!.value : unknownOutput(address, key), secret };
 }
+
+/** Names the resource whose replacement is the cause of this one. */
+export function cascade({ node, differences }: Decision, decisions: ReadonlyMap<string, Decision>): string | undefined {
+  const forcing = differences.filter(({ effect }) => effect === "replace").map(({ key }) => key);
+  const cause = node.edges.filter(({ prop, implied }) => !implied && forcing.includes(prop))
+    .map(({ target }) => decisions.get(target.address)).find((each) => each && makesObject(each));
+  return cause && `because ${cause.node.address} is ${cause.action === "replace" ? "replaced" : "created"}`;
+}

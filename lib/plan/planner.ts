@@ -7,7 +7,7 @@ import { checkChanges } from "./checks.ts";
 import { decide } from "./decide.ts";
 import { NOTHING_KNOWN } from "./knowledge.ts";
 import { learnFromChanges, learnFromOrder } from "./learn.ts";
-import { checkCloudProtection } from "./protection.ts";
+import { checkCloudProtection, checkHeldData } from "./protection.ts";
 import { memoizeReads, withoutDiscarded } from "./reads.ts";
 import type { Selection } from "./selection.ts";
 import { checkGlobs } from "./targets.ts";
@@ -32,7 +32,10 @@ export async function makePlan(input: PlanInput, selection: Selection): Promise<
       checkChanges(changes);
       const order = orderSteps(changes, known.traders);
       learnt = learnFromOrder(known, changes, order);
-      if (!learnt) return { ...changes, ...order, unprotected: await checkCloudProtection(changes) };
+      if (!learnt) {
+        await checkHeldData(changes);
+        return { ...changes, ...order, unprotected: await checkCloudProtection(changes) };
+      }
     }
     known = learnt;
   }

@@ -1,11 +1,13 @@
 /** Refuses a plan, whole, that would lose an object which the code or its cloud protects. */
 import { attemptAll, failOn, type Problem } from "../util/errors.ts";
+import { matcher } from "../model/address.ts";
 import { placeOf } from "../model/declaration.ts";
 import { ignores } from "../model/node.ts";
 import { parseProps } from "../model/parse.ts";
 import { canonical, equal, pick, type Props } from "../model/values.ts";
 import { isUnused, observed, optionOf, type ResourceInstance, subjectOf } from "../runtime/instance.ts";
 import type { ChangeSet } from "./change_set.ts";
+import { cascade, type Decision } from "./decision.ts";
 import { deletedParent } from "./removals.ts";
 
 /** The option `protect`. */
@@ -20,6 +22,33 @@ export function checkProtectOption(changes: ChangeSet): void {
         : "Declare it again without `protect`, apply, and then remove it.";
       return refusal(object, changes, "It is protected", fix);
     });
+  failOn(problems, "refused");
+}
+
+/** A type's `holdsData`. `--allow-replace` is not enough, since pipelines pass it as a matter of course. */
+export async function checkHeldData({ decisions, selection, cache, input: { runtime } }: ChangeSet): Promise<void> {
+  const isAsked = matcher(selection.replace ?? []);
+  const candidates = [...decisions.values()].filter(({ node, action, current }) =>
+    action === "replace" && node.type.behaviour.holdsData && !isAsked(node.address) && !isUnused(current!)
+  );
+  const reasons = new Map<Decision, string>();
+  await attemptAll(candidates, async (decision) => {
+    const object = decision.current!;
+    const ctx = runtime.context(object.session!, undefined, cache);
+    const why = await object.type.behaviour.holdsData!(ctx, { ...subjectOf(object), props: observed(object) });
+    if (why) reasons.set(decision, why);
+  }, ({ node }) => placeOf(node.declaration));
+
+  const problems = candidates.filter((each) => reasons.has(each)).map((decision) => {
+    const { node, differences, reason } = decision;
+    const keys = differences.filter(({ effect }) => effect === "replace").map(({ key }) => key);
+    const cause = reason ?? cascade(decision, decisions) ?? `${keys.join(" and ")} cannot change in place`;
+    return {
+      ...placeOf(node.declaration),
+      message: `${reasons.get(decision)}, and this plan would replace it with an empty one ` +
+        `(${cause.replace(/\.$/, "")}). If that is meant, pass --replace ${node.address}.`,
+    };
+  });
   failOn(problems, "refused");
 }
 

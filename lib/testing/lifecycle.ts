@@ -151,7 +151,10 @@ export class Lifecycle implements AsyncDisposable {
 
   async #converge(bench: Workbench, code: Code, action?: Action): Promise<void> {
     await using site = bench.open(code);
-    const plan = await site.plan();
+    const plan = await site.plan().catch((error) => {
+      const isGuarded = action === "replace" && error.message.includes(`--replace ${this.#address}`);
+      return isGuarded ? site.plan({ replace: [this.#address] }) : Promise.reject(error);
+    });
     const changes = plan.changes.filter(({ address }) => isWithin(address, this.#address));
     const own = changes.find(({ address }) => address === this.#address);
     const isPlanned = own ? own.action === action : action === "update" && changes.length > 0;

@@ -5,7 +5,7 @@ import type { NamedHandler } from "../../model/resource_type.ts";
 import { isUnknown, mapLeaves } from "../../model/values.ts";
 import { isUnused, observed, type ResourceInstance } from "../../runtime/instance.ts";
 import type { Clash } from "../clashes.ts";
-import { type Decision, makesObject, restarts } from "../decision.ts";
+import { cascade, type Decision, makesObject, restarts } from "../decision.ts";
 import type { Change, ValueChange } from "../plan.ts";
 import type { ExecutionPlan } from "../planner.ts";
 import { deletedParent } from "../removals.ts";
@@ -88,7 +88,7 @@ function changeFor(decision: Decision, clash: Clash | undefined, plan: Execution
   ];
   if (action === "replace") {
     const deletedFirst = plan.deletedFirst.has(current);
-    const reason = decision.reason ?? (clash && describeClash(clash.claim)) ?? cascade(decision, plan);
+    const reason = decision.reason ?? (clash && describeClash(clash.claim)) ?? cascade(decision, plan.decisions);
     const order = deletedFirst ? "delete-first" : "create-first";
     return { ...base, action, reason, order, needs: ["replace", ...needs], ...lossOf(current, plan), props };
   }
@@ -96,14 +96,6 @@ function changeFor(decision: Decision, clash: Clash | undefined, plan: Execution
   if (action === "keep" && props.length === 0) return from ? { ...base, action: "move", needs, props } : undefined;
   const unfinished = current.record.status === "created" || current.record.window || current.record.dirty.length > 0;
   return { ...base, action: "update", reason: unfinished ? "an earlier run did not finish" : undefined, needs, props };
-}
-
-/** Names the resource whose replacement is the cause of this one. */
-function cascade({ node, differences }: Decision, { decisions }: ExecutionPlan): string | undefined {
-  const forcing = differences.filter(({ effect }) => effect === "replace").map(({ key }) => key);
-  const cause = node.edges.filter(({ prop, implied }) => !implied && forcing.includes(prop))
-    .map(({ target }) => decisions.get(target.address)).find((each) => each && makesObject(each));
-  return cause && `because ${cause.node.address} is ${cause.action === "replace" ? "replaced" : "created"}`;
 }
 
 function propsOfNew(decision: Decision, plan: ExecutionPlan): ValueChange[] {

@@ -19,6 +19,8 @@ export const dbInstance = defineRds({
   props,
   outputs,
   loses: "its data",
+  holdsData: async (ctx, { id }) =>
+    (await describe(ctx, instances, id))?.DBInstanceStatus !== "deleting" && "It holds data",
   protection: {
     off: { deletionProtection: false },
     reason: (_, { props }) => props.deletionProtection && "It has deletion protection",

@@ -136,7 +136,7 @@ def _(call):
 
 @rds.before("DeleteDBSubnetGroup")
 def _(call):
-    used = any(db.db_subnet_group_name == call["DBSubnetGroupName"] for db in databases(call))
+    used = any(db.db_subnet_group.name == call["DBSubnetGroupName"] for db in databases(call))
     refuse(used, "InvalidDBSubnetGroupStateFault", "At least one database instance is still using it.")
 
 
