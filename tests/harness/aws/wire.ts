@@ -22,6 +22,8 @@ export interface Call {
    * members, and for a REST service those in the URL.
    */
   readonly params: Readonly<Record<string, string>>;
+  /** As sent, in Latin-1. */
+  readonly body: string;
   readonly region: string;
   readonly accessKey: string;
   readonly mutating: boolean;
@@ -65,7 +67,7 @@ export async function parseCall(request: Request, identify: (service: Service) =
   const service = signedFor === "elasticloadbalancing" ? "elbv2" : signedFor;
   const { action, params } = operationIn(request) ?? await identify(service);
   const mutating = !/^(Describe|Get|List|Head|BatchGet|AssumeRole)/.test(action);
-  return { service, action, params, region, accessKey, mutating };
+  return { service, action, params, body: request.body, region, accessKey, mutating };
 }
 
 function operationIn({ url, headers, body }: Request): Operation | undefined {
