@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, request as send, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
+import { REGION } from "./server.ts";
 
 /**
  * - `drop`: the socket closes, and the store sees nothing.
@@ -10,10 +11,11 @@ import { buffer } from "node:stream/consumers";
  * - `stall`: the store acts, and nothing comes back.
  * - `conflict`: the answer with which S3 ends some races.
  * - `deny`: the store sees nothing, and access is denied.
+ * - `redirect`: S3's answer to a request for the wrong region. MinIO words that differently.
  * - `page`: a web page answers, as that of a proxy would.
  * - `overwrite`: a refused conditional write is reported as done, as by a store that ignores the condition.
  */
-export type Fault = "drop" | "lose" | "stall" | "conflict" | "deny" | "page" | "overwrite";
+export type Fault = "drop" | "lose" | "stall" | "conflict" | "deny" | "redirect" | "page" | "overwrite";
 
 export interface Seen {
   readonly method: string;
@@ -34,6 +36,10 @@ export async function startRelay(target: string) {
       return response.writeHead(409).end("<Error><Code>ConditionalRequestConflict</Code></Error>");
     }
     if (fault === "deny") return response.writeHead(403).end("<Error><Code>AccessDenied</Code></Error>");
+    if (fault === "redirect") {
+      const moved = { "x-amz-bucket-region": REGION };
+      return response.writeHead(301, moved).end("<Error><Code>PermanentRedirect</Code></Error>");
+    }
     if (fault === "page") return response.end("<html><body>Welcome</body></html>");
     // The signature covers the Host header, so that goes on unchanged.
     const [reply] = await once(send(target + url, { method, headers, agent: false }).end(body), "response");

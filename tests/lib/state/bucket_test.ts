@@ -181,6 +181,11 @@ Deno.test("bucket: it has its own profile, and finds its own region", async () =
   const env = { ...project.options.env, ...others, AWS_SHARED_CREDENTIALS_FILE: file };
   await using site = await project.open(net, { env, state: `${newState(minio.endpoint, null).state}&profile=state` });
   assert.equal((await site.apply(await site.plan())).result, "done");
+
+  await using relay = await startRelay(minio.endpoint);
+  relay.before = () => relay.requests.length === 1 ? "redirect" : undefined;
+  await using redirected = await project.open(net, { env: minio.env, state: newState(relay.endpoint, null).state });
+  assert.deepEqual([await redirected.list(), relay.requests.length], [[], 3]);
 });
 
 Deno.test("bucket: stages have logs of their own, and know of each other", async () => {
