@@ -28,11 +28,13 @@ Deno.test("init overwrites nothing, and says what an existing configuration lack
   assertFails(await cli.run("init", "deploy.ts"), 1, /Cannot start a project in .*deploy\.ts/);
 });
 
-Deno.test("init adds no deployment to a project that is set up", async () => {
+Deno.test("init adds no deployment to a project that is set up, and names the modules that it lacks", async () => {
   await using cli = await startInProcess();
   await cli.ok("init");
   Deno.renameSync(cli.folder.at("deploy.ts"), cli.folder.at("infra.ts"));
-  await cli.ok("init");
+  assert.doesNotMatch((await cli.ok("init")).stdout, /add this/);
+  cli.write("deno.json", cli.read("deno.json").replace(/.*"davit\/random".*\n/, ""));
+  assert.match((await cli.ok("init")).stdout, /add this to deno\.json:.*"davit\/random"/s);
   assert.ok(!cli.exists("deploy.ts"));
 });
 

@@ -53,7 +53,9 @@ async function fill(folder: string, { flags, out, program: { templates } }: CliC
   }
   if (await copyLibrary(folder)) made(LIBRARY);
 
-  const advice: Line[] = own === undefined || isSetUp ? [] : [
+  // A project that an earlier release set up lacks the modules that are new.
+  const isComplete = Object.values(needed.imports).every((path) => own?.includes(JSON.stringify(path)));
+  const advice: Line[] = own === undefined || isComplete ? [] : [
     "",
     `For \`deno check\` and editors to find Davit, add this to ${name}:`,
     ...JSON.stringify(needed, null, 2).split("\n"),
