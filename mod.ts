@@ -21,6 +21,7 @@ export { defineResource } from "./lib/model/define.ts";
 export { deployment } from "./lib/model/deployment.ts";
 export { DavitError } from "./lib/util/errors.ts";
 export { all, lazy, secret, secretEnv, text } from "./lib/model/ref.ts";
+export { scope } from "./lib/model/scope.ts";
 
 export type { ApplyEvent, StepInfo, Summary } from "./lib/apply/events.ts";
 export type { Clock } from "./lib/calls/clock.ts";
@@ -31,6 +32,7 @@ export type { ProviderConfig } from "./lib/model/inputs.ts";
 export type { HiddenSecret } from "./lib/model/ref.ts";
 export type { Ref } from "./lib/model/inputs.ts";
 export type { Id, Input, Resource, ResourceOptions } from "./lib/model/inputs.ts";
+export type { ScopeOptions } from "./lib/model/scope.ts";
 export type { Json } from "./lib/model/values.ts";
 export type { CheckReport, Drift, Unfinished } from "./lib/plan/drift.ts";
 export type { Action, Change, Permission, Plan, PlannedStep, ValueChange } from "./lib/plan/plan.ts";

@@ -13,6 +13,22 @@ export function wholeOf(address: string): string {
   return address.split("[", 1)[0];
 }
 
+/** What follows the type in an address. */
+export function nameOf(address: string): string {
+  return address.replace(/^[^.]*\.[^.]*\./, "");
+}
+
+/** The path of the scope that an address lies in, such as `core/edge`. It is empty at the top. */
+export function scopeOf(address: string): string {
+  return nameOf(wholeOf(address)).split("/").slice(0, -1).join("/");
+}
+
+/** The top comes first, and each scope is followed by those inside it. */
+export function groupByScope<T extends { readonly address: string }>(items: readonly T[]): [string, T[]][] {
+  const rank = (path: string): string => path.replaceAll("/", "\0");
+  return [...Map.groupBy(items, ({ address }) => scopeOf(address))].sort(([a], [b]) => rank(a) < rank(b) ? -1 : 1);
+}
+
 /** Matches addresses against globs in which `*` is anything. A resource's parts match with it. */
 export function matcher(globs: readonly string[]): (address: string) => boolean {
   if (globs.length === 0) return () => false;

@@ -14,6 +14,8 @@ export interface Declaration {
   readonly props: unknown;
   readonly options: ResourceOptions;
   readonly origin: { readonly stack?: string };
+  /** All that its outermost scope holds, itself included. */
+  readonly scopeMembers?: readonly Declaration[];
 }
 
 export const DECLARATION = Symbol.for("davit.resource");

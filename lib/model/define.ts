@@ -2,11 +2,11 @@
 import type { z } from "zod";
 import { DavitError } from "../util/errors.ts";
 import { callerOf } from "../util/frames.ts";
-import { noteDeclaration } from "./declaration.ts";
 import type { Args, Definition } from "./definition.ts";
 import type { Resource, ResourceOptions } from "./inputs.ts";
 import { resourceFor } from "./resource.ts";
 import { type AnyDefinition, compileType, TYPE } from "./resource_type.ts";
+import { declare } from "./scope.ts";
 
 /** Declares a resource. It is not generic itself, so that two constants may name each other through `lazy`. */
 export type Constructor<Kind extends string, Written, Outputs> = (
@@ -31,9 +31,7 @@ export function defineResource<
     if (typeof name !== "string") {
       throw new DavitError(`${type.name}() takes a name first: a plain string, never a reference or a secret.`);
     }
-    const declaration = { type, name, address: `${type.name}.${name}`, props, options, origin: callerOf(construct) };
-    noteDeclaration(declaration);
-    return resourceFor(declaration);
+    return resourceFor(declare({ type, name, props, options, origin: callerOf(construct) }));
   }
   return Object.assign(construct, { [TYPE]: type }) as unknown as Constructor<Kind, Args<Schema>, Offered<Outputs>>;
 }

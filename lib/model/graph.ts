@@ -40,7 +40,13 @@ export function collect(exports: Props): Graph {
 
   const nodes = new Map<string, Node>();
   const outlines = new Map<Node, Props>();
+  const scopes = new Set<readonly Declaration[]>();
   for (const declaration of reached) {
+    const { scopeMembers } = declaration;
+    if (scopeMembers && !scopes.has(scopeMembers)) {
+      scopes.add(scopeMembers);
+      for (const member of scopeMembers) reached.add(member);
+    }
     const { node, outline } = buildNode(declaration, problems);
     for (const { target } of node.edges) reached.add(target);
     const twin = nodes.get(node.address);

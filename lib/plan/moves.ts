@@ -13,7 +13,11 @@ export function findMoves(graph: Graph, records: readonly StoredRecord[]): Map<s
     const complain = (message: string): unknown =>
       problems.push({ ...placeOf(declaration), prop: "options.movedFrom", message });
     for (const old of formerly.filter((each) => graph.nodes.has(each))) {
-      complain(`${old} is still declared, so it is not clear which of the two keeps the object. Rename that one too.`);
+      complain(
+        old === address
+          ? "That is the name that it has now. If it moved into this scope, give the whole address that it had."
+          : `${old} is still declared, so it is not clear which of the two keeps the object. Rename that one too.`,
+      );
     }
     const [from, rival] = types.has(address) ? [] : formerly.filter((old) => types.has(old));
     if (from === undefined) continue;

@@ -69,9 +69,13 @@ export function newRecord(
   return withSecrets(type, record, desired.secret, desired.masks);
 }
 
-/** At most 32 lower-case letters, digits and hyphens, starting with a letter: what the strictest services take. */
+/**
+ * At most 32 lower-case letters, digits and hyphens, starting with a letter: what the strictest services take.
+ * A long name loses its first words, since the last tell the resources of one scope apart.
+ */
 function uniqueName(name: string, token: string): string {
   const words = name.normalize("NFKD").toLowerCase().match(/[a-z0-9]+/g)?.join("-") ?? "";
-  const stem = (/^[a-z]/.test(words) ? words : `x-${words}`).slice(0, 23).replace(/-$/, "");
-  return `${stem}-${token.slice(0, 8)}`;
+  const end = words.match(/(?:^|(?<=-))[a-z].{0,22}$/)?.[0];
+  const stem = end && words.length > 23 ? end : `${/^[a-z]/.test(words) ? "" : "x-"}${words}`;
+  return `${stem.slice(0, 23).replace(/-$/, "")}-${token.slice(0, 8)}`;
 }

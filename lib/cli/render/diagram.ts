@@ -1,4 +1,5 @@
 /** The resources and what depends on what, as data and in the languages that draw it. */
+import { groupByScope } from "../../model/address.ts";
 import type { Action, Change } from "../../plan/plan.ts";
 import { harmless } from "../text.ts";
 import { ACTIONS } from "./plan.ts";
@@ -44,7 +45,10 @@ export function toMermaid({ nodes, edges }: Diagram): string {
   const quote = (text: string): string => text.replace(/[^\p{L}\p{N} ./]/gu, (char) => `#${char.codePointAt(0)};`);
   return [
     "flowchart RL",
-    ...nodes.map((node) => `  ${ids.get(node.address)}["${quote(labelOf(node))}"]:::${actionOf(node)}`),
+    ...groupByScope(nodes).flatMap(([path, members], i) => {
+      const lines = members.map((node) => `  ${ids.get(node.address)}["${quote(labelOf(node))}"]:::${actionOf(node)}`);
+      return path ? [`  subgraph s${i}["${quote(path)}"]`, ...lines.map(indent), "  end"] : lines;
+    }),
     ...edges.map(({ from, to }) => `  ${ids.get(from)} --> ${ids.get(to)}`),
     ...[...new Set(nodes.map(actionOf))].map((action) =>
       `  classDef ${action} fill:${COLOURS[action].fill},stroke:${COLOURS[action].stroke},color:#1f2328`
@@ -59,12 +63,19 @@ export function toDot({ name, nodes, edges }: Diagram): string {
     `digraph ${quote(name)} {`,
     "  rankdir=RL;",
     '  node [shape=box, style="rounded,filled", fontname="Helvetica"];',
-    ...nodes.map((node) => {
-      const { fill, stroke } = COLOURS[actionOf(node)];
-      return `  ${quote(node.address)} [label=${quote(labelOf(node))}, fillcolor="${fill}", color="${stroke}"];`;
+    ...groupByScope(nodes).flatMap(([path, members], i) => {
+      const lines = members.map((node) => {
+        const { fill, stroke } = COLOURS[actionOf(node)];
+        return `  ${quote(node.address)} [label=${quote(labelOf(node))}, fillcolor="${fill}", color="${stroke}"];`;
+      });
+      return path ? [`  subgraph cluster_${i} {`, `    label=${quote(path)};`, ...lines.map(indent), "  }"] : lines;
     }),
     ...edges.map(({ from, to }) => `  ${quote(from)} -> ${quote(to)};`),
     "}",
     "",
   ].join("\n");
+}
+
+function indent(line: string): string {
+  return `  ${line}`;
 }

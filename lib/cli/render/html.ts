@@ -50,7 +50,7 @@ function legend(nodes: readonly DiagramNode[]): string {
     .map((action) => `<span class="chip ${action}">${groups.get(action)!.length} to ${action}</span>`).join("\n");
 }
 
-function drawing(nodes: readonly DiagramNode[], { width, height, boxes, arrows }: Layout): string {
+function drawing(nodes: readonly DiagramNode[], { width, height, boxes, frames, arrows }: Layout): string {
   const box = (node: DiagramNode, i: number): string => {
     const { x, y, width, height } = boxes[i];
     const [label, corner] = [labelOf(node), `x="${px(-width / 2)}" y="${px(-height / 2)}"`];
@@ -63,6 +63,10 @@ function drawing(nodes: readonly DiagramNode[], { width, height, boxes, arrows }
     `<svg width="${px(width)}" height="${px(height)}" viewBox="0 0 ${px(width)} ${px(height)}">`,
     '<marker id="head" markerUnits="userSpaceOnUse" markerWidth="8" markerHeight="8" refX="8" refY="4" orient="auto">',
     '<path d="M0 0L8 4L0 8z"/></marker>',
+    ...frames.map(({ scope, x, y, width, height }) =>
+      `<g class="scope" transform="translate(${at({ x, y })})">` +
+      `<rect width="${px(width)}" height="${px(height)}" rx="8"/><text x="8" y="8">${escape(scope)}</text></g>`
+    ),
     ...arrows.map(({ from, to, points }) => `<path class="${idOf(from)} ${idOf(to)}" d="${curve(points)}"/>`),
     ...nodes.map(box),
     "</svg>",

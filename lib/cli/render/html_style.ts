@@ -27,6 +27,8 @@ body:has(#fit:checked) svg { max-width: 100%; height: auto }
 text, pre, li { font: 13px/1.5 ui-monospace, Menlo, Consolas, monospace }
 text { text-anchor: middle; dominant-baseline: central; fill: #1f2328 }
 rect { fill: var(--fill); stroke: var(--stroke) }
+.scope rect { fill: none; stroke: #8c959f; stroke-dasharray: 4 3 }
+.scope text { text-anchor: start; font-size: 11px; fill: #59636e }
 a:hover rect, a:focus rect { stroke-width: 2 }
 svg > path { fill: none; stroke: #afb8c1; marker-end: url(#head) }
 marker { fill: #8c959f }

@@ -1,7 +1,7 @@
 /** A plan as a comment on a pull request. All that users or clouds wrote is inside code, where it stays text. */
 import type { Plan } from "../../plan/plan.ts";
 import { count, hanging, harmless, type Line, paint } from "../text.ts";
-import { describePlace, headlineOf, renderChange, renderOutputs, tallyOf, type View } from "./plan.ts";
+import { describePlace, headlineOf, renderByScope, renderOutputs, tallyOf, type View } from "./plan.ts";
 
 /** GitHub takes 65,536 characters, and a workflow may add a few of its own. */
 const LONGEST = 60_000;
@@ -18,7 +18,7 @@ export function renderMarkdown(plan: Plan, view: View): string {
       ...footnote ? [footnote] : [],
     ].join("\n\n") + "\n";
 
-  const full = page(warnings, [...plan.changes.flatMap((c) => renderChange(c, view)), ...renderOutputs(plan, view)]);
+  const full = page(warnings, [...renderByScope(plan.changes, view).flat(), ...renderOutputs(plan, view)]);
   if (view.whole || full.length <= LONGEST) return full;
   // What a reviewer must not miss is the last to be cut.
   const headlines = plan.changes.toSorted((a, b) => b.needs.length - a.needs.length).map(headlineOf);

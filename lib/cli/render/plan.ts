@@ -1,5 +1,6 @@
 /** A plan as text. */
 import { sep } from "node:path";
+import { groupByScope } from "../../model/address.ts";
 import type { Location } from "../../model/provider.ts";
 import type { Action, Change, Plan } from "../../plan/plan.ts";
 import type { CliContext } from "../command.ts";
@@ -30,7 +31,7 @@ export function renderPlan(plan: Plan, view: View): Line[] {
   const { changes, warnings } = plan;
   const blocks: Line[][] = [
     [[styled("bold", plan.name), styled("dim", ` · ${describePlace(plan, view)}`)]],
-    changes.flatMap((change) => renderChange(change, view)),
+    ...renderByScope(changes, view),
     renderOutputs(plan, view),
     warnings.flatMap((warning) =>
       hanging(styled("yellow", "Warning: "), warning.replaceAll(`(${view.cwd}${sep}`, "("))
@@ -47,6 +48,14 @@ export function describePlace({ stage, state, locations }: Plan, { cwd }: View):
 
 export function describeLocation(location: Location): string {
   return Object.values(location).filter(Boolean).join(" ");
+}
+
+/** One block for each scope. */
+export function renderByScope(changes: readonly Change[], detail: Detail): Line[][] {
+  return groupByScope(changes).map(([path, members]) => [
+    ...path ? [styled("bold", `Scope ${path}:`)] : [],
+    ...members.flatMap((change) => renderChange(change, detail)),
+  ]);
 }
 
 export function renderChange(change: Change, detail: Detail): Line[] {

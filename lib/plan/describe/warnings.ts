@@ -4,6 +4,7 @@ import { some } from "../../util/suggest.ts";
 import { placeOf } from "../../model/declaration.ts";
 import { isUnused } from "../../runtime/instance.ts";
 import type { ExecutionPlan } from "../planner.ts";
+import { suggestMoves } from "../renames.ts";
 import type { Step } from "../step.ts";
 
 export function listWarnings(plan: ExecutionPlan): string[] {
@@ -15,6 +16,7 @@ export function listWarnings(plan: ExecutionPlan): string[] {
   return [
     ...(selection.destroy ? [] : graph.unexported).map((each) => formatProblem({ ...placeOf(each), message })),
     ...plan.warnings,
+    ...suggestMoves(plan),
     ...earlyTriggers(steps),
     ...lost.map(({ record, type }) => `${record.address}: ${type.behaviour.loses} will be lost.`),
     ...outages(plan),
