@@ -45,7 +45,6 @@ export async function view(
   );
   const hasDefaultGroup = wants("securityGroups") && declared.securityGroups?.length === 0 &&
     equal(groups, await defaultGroupsOf(ctx, item.DBSubnetGroup?.VpcId ?? ""));
-  const limit = item.MaxAllocatedStorage! > item.AllocatedStorage! ? item.MaxAllocatedStorage : undefined;
   // No call returns a password. It is certainly not ours if RDS keeps it, or if Davit has yet to adopt the database.
   const hasOtherPassword = item.MasterUserSecret !== undefined || !readTags(item.TagList).mark.owner;
   return {
@@ -54,7 +53,7 @@ export async function view(
       engineVersion: versionAsDeclared(item, declared.engineVersion),
       instanceClass: item.DBInstanceClass,
       allocatedStorage: storageAsDeclared(item, declared.allocatedStorage),
-      maxAllocatedStorage: limit,
+      maxAllocatedStorage: item.MaxAllocatedStorage,
       storageType: item.StorageType as Props["storageType"],
       iops: item.Iops || undefined,
       storageThroughput: item.StorageThroughput || undefined,
@@ -63,10 +62,10 @@ export async function view(
       subnetGroup: item.DBSubnetGroup?.DBSubnetGroupName,
       securityGroups: hasDefaultGroup ? [] : groups,
       publiclyAccessible: item.PubliclyAccessible,
-      // After a failover it is in the other zone.
-      availabilityZone: item.MultiAZ ? declared.availabilityZone : item.AvailabilityZone,
+      // After a failover it is in the other zone. While it is being made, it has neither a zone nor a port.
+      availabilityZone: (item.MultiAZ ? undefined : item.AvailabilityZone) ?? declared.availabilityZone,
       multiAz: item.MultiAZ,
-      port: item.Port,
+      port: item.Port ?? declared.port,
       dbName: item.DBName,
       username: item.MasterUsername,
       ...hasOtherPassword && { password: undefined },
