@@ -31,10 +31,11 @@ export async function rekey(setup: Setup, lease: Lease, options: RekeyOptions): 
         "Check --stage and --state.",
     );
   }
+  const sealed = sealedIn(snapshot);
   // A rekey that was killed may have switched to the given key already, and left only the erasing to do.
-  const given = await vault.givenNewKey(options.newKey);
+  const given = await vault.givenNewKey(options.newKey, sealed.map(([, { key }]) => key));
   const opener = given ? vault.sealingWith(given.key) : vault;
-  await opener.requireKeys(sealedIn(snapshot));
+  await opener.requireKeys(sealed);
   const records = await openRecords(snapshot.records, opener);
   const outputs = await openOutputs(snapshot.outputs, opener);
 

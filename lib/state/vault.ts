@@ -91,14 +91,19 @@ export class Vault {
     return createHmac("sha256", (await this.#sealingKey()).digests).update(text).digest("hex");
   }
 
-  /** The new key that the user has chosen, if any. */
-  async givenNewKey(option: string | undefined): Promise<NewKey | undefined> {
+  /**
+   * The new key that the user has chosen, if any.
+   * @param inUse The ids of the keys that the state is sealed with.
+   */
+  async givenNewKey(option: string | undefined, inUse: readonly string[]): Promise<NewKey | undefined> {
     const text = option ?? this.env("DAVIT_NEW_SECRET_KEY");
     if (text === undefined) return undefined;
     this.redactor.learnCredential(text);
     const origin = option === undefined ? "DAVIT_NEW_SECRET_KEY" : "the newKey option";
     const [key, { keys, source }] = await Promise.all([parseKey(text, origin), this.#load()]);
-    if (!keys.some(({ id }) => id === key.id)) return { key };
+    // While stages move one by one, the new key may already stand after the old.
+    const isNewest = keys.at(-1)?.id === key.id && inUse.some((id) => id !== key.id);
+    if (isNewest || !keys.some(({ id }) => id === key.id)) return { key };
     throw new DavitError(`The key in ${origin} is not new: ${source} holds it too. ${MAKE_ONE}`);
   }
 

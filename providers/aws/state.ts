@@ -9,7 +9,9 @@ import {
   messageOf,
   type ProviderContext,
   type Verdict,
+  z,
 } from "davit/provider";
+import { unescape } from "node:querystring";
 import type { SdkSpec } from "./core/client.ts";
 import { keysInEnvironment } from "./core/credentials.ts";
 import { AwsError, classify, failedWith, toAwsError } from "./core/errors.ts";
@@ -28,9 +30,12 @@ const S3: SdkSpec<typeof Sdk> = {
   }),
 };
 
-const settingsSchema = config.pick({ region: true, profile: true, assumeRole: true, endpoint: true })
-  // Other stores have regions such as "auto" and "fra1".
-  .extend({ region: config.shape.profile });
+const settingsSchema = config.pick({ profile: true, assumeRole: true })
+  .extend({
+    // Other stores have regions such as "auto" and "fra1".
+    region: z.string().min(1).optional(),
+    endpoint: z.url({ protocol: /^https?$/, error: "Takes a URL such as https://minio.example.com" }).optional(),
+  });
 
 /** What to do about a failure. The patterns are tried on "Code: message". */
 const ADVICE: readonly (readonly [RegExp, string])[] = [
@@ -46,7 +51,7 @@ const ADVICE: readonly (readonly [RegExp, string])[] = [
 
 export async function openBucket(url: URL, ctx: ProviderContext): Promise<Bucket> {
   const keys = keysInEnvironment(ctx.env, "DAVIT_STATE");
-  const prefix = decodeURIComponent(url.pathname).split("/").filter(Boolean).map((part) => `${part}/`).join("");
+  const prefix = unescape(url.pathname).split("/").filter(Boolean).map((part) => `${part}/`).join("");
   // Any region will do at first, because S3 answers with the right one.
   const session = await openSession({ ...settingsOf(url), keys, fallbackRegion: "us-east-1" }, ctx);
   return new S3Bucket(url.hostname, prefix, session, ctx);
@@ -60,10 +65,11 @@ function settingsOf(url: URL): SessionSettings {
     );
   }
   const { data, error } = settingsSchema.safeParse(Object.fromEntries(url.searchParams));
-  if (data?.endpoint && !/^https?:/i.test(data.endpoint)) throw new DavitError("?endpoint= must start with https://.");
   if (data) return data;
   const [issue] = error.issues;
-  if (issue.code !== "unrecognized_keys") throw new DavitError(`?${String(issue.path[0])}=: ${issue.message}.`);
+  if (issue.code !== "unrecognized_keys") {
+    throw new DavitError(`The ${String(issue.path[0])} in its URL is not valid. ${issue.message}.`);
+  }
   const [[name], known] = [issue.keys, Object.keys(settingsSchema.shape)];
   throw new DavitError(`Its URL has no setting "${name}".${didYouMean(name, known) || ` It has ${known.join(", ")}.`}`);
 }

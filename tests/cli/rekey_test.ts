@@ -43,12 +43,15 @@ Deno.test("rekey changes nothing if a key is missing, wrong or not new, or the s
     cli.call(["state", "rekey", ...args], { env: { DAVIT_SECRET_KEY, DAVIT_NEW_SECRET_KEY } });
   assertFails(await rekey(OLD), 1, /Set DAVIT_NEW_SECRET_KEY/);
   assertFails(await rekey(OLD, OLD), 1, /is not new/);
+  assertFails(await rekey(`${NEW}\n${OLD}`, OLD), 1, /is not new/);
   assertFails(await rekey(OLD, ""), 1, /DAVIT_NEW_SECRET_KEY is not 32 bytes/);
   assertFails(await rekey(WRONG, NEW), 1, /secrets of local.file.conf were/);
   assertFails(await rekey(), 1, /which is not here/);
   assertFails(await rekey(OLD, NEW, "--stage", "prdo"), 1, /no state of deploy \(stage prdo\)/);
   assert.deepEqual([(await cli.ok("state", "export")).stdout, cli.home.files()], [before, []]);
 
-  assert.ok(JSON.parse((await rekey(OLD, NEW, "--json")).stdout).exposed.includes("local.file.conf content"));
+  assert.ok(
+    JSON.parse((await rekey(`${OLD}\n${NEW}`, NEW, "--json")).stdout).exposed.includes("local.file.conf content"),
+  );
   assert.match((await cli.call(["plan"], { env: { DAVIT_SECRET_KEY: NEW } })).stdout, /No changes/);
 });
