@@ -2,7 +2,7 @@
 //
 //   davit apply --var bastion=203.0.113.7 --var web1=10.0.1.11 --var web2=10.0.1.12 --var key=~/.ssh/id_ed25519
 //
-// nginx must be installed on both, and the user must be allowed sudo without a password.
+// The user must be allowed sudo without a password.
 import { deployment, z } from "davit";
 import * as ssh from "davit/ssh";
 
@@ -28,16 +28,17 @@ export default deployment({ name: "bastion", vars }, ({ vars }) => {
 
   const servers = (["web1", "web2"] as const).map((name) => {
     const host = ssh.host(name, { ...login(vars[name]), via: bastion });
+    const nginx = ssh.package(`${name}/nginx`, { host, names: ["nginx"] });
     const site = ssh.directory(`${name}/site`, { host, source: "./site", path: vars.siteFolder, sudo: true });
     const config = ssh.file(`${name}/nginx`, {
       host,
       path: `${vars.nginxFolder}/site.conf`,
       content: `server {\n  listen 8080;\n  root ${vars.siteFolder};\n  add_header X-Served-By ${name};\n}\n`,
       sudo: true,
-    });
-    return ssh.command(
-      `${name}/reload`,
-      { host, run: "systemctl reload nginx", triggers: [config], sudo: true },
+    }, { dependsOn: [nginx] });
+    return ssh.service(
+      `${name}/nginx`,
+      { host, name: "nginx", triggers: [config], onChange: "reload" },
       { dependsOn: [site] },
     );
   });

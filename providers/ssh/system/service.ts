@@ -41,6 +41,9 @@ const props = z.strictObject({
   ),
   enabled: z.boolean().optional().describe("Whether it starts when the machine does. Default: true."),
   running: z.boolean().optional().describe("Default: true."),
+  onceExists: setting(shellText.startsWith("/", "Takes an absolute path")).optional().describe(
+    "It is not started before this path exists, such as the `current` link of a release that needs the unit first.",
+  ),
   triggers: triggers().default([]).describe("It is restarted when one of these values or resources changes."),
   onChange: setting(z.enum(["restart", "reload"]).default("restart")).describe("What `triggers` do to it."),
   settleTime: setting(duration.default(2000)).describe("How long it must stay up for a start to count."),
@@ -93,14 +96,17 @@ export const service = defineResource({
   },
 });
 
-function liveOf(props: Props, { note, file, enabled, running, isBusy }: Unit): Live<Props, Outputs> | undefined {
+function liveOf(
+  props: Props,
+  { note, file, enabled, running, isBusy, isEarly }: Unit,
+): Live<Props, Outputs> | undefined {
   if (!note) return undefined;
   return {
     props: {
       unit: note.wroteUnit ? file?.text ?? "" : undefined,
       enabled: enabled ?? props.enabled,
       // One that may run with an earlier configuration, or keeps crashing, is neither running nor stopped.
-      running: note.owed || running !== isBusy ? undefined : running,
+      running: note.owed || running !== isBusy ? undefined : running || (isEarly && props.running),
     },
     outputs: { name: props.name },
     mark: note.mark,
@@ -134,7 +140,7 @@ async function steer(ctx: SshContext, intent: Intent<Props>, isTriggered: boolea
     props.running ? "" : systemctl("stop", name),
   ];
   await change(ctx, props, `Setting up ${name}`, script.join("\n"), { timeout, quiet });
-  if (props.running && (owed || !running)) {
+  if (props.running && (running ? owed : !found.isEarly)) {
     const verb = owed === "reload" && running ? "reload-or-restart" : "restart";
     await start(ctx, props, { verb, settleTime, timeout, quiet });
   }

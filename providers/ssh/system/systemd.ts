@@ -24,6 +24,8 @@ export interface Unit {
   readonly running: boolean;
   /** It runs, or is on its way up or down, as between the restarts of a crash loop. */
   readonly isBusy: boolean;
+  /** The path that it is to wait for is not there yet. */
+  readonly isEarly: boolean;
   /** Differs for each start. */
   readonly invocation: string;
   /** What is at the place of its file in /etc. A link has no text. */
@@ -31,7 +33,7 @@ export interface Unit {
   readonly note?: ServiceNote;
 }
 
-type Named = OnSystem & { readonly name: string };
+type Named = OnSystem & { readonly name: string; readonly onceExists?: string };
 
 export const serviceNote = (name: string): string => `service.${name}`;
 
@@ -53,8 +55,9 @@ export async function unitOf(ctx: SshContext, system: Named): Promise<Unit> {
     printing(serviceNote(system.name)),
     systemctl("show --property=Id,LoadState,ActiveState,UnitFileState,InvocationID", system.name),
     `${unitPath(system.name)}\nif [ -L "$path" ]; then printf l; elif [ -f "$path" ]; then printf f; cat "$path"; fi`,
+    system.onceExists ? `[ -e ${quote(system.onceExists)} ] || printf early` : "",
   ];
-  const [noted, shown, file] = (await look(ctx, system, script.join("\nprintf '\\0'\n"))).split("\0");
+  const [noted, shown, file, early] = (await look(ctx, system, script.join("\nprintf '\\0'\n"))).split("\0");
   const state: Record<string, string> = Object.fromEntries(shown.split("\n").map((row) => row.split("=")));
   const isFixed = /^(static|generated|transient)$/.test(state.UnitFileState);
   return {
@@ -63,6 +66,7 @@ export async function unitOf(ctx: SshContext, system: Named): Promise<Unit> {
     enabled: isFixed ? undefined : state.UnitFileState === "enabled",
     running: /^(active|reloading|refreshing)$/.test(state.ActiveState),
     isBusy: !/^(inactive|failed)$/.test(state.ActiveState),
+    isEarly: early !== "",
     invocation: state.InvocationID,
     file: file ? { text: file[0] === "f" ? file.slice(1) : undefined } : undefined,
     note: parseNotes<ServiceNote>(noted)[0],

@@ -2,7 +2,7 @@
 import { cpSync } from "node:fs";
 import { assert } from "../../harness/assert.ts";
 import { startCli } from "../../harness/cli.ts";
-import { type Server, startServer } from "../../harness/ssh/mod.ts";
+import { type Server, standInSystem, startServer } from "../../harness/ssh/mod.ts";
 import { AWKWARD, listing, writeTree } from "./support.ts";
 
 const EXAMPLE = new URL("../../../examples/bastion/", import.meta.url);
@@ -23,6 +23,10 @@ async function startFleet() {
 Deno.test("the bastion example configures two private machines", async () => {
   await using fleet = await startFleet();
   const { bastion, web1, web2, cli } = fleet;
+  for (const server of [web1, web2]) {
+    const root = await standInSystem(server);
+    await root("echo nginx 1.0 >>repository; echo '[Service]' >vendor/nginx.service; systemctl start nginx.service");
+  }
   cpSync(EXAMPLE, cli.folder.path, { recursive: true });
   const vars = {
     ...Object.fromEntries(
@@ -34,7 +38,7 @@ Deno.test("the bastion example configures two private machines", async () => {
   await cli.ok("apply", "--yes", "--vars", "vars.json");
   for (const server of [web1, web2]) {
     assert.deepEqual(listing(server.home), ["nginx/", "nginx/site.conf", "site/", "site/index.html"]);
-    assert.deepEqual(server.calls.filter((call) => !call.startsWith("sudo")), ["systemctl reload nginx"]);
+    assert.match(server.calls.join("\n"), /^apt-get install .* nginx$[^]*^systemctl .*reload-or-restart nginx/m);
     assert.equal(server.rejected, 0);
   }
   await cli.ok("plan", "--detailed-exitcode", "--vars", "vars.json");

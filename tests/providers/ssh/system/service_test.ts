@@ -63,3 +63,14 @@ Deno.test("a whole machine is set up in order, is planned with one command, and 
   assert.deepEqual(changes().slice(3, 5), ["systemctl", "userdel"]);
   assert.equal(await scene.root("ls -A scratch"), "");
 });
+
+Deno.test("a service waits for the path in `onceExists`", async () => {
+  await using scene = await startSystemScene();
+  const props = { name: "app", unit: unitRunning("/bin/app"), onceExists: `${scene.scratch}/current` };
+  const code = () => [ssh.service("app", { host: scene.host(), ...props })];
+  await scene.project.deploy(code);
+  assert.deepEqual(scene.calls(/restart/), []);
+  await scene.root("mkdir scratch/current");
+  await scene.project.apply(code);
+  assert.equal(scene.calls(/restart/).length, 1);
+});
