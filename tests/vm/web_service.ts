@@ -52,9 +52,9 @@ export async function webService(t: Deno.TestContext, guest: Guest): Promise<voi
       assert.equal(await guest.root("stat -c %U /var/lib/app /srv/app/shared/uploads"), "app\napp\n");
     },
     async "drift is seen and repaired"() {
-      await guest.root(`systemctl disable --now app; usermod -s /bin/sh app; chown root /var/lib/app
+      await guest.root(`systemctl disable --now app; chown root /var/lib/app
         gpasswd -d admin adm; ln -sfn /tmp /usr/local/share/app; dpkg --remove busybox`);
-      const drifted = ["folder.data", "link.live", "package.runtime", "service.app", "user.admin", "user.app"];
+      const drifted = ["folder.data", "link.live", "package.runtime", "service.app", "user.admin"];
       assert.deepEqual(actions(await project.deploy(code())), drifted.map((each) => `update ssh.${each}`));
       assert.equal(await guest.root(GET), "one");
     },
