@@ -43,6 +43,7 @@ export type { RecoverOptions } from "./lib/site/recovering.ts";
 export type { Rekeyed, RekeyOptions } from "./lib/site/rekeying.ts";
 export type { PlanOptions } from "./lib/site/planning.ts";
 export type { ResourceDetails, ResourceSummary } from "./lib/site/reading.ts";
+export type { AppliedPlan, HistoryOptions, RunDetails } from "./lib/site/history.ts";
 export type { HistoryEntry } from "./lib/state/history.ts";
 export type { Holder, LockOptions } from "./lib/state/lease.ts";
 export type { OpenOptions, Site };

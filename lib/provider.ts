@@ -67,6 +67,7 @@ export type { Id, Resource } from "./model/inputs.ts";
 export type { Derived } from "./model/inputs.ts";
 export type { LinkSchema } from "./model/schema.ts";
 export type { LinkOptions } from "./model/traits.ts";
+export type { Sides } from "./model/subject.ts";
 export type { Json } from "./model/values.ts";
 export type { Bucket } from "./state/bucket/bucket.ts";
 

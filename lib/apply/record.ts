@@ -1,11 +1,11 @@
 /** The last step of each resource: its record is brought in line with the code. Most of the time it already is. */
 import { textsOf } from "../model/evaluate.ts";
 import { hasUnknown, sorted } from "../model/values.ts";
+import { type ResourceInstance, withSecrets } from "../runtime/instance.ts";
+import { declaredOptions, linksOf, maskedAfter } from "../runtime/recording.ts";
+import type { StepReporter } from "../runtime/runtime.ts";
 import type { Decision } from "../plan/decision.ts";
 import { diff } from "../plan/diff.ts";
-import { type ResourceInstance, withSecrets } from "../runtime/instance.ts";
-import { declaredOptions, linksOf } from "../runtime/recording.ts";
-import type { StepReporter } from "../runtime/runtime.ts";
 import type { Result, Run } from "./run.ts";
 
 export async function record(
@@ -40,6 +40,7 @@ export async function record(
     ...declaredOptions(node, session),
     status: "ready",
     props,
+    masked: maskedAfter(old.masked, desired, (key) => !isAsBefore(key)),
     given: sorted([...desired.given, ...behind.map(({ key }) => key)]),
     dirty: old.dirty.filter((key) => behind.some((each) => each.key === key)),
     links: sorted([

@@ -4,7 +4,7 @@ import { isUncertain } from "../calls/call.ts";
 import type { Outcome } from "../model/subject.ts";
 import { equal, hasUnknown, mapValues, type Props, sorted } from "../model/values.ts";
 import { nameIn, observed, type ResourceInstance, subjectOf, withOutcome, withSecrets } from "../runtime/instance.ts";
-import { type Desired, linksOf } from "../runtime/recording.ts";
+import { type Desired, linksOf, maskedAfter } from "../runtime/recording.ts";
 import type { StepReporter } from "../runtime/runtime.ts";
 import { diff, owedAfterCreate } from "../plan/diff.ts";
 import type { UpdateWork } from "../plan/step.ts";
@@ -61,6 +61,7 @@ export async function update(
     ...withOutcome(object.record, reread ?? outcome),
     ...outcome.id && { at: run.runtime.environment.clock.now() },
     props: { ...object.record.props, ...applied },
+    masked: maskedAfter(object.record.masked, desired, (key) => keys.includes(key)),
     dirty: object.record.dirty.filter((key) => !keys.includes(key)),
     links: [...object.record.links.filter((link) => !keys.includes(link.prop) || lingers(link)), ...links],
   });

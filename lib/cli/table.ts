@@ -91,9 +91,22 @@ const DEPLOYMENT_COMMANDS: readonly CoreCommand[] = [
     load: async () => (await import("./commands/show.ts")).show,
   },
   {
+    name: "history show",
+    summary: "Show one run's changes, with their values before and after.",
+    details: "RUN is an id that `davit history` lists, or last.",
+    operands: ["RUN"],
+    flags: [JSON_OUTPUT],
+    example: "davit history show last",
+    load: async () => (await import("./commands/history.ts")).show,
+  },
+  {
     name: "history",
     summary: "Show who ran what, when, and with what result.",
-    flags: [{ name: "limit", value: "N", help: "Only the newest N runs." }, JSON_OUTPUT],
+    flags: [
+      { name: "limit", value: "N", help: "Only the newest N runs." },
+      { name: "target", value: "GLOB", repeats: true, help: "Only the runs that changed these resources." },
+      JSON_OUTPUT,
+    ],
     example: "davit history --limit 5 --verbose",
     load: async () => (await import("./commands/history.ts")).history,
   },

@@ -12,7 +12,7 @@ import type {
 import type { Derived, Input, Resource, ResourceOptions } from "./inputs.ts";
 import type { Marked, Search } from "./mark.ts";
 import type { Provider } from "./provider.ts";
-import type { Intent, Live, Outcome, Subject, Update } from "./subject.ts";
+import type { Intent, Live, Outcome, Sides, Subject, Update } from "./subject.ts";
 import type { Awaitable, Json, KeyOf, Props } from "./values.ts";
 
 /** Changes some props in place. It must be safe to run again after an interruption. */
@@ -162,6 +162,8 @@ export interface Behaviour<P, O, C, Args = Props> {
   create(ctx: CreateContext<P, O, C>, intent: Intent<P>): Awaitable<Outcome<O> & { readonly id: string }>;
   /** For the plan to show: what `create` will choose for props that are left out, or undefined if that is unknown. */
   predict?(ctx: Context<C>, intent: Pick<Intent<P>, "props" | "isSecret">, mayAdopt: boolean): Awaitable<Partial<P>>;
+  /** For the plan to show: text that an update changes and no prop holds. It is not asked if a prop is secret. */
+  contents?(ctx: Context<C>, update: Update<P, O>): Awaitable<Readonly<Record<string, Sides>> | undefined>;
   /** The props with a handler that `create` sets too. The rest must start out at their defaults. */
   readonly sets?: readonly KeyOf<P>[];
   /** A changed prop that no handler owns replaces the object. */

@@ -16,6 +16,7 @@ export const BEHAVIOUR: Entries<Behaviour<Props, Props, unknown>> = {
   list: false,
   locate: false,
   predict: false,
+  contents: false,
   delete: false,
   mark: false,
   sets: false,

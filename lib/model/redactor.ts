@@ -1,4 +1,5 @@
 import { DavitError, isDavitError, messageOf } from "../util/errors.ts";
+import { mapLeaves } from "./values.ts";
 
 export const MASK = "(secret)";
 
@@ -57,6 +58,11 @@ export class Redactor {
       }
     }
     return result + text.slice(copied);
+  }
+
+  /** Cleans every text in a tree of lists and plain objects. */
+  cleanAll(tree: unknown): unknown {
+    return mapLeaves(tree, (leaf) => typeof leaf === "string" ? this.clean(leaf) : leaf);
   }
 
   /** Masks a failure's message and only then shortens it, because no mask matches half a secret. */

@@ -42,6 +42,8 @@ export interface Live<P, O> {
   readonly pending?: string;
   /** Why it will never be usable, or that it is being deleted. It is replaced. */
   readonly broken?: string;
+  /** Why what it did is no longer there, such as a check that failed. Plans show this in place of `props`. */
+  readonly stale?: { readonly reason: string; readonly output?: string };
   /** Why its access props do not lead to it, and what to do. The plan is refused, unless the object is to go. */
   readonly mismatch?: string;
   /** With `mismatch`: no other way leads to it either, so the children that vanish with it are not read. */
@@ -56,6 +58,11 @@ export interface Update<P, O> extends Subject<P, O> {
   /** The object as the plan showed it. Unlike `before`, it stays the same through releases and retries. */
   readonly planned: Partial<P>;
   changed(key: KeyOf<P>): boolean;
+}
+
+export interface Sides {
+  readonly before: string;
+  readonly after: string;
 }
 
 export interface Outcome<O> {

@@ -1,5 +1,6 @@
 /** What a schema says about a prop beyond its shape, and how the engine finds that out. */
 import type { z } from "zod";
+import { duration } from "../util/duration.ts";
 import type { Path } from "./values.ts";
 
 export interface LinkOptions {
@@ -121,4 +122,9 @@ export function keysAt(schema: z.ZodType, path: Path): string[] {
 /** Zod's names for the kinds of value that this path takes, such as `"number"`. */
 export function kindsAt(schema: z.ZodType, path: Path): string[] {
   return alternativesAt(schema, path).map((definition) => definition.type);
+}
+
+/** Whether a number at this path is the milliseconds of a `duration`. */
+export function takesDuration(schema: z.ZodType, path: Path): boolean {
+  return alternativesAt(schema, path).some((definition) => definition.in === definitionOf(duration).in);
 }

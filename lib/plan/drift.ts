@@ -15,6 +15,8 @@ export interface Drift {
   readonly id: string;
   readonly status: "changed" | "broken" | "gone" | "foreign";
   readonly reason?: string;
+  /** What a check that failed has printed. */
+  readonly output?: string;
   /** `before` is what was applied, and `after` what is there now. */
   readonly props: readonly ValueChange[];
 }
@@ -42,6 +44,11 @@ export function findDrift({ inventory, gone }: RefreshResult, { graph, runtime }
     if (owner) return [{ address, id, status: "foreign", reason: `${id} bears the mark of ${owner}`, props: [] }];
     const broken = object.live!.broken ?? object.live!.mismatch;
     if (broken) return [{ address, id, status: "broken", reason: redactor.clean(broken), props: [] }];
+    const { stale } = object.live!;
+    if (stale && object.record.status === "ready") {
+      const output = stale.output && redactor.cleanMessage(stale.output);
+      return [{ address, id, status: "changed", reason: stale.reason, ...output && { output }, props: [] }];
+    }
     const props = driftedProps(object, graph.nodes.get(address), redactor);
     if (markDefect(object, runtime) === "missing") props.push({ path: "(ownership mark)", before: true, after: false });
     return props.length > 0 ? [{ address, id, status: "changed", props }] : [];

@@ -44,6 +44,21 @@ export interface Change {
   /** What is lost for good with the object, such as "the volume's data". */
   readonly loses?: string;
   readonly props: readonly ValueChange[];
+  /** What a check that failed has printed. */
+  readonly output?: string;
+  /** Text that the object holds and no prop does, such as a file's. */
+  readonly contents?: readonly ValueChange[];
+  readonly hints?: Hints;
+}
+
+/** For showing a change's values. A place is a path without the positions in lists, such as `rules.port`. */
+export interface Hints {
+  /** The address behind each id, and behind the source of each unknown id. */
+  readonly names: Readonly<Record<string, string>>;
+  /** The places of numbers that are milliseconds. */
+  readonly durations: readonly string[];
+  /** The default at each place that the code leaves out. */
+  readonly defaults: Readonly<Record<string, Json>>;
 }
 
 /**
@@ -57,6 +72,8 @@ export interface ValueChange {
   readonly before?: Json;
   readonly after?: Json;
   readonly secret?: true;
+  /** For a secret that was built with `text`: its plain parts, with "(secret)" for the rest. */
+  readonly masked?: { readonly before?: Json; readonly after?: Json };
   /** It was changed outside Davit. */
   readonly drifted?: true;
   readonly forcesReplacement?: true;

@@ -4,6 +4,7 @@ import type { PlanInput } from "../runtime/refresh.ts";
 import { orderSteps, type StepOrder } from "./order/order.ts";
 import { type ChangeSet, collectChanges } from "./change_set.ts";
 import { checkChanges } from "./checks.ts";
+import { type Contents, readContents } from "./contents.ts";
 import { decide } from "./decide.ts";
 import { NOTHING_KNOWN } from "./knowledge.ts";
 import { learnFromChanges, learnFromOrder } from "./learn.ts";
@@ -16,6 +17,7 @@ import { checkGlobs } from "./targets.ts";
 export interface ExecutionPlan extends ChangeSet, StepOrder {
   /** Objects whose protection is turned off for their delete. */
   readonly unprotected: ReadonlySet<ResourceInstance>;
+  readonly contents: Contents;
 }
 
 /** A later pass can learn something that alters an earlier one. Then all are run again, and no call is made twice. */
@@ -32,11 +34,15 @@ export async function makePlan(input: PlanInput, selection: Selection): Promise<
       checkChanges(changes);
       const order = orderSteps(changes, known.traders);
       learnt = learnFromOrder(known, changes, order);
-      if (!learnt) {
-        await checkHeldData(changes);
-        return { ...changes, ...order, unprotected: await checkCloudProtection(changes) };
-      }
+      if (!learnt) return await finish(changes, order);
     }
     known = learnt;
   }
+}
+
+/** What needs further reads, and alters no decision. */
+async function finish(changes: ChangeSet, order: StepOrder): Promise<ExecutionPlan> {
+  await checkHeldData(changes);
+  const unprotected = await checkCloudProtection(changes);
+  return { ...changes, ...order, unprotected, contents: await readContents(changes) };
 }

@@ -4,6 +4,7 @@ import { wholeOf } from "../model/address.ts";
 import type { NormalizeContext, ResolveContext } from "../model/context.ts";
 import { placeOf } from "../model/declaration.ts";
 import { masksOf, type Outputs } from "../model/evaluate.ts";
+import { maskedForm } from "../model/masked.ts";
 import { ignores, type Node } from "../model/node.ts";
 import { CANNOT_BE_SECRET, isPublic, parseProps } from "../model/parse.ts";
 import type { ResourceType } from "../model/resource_type.ts";
@@ -94,7 +95,11 @@ export async function desiredProps(node: Node, input: DesiredInput): Promise<Des
     const isSecret = holdsSensitive(type.props.get(key)!.schema) || resolver!.from.some((from) => secret.has(from));
     if (isSecret || holdsAny(props[key], known())) conceal(key, props[key], resolver!.from.map((from) => props[from]));
   }
-  return { props, given, secret, masks, held };
+  const templates = [...secret].filter((key) => !held.has(key) && !holdsSensitive(type.props.get(key)!.schema));
+  const masked = Object.fromEntries(
+    templates.map((key) => [key, redactor.cleanAll(maskedForm(node.props[key], outputs))]),
+  );
+  return { props, given, secret, masks, held, masked };
 }
 
 /** The props that a request leaves as they were last applied. */

@@ -1,6 +1,6 @@
 /** Builds records from what the code declares. */
 import type { Node } from "../model/node.ts";
-import { hasUnknown, mapValues, type Props, sorted } from "../model/values.ts";
+import { hasUnknown, mapValues, pick, type Props, sorted } from "../model/values.ts";
 import type { Link, StateRecord } from "../state/record.ts";
 import { withSecrets } from "./instance.ts";
 import type { Inventory } from "./inventory.ts";
@@ -16,6 +16,8 @@ export interface Desired {
   readonly masks: ReadonlySet<string>;
   /** The props that stay as they were last applied, whatever the code says. */
   readonly held?: ReadonlySet<string>;
+  /** The plain parts of the secret props that were built with `text`. */
+  readonly masked?: Props;
 }
 
 /** The links for the edges of some props, to the objects that are current now. */
@@ -34,6 +36,16 @@ export function declaredOptions(
   { settings }: Session,
 ): Pick<StateRecord, "protect" | "retain" | "config"> {
   return { protect: options.protect || undefined, retain: options.retain || undefined, config: settings.value };
+}
+
+/** A record's `masked` once some of its props are as desired. */
+export function maskedAfter(
+  before: Props = {},
+  { masked = {} }: Desired,
+  isApplied: (key: string) => boolean,
+): Props | undefined {
+  const after = { ...pick(before, (key) => !isApplied(key)), ...pick(masked, isApplied) };
+  return Object.keys(after).length > 0 ? after : undefined;
 }
 
 /** The intent to make an object. */
@@ -65,6 +77,7 @@ export function newRecord(
     revision: 0,
     secret: { props: [], outputs: [], config: session.settings.secret },
     masks: [],
+    masked: maskedAfter({}, desired, () => true),
   };
   return withSecrets(type, record, desired.secret, desired.masks);
 }

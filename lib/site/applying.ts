@@ -1,16 +1,6 @@
 /** The two things that write what a refresh found: `apply` and `check`. */
-import { Apply } from "../apply/apply.ts";
-import { ApplyError, type ApplyEvent, type Summary } from "../apply/events.ts";
-import { Journal } from "../apply/journal.ts";
 import { DavitError, interrupted, isDavitError } from "../util/errors.ts";
 import { mapValues } from "../model/values.ts";
-import { type CheckReport, findDrift, findUnfinished } from "../plan/drift.ts";
-import type { Allowance } from "../plan/guard.ts";
-import { makesObject } from "../plan/decision.ts";
-import { declaredPlaces, recheckOwnership, searchEverywhere, summarizeUnrecorded } from "../plan/ownership.ts";
-import { JSON_VERSION } from "../plan/plan.ts";
-import { refresh, type RefreshResult } from "../runtime/refresh.ts";
-import { checkGlobs, selectTargets } from "../plan/targets.ts";
 import { DeniedError } from "../state/bucket/bucket.ts";
 import { maskHistory } from "../state/history.ts";
 import type { Lease, LockOptions } from "../state/lease.ts";
@@ -20,8 +10,20 @@ import type { Snapshot } from "../state/store.ts";
 import { Writer } from "../state/writer.ts";
 import { secretOutputs } from "../runtime/instance.ts";
 import { areStillEmpty } from "../runtime/intents.ts";
-import { siblingsOf } from "../runtime/types.ts";
+import { refresh, type RefreshResult } from "../runtime/refresh.ts";
 import { Runtime } from "../runtime/runtime.ts";
+import { siblingsOf } from "../runtime/types.ts";
+import { makesObject } from "../plan/decision.ts";
+import { type CheckReport, findDrift, findUnfinished } from "../plan/drift.ts";
+import type { Allowance } from "../plan/guard.ts";
+import { declaredPlaces, recheckOwnership, searchEverywhere, summarizeUnrecorded } from "../plan/ownership.ts";
+import { JSON_VERSION } from "../plan/plan.ts";
+import { checkGlobs, selectTargets } from "../plan/targets.ts";
+import { Apply } from "../apply/apply.ts";
+import { ApplyError, type ApplyEvent, type Summary } from "../apply/events.ts";
+import { Journal } from "../apply/journal.ts";
+import { appliedPlan, maskPlans } from "./history.ts";
+import type { RunChanges } from "./locking.ts";
 import { type Draft, graphIfAny, type PlanOptions, survey } from "./planning.ts";
 import type { Setup } from "./setup.ts";
 
@@ -59,18 +61,23 @@ export async function applyDraft(
   await setup.origin.remember(lease);
   const writer = new Writer(store, lease, snapshot);
   const apply = new Apply({ ...options, plan: execution, ids, storedOutputs, lease, writer, vault });
-  let states = new Map<string, string>();
-  const counts = mapValues(Object.groupBy(plan.changes, ({ action }) => action), (changes) => changes.length);
-  const changes = (): { address: string; action: string; state?: string }[] =>
-    plan.changes.map(({ address, action }) => ({ address, action, state: states.get(address) }));
+  await maskPlans(store, lease, draft, redactor);
+  let outcome: Summary | undefined;
+  const runChanges = (): RunChanges => {
+    const states = new Map(outcome?.states.map(({ address, state }) => [address, state]));
+    return {
+      counts: mapValues(Object.groupBy(plan.changes, ({ action }) => action), (changes) => changes.length),
+      changes: plan.changes.map(({ address, action }) => ({ address, action, state: states.get(address) })),
+      details: appliedPlan(draft, redactor, outcome),
+    };
+  };
 
-  return await locker.recorded(lease, lease.holder.command, () => ({ counts, changes: changes() }), async () => {
-    const summary = await apply.run();
+  return await locker.recorded(lease, lease.holder.command, runChanges, async () => {
+    const summary = outcome = await apply.run();
     // Every run erases, as the one that made a value secret may have been killed. A failed step is reported first.
     if (vault.isUsed) {
       await eraseSecrets(setup, lease).catch((error) => summary.result === "done" && Promise.reject(error));
     }
-    states = new Map(summary.states.map(({ address, state }) => [address, state]));
     if (apply.listenerFailure) throw apply.listenerFailure.error;
     if (summary.result === "done") return summary;
     const problems = summary.failed.map(({ address, error }) => ({ address, message: error }));

@@ -1,12 +1,16 @@
 /** Takes the lock for a piece of work, and leaves an entry in the history. */
 import { DavitError, isInterruption, messageOf } from "../util/errors.ts";
+import { checkoutAt } from "../util/git.ts";
 import type { Env } from "../model/provider.ts";
 import type { Redactor } from "../model/redactor.ts";
-import { type HistoryEntry, historyWrite } from "../state/history.ts";
+import { type HistoryEntry, saveRun } from "../state/history.ts";
 import { identify, Lease, type LeaseTiming, type LockOptions } from "../state/lease.ts";
+import { pack } from "../state/run_details.ts";
 import type { Store } from "../state/store.ts";
 
-export type RunChanges = Pick<HistoryEntry, "counts" | "changes">;
+export interface RunChanges extends Pick<HistoryEntry, "counts" | "changes"> {
+  readonly details?: unknown;
+}
 
 export class Locker {
   #held: Lease | undefined;
@@ -18,6 +22,7 @@ export class Locker {
     private readonly redactor: Redactor,
     private readonly env: Env,
     private readonly timing: LeaseTiming,
+    private readonly root: string,
   ) {}
 
   /** Holds the lock across several pieces of work, such as a plan, a question and the apply. */
@@ -55,10 +60,14 @@ export class Locker {
   async recorded<T>(lease: Lease, command: string, runChanges: () => RunChanges, work: () => Promise<T>): Promise<T> {
     const { store, redactor } = this;
     const { id, user, host } = lease.holder;
-    const entry = { id: `${id}/${++this.#runs}`, user, host, command, startedAt: new Date().toISOString() };
-    const write = (result: HistoryEntry["result"], error?: string): Promise<void> => {
+    const run = { id: `${id}/${++this.#runs}`, user, host, command, startedAt: new Date().toISOString() };
+    const checkout = await checkoutAt(this.root, "**/.davit/**");
+    let saved: HistoryEntry | undefined;
+    const write = async (result: HistoryEntry["result"], error?: string): Promise<void> => {
+      const { details, ...changes } = runChanges();
       const endedAt = result === "running" ? undefined : new Date().toISOString();
-      return lease.commit([historyWrite(store, { ...entry, ...runChanges(), result, endedAt, error })]);
+      const entry = { ...saved, ...run, ...checkout, ...changes, result, endedAt, error };
+      saved = await saveRun(store, lease, entry, details ? await pack(details) : undefined);
     };
     await write("running");
     let value: T;

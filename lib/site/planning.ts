@@ -1,7 +1,7 @@
 /** Loads state, reads the world and makes a plan. None of it writes anything. */
 import { setMaxListeners } from "node:events";
 import { failOn, isDavitError } from "../util/errors.ts";
-import { some } from "../util/suggest.ts";
+import { didYouMean, some } from "../util/suggest.ts";
 import { placeOf } from "../model/declaration.ts";
 import { emptyGraph, type Graph } from "../model/graph.ts";
 import { openOutputs, openRecords, type OutputValues } from "../state/sealing.ts";
@@ -116,11 +116,14 @@ function refuseImported({ records }: Snapshot): void {
   );
 }
 
-/** Empty state next to others may be a renamed file or a mistyped stage. */
+/** Empty state next to a near miss may be a mistyped name, or a mistyped or forgotten stage. */
 export async function hintAtNeighbours(store: Store, { meta }: Pick<Snapshot, "meta">): Promise<string[]> {
   const others = meta.serial === 0 ? await store.neighbours() : [];
-  if (others.length === 0) return [];
-  const likeliest = others.toSorted((a, b) => Number(b.name === store.name) - Number(a.name === store.name));
+  const isNear = (typed: string, meant: string): boolean => typed === meant || didYouMean(typed, [meant]) !== "";
+  const likeliest = others.filter(({ name, stage }) =>
+    isNear(store.name, name) && (isNear(store.stage, stage) || store.stage === "default")
+  );
+  if (likeliest.length === 0) return [];
   return [
     `${store.name} (stage ${store.stage}) has no state yet, but this database holds ` +
     `${some(likeliest.map(({ name, stage }) => `${name} (stage ${stage})`))}. ` +

@@ -1,11 +1,10 @@
 /** Edits to state that touch no object. Records stay sealed, so none of them needs the key. */
-import { isWithin, NAME, NAME_RULE } from "../model/address.ts";
 import { DavitError } from "../util/errors.ts";
-import { historyWrite } from "../state/history.ts";
+import { isWithin, NAME, NAME_RULE } from "../model/address.ts";
 import type { Lease } from "../state/lease.ts";
 import type { StoredRecord } from "../state/record.ts";
 import { OUTPUTS, type Store } from "../state/store.ts";
-import type { Export } from "../state/transfer.ts";
+import { type Export, historyWrites } from "../state/transfer.ts";
 import { Writer } from "../state/writer.ts";
 import { recordsWithin } from "./reading.ts";
 import type { Setup } from "./setup.ts";
@@ -55,7 +54,7 @@ export async function forgetRecords(store: Store, lease: Lease, addresses: reado
 
 export async function importRecords(setup: Setup, lease: Lease, document: Export, force: boolean): Promise<Repair> {
   const { store, origin, sessions: { environment: { owner, unnamedOwner } } } = setup;
-  const { name, stage, outputs, history } = document;
+  const { name, stage, outputs } = document;
   // An export from before the deployment had a name is its own. Any other's records never become ours.
   const isOurs = (source: string): boolean => source === owner || source === unnamedOwner;
   const records = document.records.map((record) => {
@@ -81,7 +80,7 @@ export async function importRecords(setup: Setup, lease: Lease, document: Export
   const id = isOurs(`${name}:${stage}`) && document.id || meta.id;
   const writer = new Writer(store, lease, { meta: { ...meta, id }, chunks: new Map(), unusedKeys: [] });
   const write = async (): Promise<void> => {
-    await writer.replaceAll(items, history.map((entry) => historyWrite(store, entry)));
+    await writer.replaceAll(items, await historyWrites(store, document));
     await origin.remember(lease);
   };
   return { action: "import", addresses: addressesOf(records), write };

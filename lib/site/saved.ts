@@ -99,7 +99,13 @@ export async function restorePlan(
     refuse(`The plan no longer holds for ${some(differing)}: the object or its inputs have changed.`);
   }
   const shown: Props = JSON.parse(JSON.stringify(made.plan));
-  if (!["changes", "outputs", "serial"].every((key) => equal(shown[key], reviewed[key]))) {
+  // What a check prints may hold the time of day.
+  const essence = ({ changes, outputs, serial }: Props): unknown => [
+    (changes as Props[]).map((change) => ({ ...change, output: undefined })),
+    outputs,
+    serial,
+  ];
+  if (!equal(essence(shown), essence(reviewed))) {
     refuse("The plan no longer shows what would happen.");
   }
   return made;

@@ -42,7 +42,7 @@ export function setUp(module: object, options: OpenOptions, internal: InternalOp
     code,
     store,
     redactor,
-    locker: new Locker(store, redactor, env, timing),
+    locker: new Locker(store, redactor, env, timing, root),
     origin: new OriginGuard(store, root, file, location.naming, location.formerPlace),
     vault: new Vault(env, store.database.remote, redactor, options.secretKey),
     sessions: new Sessions({

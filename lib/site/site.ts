@@ -1,19 +1,20 @@
 /** One stage of one deployment, opened. The library hands it out, and the command is a client of it. */
-import { ApplyError, type Summary } from "../apply/events.ts";
+import { DavitError } from "../util/errors.ts";
 import { withholdCredentials } from "../model/credentials.ts";
 import type { Constructor } from "../model/define.ts";
-import { DavitError } from "../util/errors.ts";
 import type { HiddenSecret } from "../model/ref.ts";
 import type { Json } from "../model/values.ts";
+import type { HistoryEntry } from "../state/history.ts";
+import { breakLease, type Holder, type Lease, type LockOptions } from "../state/lease.ts";
+import { parseExport, writeExport } from "../state/transfer.ts";
 import type { CheckReport } from "../plan/drift.ts";
 import { guardData } from "../plan/guard.ts";
 import type { Change, Plan } from "../plan/plan.ts";
 import type { Recovery } from "../plan/recover.ts";
-import { type HistoryEntry, readHistory } from "../state/history.ts";
-import { breakLease, type Holder, type Lease, type LockOptions } from "../state/lease.ts";
-import { parseExport, writeExport } from "../state/transfer.ts";
+import { ApplyError, type Summary } from "../apply/events.ts";
 import { applyDraft, type ApplyOptions, check, type CheckOptions } from "./applying.ts";
 import { type Dependencies, dependenciesOf } from "./dependencies.ts";
+import { type HistoryOptions, listRuns, type RunDetails, showRun } from "./history.ts";
 import type { InternalOptions, OpenOptions } from "./options.ts";
 import type { DatabaseContents } from "./origin.ts";
 import { type Draft, draft, hintAtNeighbours, type PlanOptions } from "./planning.ts";
@@ -127,8 +128,13 @@ export class Site implements AsyncDisposable {
   }
 
   /** Newest first. */
-  history({ limit }: { readonly limit?: number } = {}): Promise<HistoryEntry[]> {
-    return this.#guarded(() => readHistory(this.#setup.store, limit));
+  history(options: HistoryOptions = {}): Promise<HistoryEntry[]> {
+    return this.#guarded(() => listRuns(this.#setup.store, options));
+  }
+
+  /** One run with its values before and after. It takes the start of the run's id, or "last". */
+  showRun(id: string): Promise<RunDetails> {
+    return this.#guarded(() => showRun(this.#setup.store, id));
   }
 
   /** The declared resources and those that `changes` remove, with what each depends on. It needs no credentials. */

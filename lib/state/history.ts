@@ -3,7 +3,9 @@ import { z } from "zod";
 import type { Redactor } from "../model/redactor.ts";
 import { equal } from "../model/values.ts";
 import type { Write } from "./database.ts";
-import { holderOf } from "./lease.ts";
+import { holderOf, type Lease } from "./lease.ts";
+import { inCommits } from "./limits.ts";
+import { detailsKeys, detailsPointer, detailsWrites } from "./run_details.ts";
 import type { Store } from "./store.ts";
 
 export const historySchema = z.strictObject({
@@ -21,6 +23,10 @@ export const historySchema = z.strictObject({
   changes: z.array(z.strictObject({ address: z.string(), action: z.string(), state: z.string().optional() })),
   /** The first failure. */
   error: z.string().optional(),
+  /** The git commit of the deployment's folder, and whether the tree differed from it. */
+  commit: z.string().optional(),
+  dirty: z.boolean().optional(),
+  details: detailsPointer.optional(),
 });
 
 /** One run that took the lock to change something. */
@@ -28,7 +34,7 @@ export type HistoryEntry = z.infer<typeof historySchema>;
 
 const LARGEST = 30_000;
 
-export function historyWrite(store: Store, entry: HistoryEntry): Write {
+function historyWrite(store: Store, entry: HistoryEntry): Write {
   const encode = (count: number): Uint8Array =>
     new TextEncoder().encode(
       JSON.stringify({ ...entry, changes: entry.changes.slice(0, count), error: entry.error?.slice(0, 2000) }),
@@ -36,6 +42,30 @@ export function historyWrite(store: Store, entry: HistoryEntry): Write {
   let count = 200;
   while (count > 0 && encode(count).length > LARGEST) count >>= 1;
   return { key: store.key("history", entry.startedAt, entry.id), value: encode(count) };
+}
+
+/** The writes that store a run, and new details for it if there are any. The entry comes after what it points at. */
+export function runWrites(
+  store: Store,
+  entry: HistoryEntry,
+  details?: Uint8Array,
+): { saved: HistoryEntry; writes: Write[] } {
+  if (!details) return { saved: entry, writes: [historyWrite(store, entry)] };
+  const { pointer, writes } = detailsWrites(store, details);
+  const saved = { ...entry, details: pointer };
+  const stale = entry.details ? detailsKeys(store, entry.details).map((key) => ({ key })) : [];
+  return { saved, writes: [...writes, historyWrite(store, saved), ...stale] };
+}
+
+export async function saveRun(
+  store: Store,
+  lease: Lease,
+  entry: HistoryEntry,
+  details?: Uint8Array,
+): Promise<HistoryEntry> {
+  const { saved, writes } = runWrites(store, entry, details);
+  for (const group of inCommits(writes)) await lease.commit(group);
+  return saved;
 }
 
 /** The writes that mask, in earlier runs, what has become secret since. */

@@ -77,6 +77,8 @@ export const recordSchema = z.strictObject({
   revision: z.int(),
   /** Present while the type's window is open: what closing it must restore, and the id of a machine whose restart opened it. */
   window: z.strictObject({ duty: z.unknown(), restarting: z.string().optional() }).optional(),
+  /** For secret props that were built with `text`: their plain parts, for the next plan to compare with. */
+  masked: data.optional(),
   /** The parts that are stored in `sealed` and nowhere else. */
   secret: z.strictObject({ props: names, outputs: names, config: z.boolean() }),
   sealed: sealedSchema.optional(),

@@ -4,8 +4,10 @@ import { z } from "zod";
 import { DavitError } from "../util/errors.ts";
 import { DOCUMENT_LIMITS, excessOfJson, parseDocument } from "../model/limits.ts";
 import { canonical, formatPath } from "../model/values.ts";
-import { historySchema, readHistory } from "./history.ts";
+import type { Write } from "./database.ts";
+import { historySchema, readHistory, runWrites } from "./history.ts";
 import { checkFormat, FORMAT, hasObject, outputsSchema, recordSchema } from "./record.ts";
+import { readDetails } from "./run_details.ts";
 import type { Store } from "./store.ts";
 
 const exportSchema = z.strictObject({
@@ -17,7 +19,7 @@ const exportSchema = z.strictObject({
   records: z.array(recordSchema.refine((record) => !hasObject(record) || record.id, "it has no id"))
     .refine((records) => new Set(records.map(({ token }) => token)).size === records.length, "a token is there twice"),
   outputs: outputsSchema,
-  history: z.array(historySchema),
+  history: z.array(historySchema.extend({ details: z.base64().optional() })),
   checksum: z.string().optional(),
 });
 
@@ -43,12 +45,30 @@ export async function writeExport(store: Store): Promise<string> {
     id: meta.id,
     records: [...records],
     outputs,
-    history: await readHistory(store),
+    history: await exportedHistory(store),
   };
   const text = `${JSON.stringify({ ...document, checksum: checksumOf(document) }, null, 2)}\n`;
   const tooMuch = excessOfJson(text, DOCUMENT_LIMITS);
   if (tooMuch) throw new DavitError(`The export ${tooMuch}, so no import would take it. Back up the database itself.`);
   return text;
+}
+
+/** Each entry holds its details as they are stored: compressed. */
+async function exportedHistory(store: Store): Promise<Export["history"]> {
+  const history: Export["history"] = [];
+  for (const { details, ...entry } of await readHistory(store)) {
+    const bytes = details && await readDetails(store, details);
+    history.push(bytes ? { ...entry, details: bytes.toBase64() } : entry);
+  }
+  return history;
+}
+
+/** The writes that bring an export's history back. Runs that the state still has keep their own entries. */
+export async function historyWrites(store: Store, { history }: Export): Promise<Write[]> {
+  const kept = new Set((await readHistory(store)).map(({ id }) => id));
+  return history.filter(({ id }) => !kept.has(id)).flatMap(({ details, ...entry }) =>
+    runWrites(store, entry, details ? Uint8Array.fromBase64(details) : undefined).writes
+  );
 }
 
 export function parseExport(text: string): Export {

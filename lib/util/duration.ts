@@ -23,3 +23,14 @@ export function formatDuration(ms: number): string {
   const seconds = Math.round(ms / 1000);
   return `${Math.floor(seconds / 60)}m${seconds % 60 ? `${seconds % 60}s` : ""}`;
 }
+
+/** As it could be written in the code: "1h30m". */
+export function exactDuration(ms: number): string {
+  let left = ms;
+  const parts = Object.entries(UNITS).toReversed().flatMap(([unit, size]) => {
+    const count = size === 1 ? left : Math.floor(left / size);
+    left -= count * size;
+    return count > 0 ? `${count}${unit}` : [];
+  });
+  return parts.join("") || "0s";
+}

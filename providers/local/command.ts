@@ -11,6 +11,7 @@ import {
   type InlinePart,
   type Intent,
   isInlinePart,
+  type Live,
   setting,
   slot,
   triggers,
@@ -76,14 +77,12 @@ export const command = defineResource({
   read: (ctx, commands) =>
     Promise.all(commands.map(async (subject) => {
       const { check, creates } = subject.props;
-      if (creates) return { props: hasResult(ctx, subject.props) ? {} : { run: undefined } };
+      if (creates) return hasResult(ctx, subject.props) ? { props: {} } : notRun(`${creates} is gone`);
       if (!check) return { props: {} };
-      const passes = await runShell(ctx, { ...shellFor(subject, check), isCheck: true }).then(
-        ({ ok }) => ok,
+      return await runShell(ctx, { ...shellFor(subject, check), isCheck: true }).then(
+        ({ ok, stdout }) => ok ? { props: {} } : notRun("its check failed", stdout),
         (error: Error) => error,
       );
-      // An effect that is gone reads as a command that has not run.
-      return passes instanceof Error ? passes : { props: passes ? {} : { run: undefined } };
     })),
   create: async (ctx, intent) => ({
     id: intent.token,
@@ -102,6 +101,11 @@ export const command = defineResource({
     if (onDelete && !subject.outputs.wasThere) await runShell(ctx, shellFor(subject, onDelete));
   },
 });
+
+/** An effect that is gone reads as a command that has not run. */
+function notRun(reason: string, output?: string): Live<Props, Outputs> {
+  return { props: { run: undefined }, stale: { reason, output } };
+}
 
 function shellFor(
   { props: { environment, lenders = [], cwd, timeout }, isSecret }: Intent<Props>,

@@ -87,7 +87,7 @@ async function spawn(
   if (timedOut) {
     return { failure: `did not end within ${formatDuration(timeout)}. Raise its \`timeout\` if it needs longer.` };
   }
-  if (shell.isCheck && !status.signal) return { ok: status.success, stdout: "" };
+  if (shell.isCheck && !status.signal) return { ok: status.success, stdout: quiet ? "" : `${stdout}${stderr}`.trim() };
   if (!status.success) {
     const said = quiet || ctx.isQuiet()
       ? "Its output is withheld, as it has a secret input or output."

@@ -70,7 +70,7 @@ export const command = defineResource({
     place: ({ route }) => isUnknown(route) ? route : route?.pins?.host ?? route?.pins?.certified,
     isUndone: ({ onDelete }) => onDelete !== undefined,
   },
-  read: (ctx, commands) => readEach(commands, ({ props }) => read(ctx, props)),
+  read: (ctx, commands) => readEach(commands, (subject) => read(ctx, subject)),
   create: async (ctx, intent) => ({
     id: `${intent.props.host}:${intent.token}`,
     outputs: await run(ctx, intent) ?? { stdout: "", wasThere: true },
@@ -95,13 +95,18 @@ export const command = defineResource({
   },
 });
 
-async function read(ctx: SshContext, props: Props): Promise<Live<Props, Outputs>> {
-  if (props.creates) return { props: await hasResult(ctx, props) ? {} : { run: undefined } };
-  if (!props.check) return { props: {} };
-  const check = `${userScript({ ...props, run: props.check })} >/dev/null 2>&1`;
-  const { code } = await probe(ctx, props, check, props.timeout);
+async function read(ctx: SshContext, subject: Intent<Props>): Promise<Live<Props, Outputs>> {
+  const { props, props: { check, creates } } = subject;
   // An effect that is gone reads as a command that has not run.
-  return { props: code === 0 ? {} : { run: undefined } };
+  const notRun = { run: undefined };
+  if (creates) {
+    return await hasResult(ctx, props) ? { props: {} } : { props: notRun, stale: { reason: `${creates} is gone` } };
+  }
+  if (!check) return { props: {} };
+  const isQuiet = [...INPUTS, "check" as const].some(subject.isSecret);
+  const script = `${userScript({ ...props, run: check })} ${isQuiet ? ">/dev/null " : ""}2>&1`;
+  const { code, output } = await probe(ctx, props, script, props.timeout);
+  return code === 0 ? { props: {} } : { props: notRun, stale: { reason: "its check failed", output: output.trim() } };
 }
 
 async function hasResult(ctx: SshContext, props: Props): Promise<boolean> {

@@ -24,6 +24,7 @@ import { asideOf, inherited, keepOriginals, restoring } from "./remote/original.
 import { readEach } from "./remote/probe.ts";
 import { runScript } from "./remote/run.ts";
 import { pathWord } from "./remote/shell.ts";
+import { isPublic, publicSource, textSides } from "./remote/text_diff.ts";
 import { type FileToWrite, writeFile } from "./remote/write.ts";
 
 const props = z.strictObject({
@@ -74,6 +75,19 @@ export const file = defineResource({
     if (isUnknown(source) || (mayExist && hasUnknown([route, path, props.sudo]))) return { mode: undefined };
     const [existing] = mayExist ? await inspect(ctx, props, [path]) : [];
     return { mode: (await attributesOf(ctx, { props, isSecret }, existing)).mode };
+  },
+  async contents(ctx, { props, before, changed }) {
+    // An edit of `content` is shown as any prop's is.
+    const isShown = changed("content") && before.content !== undefined && !props.source;
+    const isKnown = !hasUnknown([props.route, props.source, props.content, props.mode]);
+    if (!changed("sha256") || isShown || !isKnown || !before.sha256 || ![before.mode, props.mode].every(isPublic)) {
+      return;
+    }
+    const wanted = props.source
+      ? await publicSource(localPath(ctx, props.source))
+      : new TextEncoder().encode(props.content);
+    const text = wanted && await textSides(ctx, props, props.path, wanted);
+    return text && { "(text)": text };
   },
   resolve: {
     sha256: {

@@ -49,6 +49,11 @@ Deno.test("a plan has the documented layout", () => {
   }, {
     ...{
       address: "aws.routeTableAssociation.inner",
+      hints: {
+        names: { "subnet-0a1b": "aws.subnet.inner", "aws.subnet.inner.id": "aws.subnet.inner" },
+        durations: [],
+        defaults: {},
+      },
       action: "replace",
       reason: "because aws.subnet.inner is replaced",
     },
@@ -64,7 +69,7 @@ Deno.test("a plan has the documented layout", () => {
 ± aws.subnet.inner                              replace, old one first: the ranges overlap
     cidrBlock             "10.0.1.0/24" → "10.0.1.0/25"    forces replacement
 ± aws.routeTableAssociation.inner               replace, because aws.subnet.inner is replaced
-    subnet                "subnet-0a1b" → (known after apply)
+    subnet                "subnet-0a1b" (aws.subnet.inner) → aws.subnet.inner (new)
 
 Plan: 1 to update, 2 to replace.`,
   );

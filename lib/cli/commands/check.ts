@@ -3,7 +3,7 @@ import { describeUnrecorded } from "../../plan/ownership.ts";
 import { type CliContext, EXIT } from "../command.ts";
 import { selectionOf } from "../options.ts";
 import { viewOf } from "../render/plan.ts";
-import { annotate, type Detail, renderChanges } from "../render/values.ts";
+import { annotate, type Detail, renderChanges, renderOutput } from "../render/values.ts";
 import { whileReading } from "../rollout.ts";
 import { count, type Line, styled } from "../text.ts";
 import { openForReading } from "./reading.ts";
@@ -38,12 +38,12 @@ export async function check(context: CliContext): Promise<number> {
   return drift.length + lost.length > 0 ? EXIT.pending : EXIT.done;
 }
 
-function renderDrift({ address, id, status, reason, props }: Drift, detail: Detail): Line[] {
+function renderDrift({ address, id, status, reason, output, props }: Drift, detail: Detail): Line[] {
   const headline = {
-    changed: annotate(styled("yellow", `~ ${address}`), "changed outside Davit"),
+    changed: annotate(styled("yellow", `~ ${address}`), reason ?? "changed outside Davit"),
     broken: annotate(styled("red", `! ${address}`), `broken: ${reason}`),
     foreign: annotate(styled("red", `! ${address}`), `${reason}`),
     gone: annotate(styled("red", `- ${address}`), `${id} is gone`),
   }[status];
-  return [headline, ...renderChanges(props, false, detail)];
+  return [headline, ...renderChanges(props, false, detail), ...renderOutput(output, detail)];
 }

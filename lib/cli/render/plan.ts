@@ -6,7 +6,8 @@ import type { Action, Change, Plan } from "../../plan/plan.ts";
 import type { CliContext } from "../command.ts";
 import { shorten } from "../files.ts";
 import { count, hanging, type Line, type Style, styled } from "../text.ts";
-import { annotate, type Detail, renderChanges } from "./values.ts";
+import { withHints } from "./labels.ts";
+import { annotate, type Detail, renderChanges, renderOutput } from "./values.ts";
 
 export interface View extends Detail {
   readonly cwd: string;
@@ -59,7 +60,12 @@ export function renderByScope(changes: readonly Change[], detail: Detail): Line[
 }
 
 export function renderChange(change: Change, detail: Detail): Line[] {
-  return [headlineOf(change), ...renderChanges(change.props, change.action === "create", detail)];
+  const values = [...withHints(change, detail.whole), ...change.contents ?? []];
+  return [
+    headlineOf(change),
+    ...renderChanges(values, change.action === "create", detail),
+    ...renderOutput(change.output, detail),
+  ];
 }
 
 export function headlineOf(change: Change): Line {

@@ -1,10 +1,11 @@
 /** Values, and changes to them: on one line where they fit, and else item by item or line by line. */
-import { isPlainObject, type Json } from "../../model/values.ts";
-import type { ValueChange } from "../../plan/plan.ts";
+import { equal, isPlainObject, type Json } from "../../model/values.ts";
 import { escapeKeys } from "../../plan/describe/values.ts";
+import type { ValueChange } from "../../plan/plan.ts";
 import { pad, widthOf } from "../columns.ts";
 import { count, type Line, type Span, spansOf, styled } from "../text.ts";
 import { diffLines, type Edit } from "./diff.ts";
+import { Label, UNKNOWN } from "./labels.ts";
 
 /** How to show the whole numbers of props with these names. */
 export type NumberFormats = ReadonlyMap<string, (value: number) => string>;
@@ -15,7 +16,6 @@ export interface Detail {
   readonly formats?: NumberFormats;
 }
 
-const UNKNOWN = "(known after apply)";
 const SECRET = "(secret)";
 const PATH_WIDTH = 22;
 const NOTE_COLUMN = 48;
@@ -40,6 +40,7 @@ function unescaped(key: string): string {
 
 function inline(value: Json | undefined, format?: (value: number) => string): string {
   if (value === undefined) return "(none)";
+  if (value instanceof Label) return value.text;
   if (value === SECRET) return SECRET;
   if (isUnknown(value)) return UNKNOWN;
   if (format && Number.isInteger(value)) return format(value as number);
@@ -91,6 +92,11 @@ function tally(prop: string, changes: readonly ValueChange[]): string {
   return `${changes.length} more in ${prop}: ${kinds.join(", ")}`;
 }
 
+/** What a command has printed. */
+export function renderOutput(output: string | undefined, detail: Detail): Line[] {
+  return bounded(rowsOf(output, detail).map((row) => `| ${row}`), MOST_ROWS / 2, detail).map((row) => ["    ", row]);
+}
+
 /** Named values as they stand. */
 export function renderValues(
   values: Readonly<Record<string, Json | undefined>>,
@@ -102,8 +108,9 @@ export function renderValues(
 }
 
 function describe(change: ValueChange, fresh: boolean, detail: Detail): { summary?: Line; rows?: Span[] } {
-  if (change.secret) return { summary: styled("dim", SECRET) };
-  const [before, after] = inOneKeyOrder([change.before, change.after]);
+  const { masked = change } = change;
+  if (change.secret && equal(masked.before, masked.after)) return { summary: styled("dim", SECRET) };
+  const [before, after] = inOneKeyOrder([masked.before, masked.after]);
   const span = (value: Json | undefined): Span =>
     value === undefined || isUnknown(value)
       ? styled("dim", inline(value))
@@ -112,7 +119,7 @@ function describe(change: ValueChange, fresh: boolean, detail: Detail): { summar
   const isLong = (value: Json | undefined): boolean =>
     typeof value === "string"
       ? value.length > INLINE * (fresh ? 2 : 1) || /\n[^]/.test(value)
-      : inline(value).length > INLINE;
+      : !(value instanceof Label) && inline(value).length > INLINE;
   if (!isLong(before) && !isLong(after) && !(bothLists && inline(before) !== inline(after))) {
     return { summary: fresh ? span(after) : [span(before), " → ", span(after)] };
   }
@@ -148,8 +155,7 @@ function rowsOf(value: Json | undefined, { whole }: Detail): string[] {
       return pieces.map((piece, i) => i < pieces.length - 1 ? `${piece}↩` : piece);
     });
   }
-  // Several unknown items are told apart by their sources.
-  if (Array.isArray(value)) return value.map((item) => isUnknown(item) ? `${UNKNOWN} ${item.$unknown}` : inline(item));
+  if (Array.isArray(value)) return value.map((item) => inline(item));
   if (!isPlainObject(value) || isUnknown(value)) return [inline(value)];
   return Object.entries(value).map(([key, item]) => `${unescaped(key)}: ${inline(item as Json)}`);
 }

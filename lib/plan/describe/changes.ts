@@ -1,15 +1,17 @@
 /** Lists a plan's changes, one for each object. */
 import { describeClash } from "../../model/claims.ts";
 import { isRevision, REVISION, unknownOutput } from "../../model/evaluate.ts";
+import { MASK } from "../../model/redactor.ts";
 import type { NamedHandler } from "../../model/resource_type.ts";
-import { isUnknown, mapLeaves } from "../../model/values.ts";
+import { equal, isUnknown, mapLeaves } from "../../model/values.ts";
 import { isUnused, observed, type ResourceInstance } from "../../runtime/instance.ts";
 import type { Clash } from "../clashes.ts";
 import { cascade, type Decision, makesObject, restarts } from "../decision.ts";
+import { hasDrifted } from "../diff.ts";
 import type { Change, ValueChange } from "../plan.ts";
 import type { ExecutionPlan } from "../planner.ts";
 import { deletedParent } from "../removals.ts";
-import { type Marks, valueChanges } from "./values.ts";
+import { type Marks, toJson, valueChanges } from "./values.ts";
 
 const MARK_RESTORED: ValueChange = { path: "(ownership mark)", before: false, after: true, drifted: true };
 
@@ -95,7 +97,19 @@ function changeFor(decision: Decision, clash: Clash | undefined, plan: Execution
   if (action === "adopt") return { ...base, action, needs, props };
   if (action === "keep" && props.length === 0) return from ? { ...base, action: "move", needs, props } : undefined;
   const unfinished = current.record.status === "created" || current.record.window || current.record.dirty.length > 0;
-  return { ...base, action: "update", reason: unfinished ? "an earlier run did not finish" : undefined, needs, props };
+  const { redactor } = plan.input.runtime.environment;
+  const { stale } = current.live ?? {};
+  const contents = Object.entries(plan.contents.get(decision) ?? {})
+    .flatMap(([path, { before, after }]) => valueChanges(path, before, after, {}, redactor));
+  return {
+    ...base,
+    action: "update",
+    reason: unfinished ? "an earlier run did not finish" : stale?.reason,
+    needs,
+    props,
+    ...stale?.output && { output: redactor.cleanMessage(stale.output) },
+    ...contents.length > 0 && { contents },
+  };
 }
 
 function propsOfNew(decision: Decision, plan: ExecutionPlan): ValueChange[] {
@@ -106,24 +120,39 @@ function propsOfNew(decision: Decision, plan: ExecutionPlan): ValueChange[] {
         ? show(plan, decision, key, [undefined, predicted[key] ?? unknownOutput(node.address, key)], {})
         : [];
     }
-    const marks = desired.secret.has(key) ? { secret: true } as const : {};
+    const marks = desired.secret.has(key) ? secretMarks(key, decision, plan) : {};
     return derived && inert ? [] : show(plan, decision, key, [undefined, desired.props[key]], marks);
   });
 }
 
 function propsChanged(decision: Decision, plan: ExecutionPlan): ValueChange[] {
   const { node, differences, desired, current, action } = decision;
-  return differences.flatMap(({ key, before, after, drifted, effect }) => {
+  // A failed check reads as a prop that is gone. The reason says so, and the prop is shown only if it was edited.
+  const isStale = (key: string): boolean => Boolean(current!.live?.stale) && key in current!.live!.props;
+  return differences.flatMap((difference) => {
+    const { key, after, effect } = difference;
+    const { before, drifted } = isStale(key) ? { before: current!.record.props[key], drifted: false } : difference;
     const { derived, inert } = node.type.props.get(key)!;
-    if (derived && inert) return [];
+    if ((derived && inert) || (isStale(key) && equal(before, after))) return [];
     // A new object may resolve a selector anew.
     const value = action === "replace" && !isUnknown(after) ? desired.props[key] : after;
     return show(plan, decision, key, [before, value], {
-      ...(desired.secret.has(key) || current!.record.secret.props.includes(key)) && { secret: true },
+      ...(desired.secret.has(key) || current!.record.secret.props.includes(key)) && secretMarks(key, decision, plan),
       ...drifted && { drifted: true },
       ...effect === "replace" && { forcesReplacement: true },
     });
   });
+}
+
+function secretMarks(key: string, { desired, current, action }: Decision, { input }: ExecutionPlan): Marks {
+  const after = desired.masked?.[key];
+  if (after === undefined) return { secret: true };
+  // What was changed outside Davit may hold anything.
+  const before = current && action !== "create"
+    ? !hasDrifted(current, key) && current.record.masked?.[key] || MASK
+    : undefined;
+  const { redactor } = input.runtime.environment;
+  return { secret: true, masked: { before: toJson(before, redactor), after: toJson(after, redactor) } };
 }
 
 function show(

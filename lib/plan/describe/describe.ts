@@ -9,6 +9,7 @@ import type { Plan, PlannedStep } from "../plan.ts";
 import type { ExecutionPlan } from "../planner.ts";
 import { describeStep, isVisible, type Step } from "../step.ts";
 import { listChanges } from "./changes.ts";
+import { hintsFor } from "./hints.ts";
 import { listWarnings } from "./warnings.ts";
 
 type Description = Pick<Plan, "locations" | "changes" | "outputs" | "steps" | "warnings">;
@@ -19,7 +20,10 @@ export function describe(plan: ExecutionPlan, stored: OutputValues): Description
   const { redactor } = plan.input.runtime.environment;
   return {
     locations: locationsOf(plan),
-    changes: listChanges(plan),
+    changes: listChanges(plan).map((change) => {
+      const hints = hintsFor(change, plan);
+      return hints ? { ...change, hints } : change;
+    }),
     outputs: outputChanges(stored, outputsAfter(plan, stored), redactor),
     steps,
     warnings: listWarnings(plan),

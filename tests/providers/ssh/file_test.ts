@@ -127,3 +127,25 @@ Deno.test("bad props are refused by the plan", async () => {
   await assert.rejects(plan({ path: "a", content: "", owner: "-R" }), /owner: Takes a name/);
   await assert.rejects(plan({ path: "/a/b", content: "" }, { path: "/a/.//b", content: "" }), /same path/);
 });
+
+Deno.test("a small text file shows a line diff, unless either side may hold a secret", async () => {
+  await using scene = await startScene();
+  const { project } = scene;
+  const source = project.folder.at("app.conf");
+  const code = (more = {}) => () => ssh.file("conf", { host: scene.host(), path: "app.conf", source, ...more });
+  const shown = async (more = {}) => (await project.plan(code(more))).changes[0].contents;
+  Deno.writeTextFileSync(source, "workers 8\n");
+  await project.deploy(code());
+  Deno.writeTextFileSync(source, "workers 0\n");
+  assert.deepEqual(await shown(), [{ path: "(text)", before: "workers 8\n", after: "workers 0\n" }]);
+
+  assert.equal(await shown({ mode: 0o640 }), undefined);
+  assert.equal(await shown({ source: undefined, content: secret("workers 1\n"), mode: 0o644 }), undefined);
+  for (const content of ["a\0b", "x".repeat(40_000)]) {
+    Deno.writeTextFileSync(source, content);
+    assert.equal(await shown(), undefined);
+  }
+  await project.deploy(code({ source: undefined, content: secret("hunter2-hunter2"), mode: 0o644 }));
+  Deno.writeTextFileSync(source, "workers 0\n");
+  assert.equal(await shown(), undefined);
+});

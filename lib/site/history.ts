@@ -1,0 +1,125 @@
+/** What each run changed: keeping it, finding it again, and masking what has become secret since. */
+import { DavitError } from "../util/errors.ts";
+import { matcher } from "../model/address.ts";
+import type { Redactor } from "../model/redactor.ts";
+import { equal, type Props } from "../model/values.ts";
+import { type HistoryEntry, readHistory, saveRun } from "../state/history.ts";
+import type { Lease } from "../state/lease.ts";
+import type { StateRecord } from "../state/record.ts";
+import { pack, readDetails, unpack } from "../state/run_details.ts";
+import type { Store } from "../state/store.ts";
+import { toJson } from "../plan/describe/values.ts";
+import type { Change, Plan, ValueChange } from "../plan/plan.ts";
+import type { Summary } from "../apply/events.ts";
+import type { Draft } from "./planning.ts";
+
+/** A run, with the plan that it applied. Values that only the apply could tell are filled in where it got that far. */
+export interface RunDetails extends HistoryEntry {
+  /** Absent for the `state` commands, and for runs of 0.1.0. */
+  readonly plan?: AppliedPlan;
+}
+
+export interface AppliedPlan extends Pick<Plan, "selection" | "locations" | "changes" | "outputs" | "warnings"> {
+  /** The addresses with a step that failed or was skipped. */
+  readonly unfinished: readonly string[];
+}
+
+export interface HistoryOptions {
+  readonly limit?: number;
+  /** Globs. Only the runs that changed one of these addresses are listed. */
+  readonly target?: readonly string[];
+}
+
+/** @param summary Absent while the run has not ended. */
+export function appliedPlan({ plan, execution }: Draft, redactor: Redactor, summary?: Summary): AppliedPlan {
+  const { selection, locations, outputs, warnings } = plan;
+  const unfinished = new Set([...summary?.failed ?? [], ...summary?.skipped ?? []].map(({ address }) => address));
+  const changes = plan.changes.map((change) => {
+    const object = summary && !unfinished.has(change.address) && execution.inventory.current(change.address);
+    return object && change.action !== "delete" ? asApplied(change, object.record, redactor) : change;
+  });
+  return { selection, locations, changes, outputs, warnings, unfinished: [...unfinished] };
+}
+
+function asApplied(change: Change, { id, props, secret }: StateRecord, redactor: Redactor): Change {
+  const known = change.props.map((each) => {
+    const path = each.path.split(".");
+    if (secret.props.includes(path[0]) || !JSON.stringify(each.after ?? null).includes('"$unknown"')) return each;
+    const value = path.reduce<unknown>((inner, key) => (inner as Props | undefined)?.[key], props);
+    return value === undefined ? each : { ...each, after: toJson(value, redactor) };
+  });
+  return { ...change, id: change.id ?? id, props: known };
+}
+
+export async function listRuns(store: Store, { limit, target = [] }: HistoryOptions): Promise<HistoryEntry[]> {
+  if (target.length === 0) return await readHistory(store, limit);
+  const matches = matcher(target);
+  const found: HistoryEntry[] = [];
+  for (const entry of await readHistory(store)) {
+    if (found.length === limit) break;
+    // An entry lists only the first of its changes, and not where a resource moved from.
+    const isComplete = !entry.counts.move &&
+      entry.changes.length === Object.values(entry.counts).reduce((sum, count) => sum + count, 0);
+    const all = !isComplete && (await planOf(store, entry))?.changes || entry.changes;
+    const changes = all.filter((each) => matches(each.address) || ("from" in each && each.from && matches(each.from)))
+      .map((each) => ({ address: each.address, action: each.action, ..."state" in each && { state: each.state } }));
+    if (changes.length > 0) found.push({ ...entry, changes });
+  }
+  return found;
+}
+
+/** @param run The start of an id, or "last". */
+export async function showRun(store: Store, run: string): Promise<RunDetails> {
+  const entries = await readHistory(store, run === "last" ? 1 : undefined);
+  const found = run === "last" ? entries : entries.filter(({ id }) => shortId(id) === run || id === run);
+  const [entry, rival] = found.length > 0 ? found : entries.filter(({ id }) => run !== "" && id.startsWith(run));
+  if (!entry || rival) {
+    const problem = rival ? `Several runs start with "${run}"` : `There is no run "${run}"`;
+    throw new DavitError(
+      `${problem} in the history of ${store.name} (stage ${store.stage}). \`davit history\` lists the ids.`,
+    );
+  }
+  return { ...entry, plan: await planOf(store, entry) };
+}
+
+/** An id is the lock's, and the number of the run under that lock. */
+export function shortId(id: string): string {
+  return id.replace(/^(.{8}).*\/(\d+)$/, (_, lock, number) => number === "1" ? lock : `${lock}/${number}`);
+}
+
+async function planOf(store: Store, { details }: HistoryEntry): Promise<AppliedPlan | undefined> {
+  const bytes = details && await readDetails(store, details);
+  return bytes && await unpack(bytes) as AppliedPlan;
+}
+
+/** Masks, in the plans of earlier runs, what this plan makes secret. It runs first, so that a kill cannot skip it. */
+export async function maskPlans(
+  store: Store,
+  lease: Lease,
+  { plan, execution }: Draft,
+  redactor: Redactor,
+): Promise<void> {
+  const secretProps = new Map<string, ReadonlySet<string>>();
+  for (const { node, desired, current } of execution.decisions.values()) {
+    const { secret, masks = [] } = current?.stored ?? {};
+    const isNews = [...desired.secret].some((key) => !secret?.props.includes(key)) ||
+      [...desired.masks].some((mask) => !masks.includes(mask)) ||
+      [...node.secretOutputs].some((key) => !secret?.outputs.includes(key));
+    for (const address of isNews ? [node.address, ...node.formerly] : []) secretProps.set(address, desired.secret);
+  }
+  const secretOutputs = new Set(plan.outputs.filter(({ secret }) => secret).map(({ path }) => path));
+  if (secretProps.size + secretOutputs.size === 0) return;
+
+  const hide = (changes: readonly ValueChange[], keys: ReadonlySet<string> | undefined): ValueChange[] =>
+    changes.map(({ path, ...rest }) =>
+      keys?.has(path.split(".")[0]) && !rest.secret ? { path, secret: true } : { path, ...rest }
+    );
+  for (const entry of await readHistory(store)) {
+    const old = await planOf(store, entry);
+    if (!old) continue;
+    const changes = old.changes.map((each) => ({ ...each, props: hide(each.props, secretProps.get(each.address)) }));
+    const masked = { ...old, changes, outputs: hide(old.outputs, secretOutputs) };
+    const cleaned = redactor.cleanAll(masked);
+    if (!equal(cleaned, old)) await saveRun(store, lease, entry, await pack(cleaned));
+  }
+}
