@@ -14,7 +14,7 @@ import {
   z,
 } from "davit/provider";
 import { chunksOf, sha256Of, sha256OfFile } from "./folder/scan.ts";
-import { permissions, placement, placementNeeds, remoteFilePath, script } from "./props.ts";
+import { kindOfPath, permissions, placement, placementNeeds, remoteFilePath, script } from "./props.ts";
 import { provider, type SshContext } from "./provider.ts";
 import { localPath } from "./remote/connect.ts";
 import { onMachine, resolvePaths } from "./remote/footprint.ts";
@@ -48,7 +48,7 @@ const outputs = z.object({
   path: echo(z.string()),
   sha256: echo(z.string()).describe("Of the content, in hex."),
   ...whereabouts,
-  hasOriginal: z.boolean().optional().describe("Whether it took the place of a file, which comes back when it goes."),
+  hasOriginal: z.boolean().optional().describe("Whether what was there before is noted beside it, and comes back."),
 });
 
 type Props = z.output<typeof props>;
@@ -63,7 +63,7 @@ export const file = defineResource({
   props,
   outputs,
   lag: 0,
-  claims: ({ host, path }) => [slot("path", host, path)],
+  claims: (props) => [slot("path", props.host, props.path), kindOfPath(props, "file")],
   needs: placementNeeds,
   footprint: onMachine<Props, Outputs>((subject) => ({ paths: { file: locationOf(subject) } })),
   normalize: {
@@ -119,7 +119,7 @@ export const file = defineResource({
       resolvePaths(ctx, props, [props.path]),
     ]);
     if (existing) checkKind(props, existing);
-    const keepOriginal = existing !== undefined && !ctx.takesOver;
+    const keepOriginal = (existing !== undefined || props.overwrite) && !ctx.takesOver;
     const outputs = await write(ctx, intent, { ...await attributesOf(ctx, intent, existing), keepOriginal });
     return { id: idOf(props), outputs: { ...outputs, realPath, hasOriginal: keepOriginal || aside !== undefined } };
   },

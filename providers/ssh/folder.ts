@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { chosen, DavitError, defineResource, echo, type Live, setting, slot, z } from "davit/provider";
-import { permissions, placement, placementNeeds } from "./props.ts";
+import { chosen, defineResource, echo, type Live, setting, slot, z } from "davit/provider";
+import { kindOfPath, permissions, placement, placementNeeds } from "./props.ts";
 import { provider, type SshContext } from "./provider.ts";
 import { onMachine, resolvePaths } from "./remote/footprint.ts";
 import { askAbout, exist, spelledLike } from "./remote/inspect.ts";
@@ -33,8 +33,11 @@ type Outputs = z.output<typeof outputs>;
 
 const ATTRIBUTES = ["mode", "owner", "group"] as const;
 
-/** Prints the mode, the owner's name and number, and the group's, for the folder `$path` or the one that it links to. */
-const STAT = `stat -c '%a/%U/%u/%G/%g' "$path/" 2>/dev/null || stat -f '%Mp%Lp/%Su/%u/%Sg/%g' "$path/"`;
+/** A link does not count: whoever may write beside the folder could have any other given away. */
+const IS_FOLDER = '[ -d "$path" ] && [ ! -L "$path" ]';
+
+/** Prints the mode of `$path`, its owner's name and number, and its group's. */
+const STAT = `stat -c '%a/%U/%u/%G/%g' "$path" 2>/dev/null || stat -f '%Mp%Lp/%Su/%u/%Sg/%g' "$path"`;
 
 export const folder = defineResource({
   type: "ssh.folder",
@@ -44,7 +47,7 @@ export const folder = defineResource({
   outputs,
   lag: 0,
   // Not the path itself, which an ssh.directory or an ssh.release may fill.
-  claims: ({ host, path }) => [{ ...slot("folder", host, path), seized: true }],
+  claims: (props) => [{ ...slot("folder", props.host, props.path), seized: true }, kindOfPath(props, "folder")],
   footprint: onMachine<Props, Outputs>((subject) => ({ paths: { folder: `${locationOf(subject)}/.davit-folder` } })),
   provides: ({ host, path }) => [slot("folder", host, path)],
   needs: placementNeeds,
@@ -80,7 +83,7 @@ export const folder = defineResource({
   async delete(ctx, subject): Promise<void> {
     if (ctx.parentIsGoing) return;
     const [{ props, outputs, isAdopted }, path] = [subject, locationOf(subject)];
-    const removal = `if [ -d "$path" ] && [ ! -L "$path" ]; then
+    const removal = `if ${IS_FOLDER}; then
   if [ -z "$(ls -A "$path" 2>&1)" ]; then rmdir "$path"; else echo kept; fi
 fi`;
     const script = outputs.hasOriginal || isAdopted ? givingBack(path, removal) : removal;
@@ -93,12 +96,11 @@ function idOf({ host, path }: Props): string {
 }
 
 async function read(ctx: SshContext, props: Props, path: string): Promise<Live<Props, Outputs> | undefined> {
-  const [[isTaken, hasOriginal], [stat]] = await Promise.all([
-    exist(ctx, props, [path, asideOf(path)]),
-    askAbout(ctx, props, [path], `path=$1\nif [ -d "$path" ]; then ${STAT}; fi`),
+  const [[hasOriginal], [stat]] = await Promise.all([
+    exist(ctx, props, [asideOf(path)]),
+    askAbout(ctx, props, [path], `path=$1\nif ${IS_FOLDER}; then ${STAT}; fi`),
   ]);
-  if (!isTaken) return undefined;
-  if (!stat) throw new DavitError(`${path} is not a folder. Move it away, or choose another path.`);
+  if (!stat) return undefined;
   const [mode, user, uid, group, gid] = stat.trim().split("/");
   return {
     props: {
@@ -114,9 +116,12 @@ async function make(ctx: SshContext, props: Props, first: string): Promise<void>
   const script = [
     "umask 022",
     `mkdir -p ${pathWord(posix.dirname(props.path))}`,
+    `if [ -L "$path" ] || { [ -e "$path" ] && [ ! -d "$path" ]; }; then
+  echo "$path is a file or a link. Move it away, or give the path of the folder itself." >&2; exit 1
+fi`,
     first,
     `[ -d "$path" ] || mkdir -m ${props.mode === undefined ? "755" : "700"} "$path"`,
-    chown(props, '"$path/"'),
+    chown(props, '"$path"'),
     props.mode === undefined ? "" : settingMode(props.mode.toString(8)),
   ];
   await run(ctx, props, "Making", script.join("\n"));
@@ -124,7 +129,7 @@ async function make(ctx: SshContext, props: Props, first: string): Promise<void>
 
 /** With fewer than five digits, GNU's chmod leaves a folder's setgid bit on. */
 function settingMode(octal: string): string {
-  return `chmod "000${octal}" "$path/"`;
+  return `chmod "000${octal}" "$path"`;
 }
 
 /** Script text that notes how the folder is, or with an empty note that there is none. An earlier note stands. */
@@ -142,9 +147,9 @@ function givingBack(path: string, removal: string): string {
 [ -e "$aside" ] || exit 0
 if [ ! -s "$aside" ]; then
 ${removal}
-elif [ -d "$path" ]; then
+elif ${IS_FOLDER}; then
   IFS=/ read -r mode _ uid _ gid <"$aside"
-  chown "$uid:$gid" "$path/"
+  chown "$uid:$gid" "$path"
   ${settingMode("$mode")}
 fi
 rm -f "$aside"`;

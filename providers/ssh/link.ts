@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import { DavitError, defineResource, echo, identifying, type Live, slot, z } from "davit/provider";
-import { placement, placementNeeds, remoteFilePath, shellText } from "./props.ts";
+import { kindOfPath, placement, placementNeeds, remoteFilePath, shellText } from "./props.ts";
 import { provider, type SshContext } from "./provider.ts";
 import { onMachine, resolvePaths } from "./remote/footprint.ts";
 import { exist, inspect, type Remote } from "./remote/inspect.ts";
 import { locationOf, readInPlace, whereabouts } from "./remote/moved.ts";
-import { asideOf, keeping, keepOriginals, notingAbsence, restoring } from "./remote/original.ts";
+import { asideOf, displacing, keepOriginals, restoring } from "./remote/original.ts";
 import { readEach } from "./remote/probe.ts";
 import { runScript } from "./remote/run.ts";
 import { pathWord, quote, withDraft } from "./remote/shell.ts";
@@ -38,7 +38,7 @@ export const link = defineResource({
   props,
   outputs,
   lag: 0,
-  claims: ({ host, path }) => [slot("path", host, path)],
+  claims: (props) => [slot("path", props.host, props.path), kindOfPath(props, "file")],
   footprint: onMachine<Props, Outputs>((subject) => ({ paths: { link: locationOf(subject) } })),
   needs: { path: placementNeeds.path },
   read: (ctx, links) =>
@@ -63,7 +63,7 @@ export const link = defineResource({
     ]);
     checkKind(props, existing);
     const keeps = props.overwrite && !ctx.takesOver;
-    await point(ctx, props, !keeps ? "" : existing ? keeping([path], "link") : notingAbsence(path));
+    await point(ctx, props, keeps ? displacing(path) : "");
     return { id: idOf(props), outputs: { path, realPath, hasOriginal: keeps || aside !== undefined } };
   },
   mark: (ctx, { props, isAdopted }) => keepOriginals(ctx, props, isAdopted ? [props.path] : []),
@@ -78,7 +78,7 @@ export const link = defineResource({
             `A file has taken the place of ${props.path}. Move it away, or set \`overwrite: true\`.`,
           );
         }
-        await point(ctx, props, found?.kind === "file" ? keeping([props.path], "link") : "");
+        await point(ctx, props, found?.kind === "file" ? displacing(props.path) : "");
       },
     },
   },

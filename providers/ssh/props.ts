@@ -9,6 +9,7 @@ import {
   parent,
   type Resource,
   setting,
+  shared,
   slot,
   use,
   z,
@@ -98,3 +99,8 @@ export const placementNeeds = {
   path: ({ host, path }: Placed): Claim[] =>
     path.split("/").map((_, index, parts) => slot("folder", host, parts.slice(0, index + 1).join("/"))),
 };
+
+/** A path is a folder's, or else a file's or a link's. */
+export function kindOfPath({ host, path }: Placed, kind: "folder" | "file"): Claim {
+  return shared(kind, slot("path, as a folder and as a file", host, path));
+}

@@ -42,9 +42,12 @@ export function keepingEach(how: "link" | "copy"): string {
 done`;
 }
 
-/** Script text that notes that nothing is at a path, so that what Davit puts there never passes for the original. */
-export function notingAbsence(path: string): string {
-  return `aside=${pathWord(asideOf(path))}
+/**
+ * Script text for a path that is about to be replaced. If nothing is there, that is noted, so that what Davit puts
+ * there never passes for the original.
+ */
+export function displacing(path: string): string {
+  return `${keeping([path], "link")}
 [ -d "$aside" ] || mkdir -m 700 "$aside"
 ${IS_KEPT} || : >"$aside/none"`;
 }

@@ -1,7 +1,7 @@
 /** Puts one file on a host. */
 import { posix } from "node:path";
 import type { SshContext } from "../provider.ts";
-import { keeping } from "./original.ts";
+import { displacing } from "./original.ts";
 import { type Job, type Place, runScript } from "./run.ts";
 import { chown, FIND_SHA256, pathWord, quote, type UserCommand, withDraft } from "./shell.ts";
 
@@ -41,7 +41,7 @@ export async function writeFile(ctx: SshContext, place: Place, file: FileToWrite
     giving(file, staged),
     `chmod ${file.mode.toString(8)} ${staged}`,
     file.validate ? validating(file.validate, staged, posix.basename(file.path)) : "",
-    file.keepOriginal ? keeping([file.path], "link") : "",
+    file.keepOriginal ? displacing(file.path) : "",
     // Given a folder, mv replaces a link of this name instead of following it.
     `mv -f ${staged} ${pathWord(`${folder}/`)}`,
   ].join("\n");

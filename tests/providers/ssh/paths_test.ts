@@ -64,3 +64,26 @@ Deno.test("`creates` skips a run whose result is there, here and on a host", asy
   await scene.project.destroy();
   assert.ok(folders.every((folder) => !listing(folder).includes("out")));
 });
+
+Deno.test("a link can become a folder, and a link in a folder's place is never followed", async () => {
+  await using scene = await startScene();
+  await writeTree(scene.server.home, { "private/key": "" });
+  await Deno.chmod(scene.at("private"), 0o700);
+  const code = () => [ssh.folder("data", { host: scene.host(), path: "data", mode: 0o777, overwrite: true })];
+  await scene.project.apply(() => [ssh.link("data", { host: scene.host(), path: "data", target: "private" })]);
+  await scene.project.apply(code);
+  await Deno.remove(scene.at("data"));
+  await Deno.symlink("private", scene.at("data"));
+  await assert.rejects(scene.project.apply(code), /is a file or a link/);
+  assert.equal(scene.modeOf("private"), 0o700);
+});
+
+Deno.test("a file that overwrote nothing is not taken for the original once its record is lost", async () => {
+  await using scene = await startScene();
+  const code = () => [ssh.file("conf", { host: scene.host(), path: "conf", content: "ours", overwrite: true })];
+  await scene.project.apply(code);
+  await using site = await scene.project.open(code, { state: scene.project.folder.at("other.db") });
+  await site.apply(await site.plan());
+  await site.destroy();
+  assert.deepEqual(listing(scene.server.home), []);
+});
