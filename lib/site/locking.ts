@@ -69,6 +69,9 @@ export class Locker {
       const entry = { ...saved, ...run, ...checkout, ...changes, result, endedAt, error };
       saved = await saveRun(store, lease, entry, details ? await pack(details) : undefined);
     };
+    // Even a run that changes no record leaves an entry in this format, which an older Davit must not misread.
+    const migration = await store.migration();
+    if (migration.length > 0) await lease.commit(migration);
     await write("running");
     let value: T;
     try {

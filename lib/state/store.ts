@@ -1,6 +1,6 @@
 /** How one stage of one deployment is laid out in the database, and reading it. */
 import { DavitError } from "../util/errors.ts";
-import type { Database, Entry, Key, Reader } from "./database.ts";
+import type { Database, Entry, Key, Reader, Write } from "./database.ts";
 import { checkFormat, FORMAT, type StoredOutputs, type StoredRecord } from "./record.ts";
 
 export interface Meta {
@@ -41,6 +41,8 @@ const MOST_READS = 5;
 export class Store {
   /** For a state that has no id yet. The next write stores it. */
   readonly #newId: string = crypto.randomUUID();
+  /** As last read. It never goes down. */
+  #format: number | undefined;
 
   constructor(readonly database: Database, readonly name: string, readonly stage: string) {}
 
@@ -51,7 +53,14 @@ export class Store {
   async meta(reader: Reader = this.database): Promise<Meta> {
     const meta = (await reader.get<Meta>(this.key("meta")))?.value ?? EMPTY;
     checkFormat(meta.format, `The state at ${this.database.label}`);
+    this.#format = meta.format;
     return { id: this.#newId, ...meta };
+  }
+
+  /** Under the lease: the writes that raise an older state to this format. They leave the serial, and so plans, valid. */
+  async migration(): Promise<Write[]> {
+    const meta = this.#format === FORMAT ? undefined : await this.meta();
+    return meta && meta.format < FORMAT ? [{ key: this.key("meta"), value: { ...meta, format: FORMAT } }] : [];
   }
 
   /**
