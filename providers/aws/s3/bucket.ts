@@ -1,9 +1,10 @@
 import type { BucketLocationConstraint } from "@aws-sdk/client-s3";
-import { chosen, DavitError, echo, type Handler, isUnknown, slot, z } from "davit/provider";
+import { chosen, DavitError, echo, type Handler, isUnknown, setting, slot, z } from "davit/provider";
 import { failedWith } from "../core/errors.ts";
 import type { Aws, Ctx } from "../core/service.ts";
 import { creationTags, defineTagged } from "../core/tagged.ts";
 import { readTags, tagList, tags } from "../core/tags.ts";
+import { empty, holdsObjects, whyNotEmpty } from "./contents.ts";
 import { bucketArn, bucketName, elsewhere, listBuckets, nameFor, regionOf } from "./names.ts";
 import { s3 } from "./service.ts";
 import { isPublic, settingProps, type Settings, settings } from "./settings.ts";
@@ -12,6 +13,7 @@ import { tagging, tagsOf } from "./tagging.ts";
 const props = z.strictObject({
   name: chosen(bucketName.optional()).describe("Unique among all accounts and regions. Default: one is drawn."),
   ...settingProps,
+  deleteObjects: setting(z.boolean().default(false)).describe("Let a delete take whatever the bucket holds with it."),
   tags,
 }).refine(({ policy, publicAccessBlock }) => !(policy && isPublic(policy) && publicAccessBlock.blockPublicPolicy), {
   path: ["policy"],
@@ -38,7 +40,9 @@ export const bucket = defineTagged({
   outputs,
   tagging,
   loses: "the bucket's objects",
-  claims: ({ name }) => [name !== undefined && slot("bucket name", name)],
+  holdsData: async (ctx, { id }) => await holdsObjects(ctx, id) && "It holds objects",
+  protection: { off: { deleteObjects: true }, reason: (ctx, { id }, children) => whyNotEmpty(ctx, id, children) },
+  claims: ({ name }) => [name !== undefined && { ...slot("bucket name", name), everywhere: true }],
   idFor: (_, intent) => nameFor(intent),
   async locate(ctx, { name }) {
     const region = name && await regionOf(ctx, name);
@@ -69,7 +73,8 @@ export const bucket = defineTagged({
     return { id: Bucket };
   },
   handlers: Object.fromEntries(SETTINGS.map((key) => [key, handlerFor(key)])),
-  async delete(ctx, { id }) {
+  async delete(ctx, { id, props }) {
+    await empty(ctx, id, props.deleteObjects);
     await s3.remove(ctx, "DeleteBucket", { Bucket: id });
   },
 });

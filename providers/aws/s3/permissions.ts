@@ -11,6 +11,8 @@ export const permissions: Permissions = {
         PutBucketPolicy PutBucketPublicAccessBlock PutBucketTagging PutBucketVersioning PutEncryptionConfiguration
         PutLifecycleConfiguration TagResource`,
     },
+    "aws.bucketFolder": { plan: "GetObject ListBucket", apply: "DeleteObject PutObject" },
+    "aws.bucketObject": { plan: "GetObject ListBucket", apply: "DeleteObject GetObjectTagging PutObject PutObjectTagging" },
   },
   allowedBy: {
     CopyObject: "PutObject",

@@ -1,0 +1,136 @@
+import { join } from "node:path";
+import {
+  DavitError,
+  defineResource,
+  derived,
+  hasUnknown,
+  identifying,
+  localPath,
+  parseEntry,
+  scanFolder,
+  setting,
+  z,
+} from "davit/provider";
+import { provider } from "../core/provider.ts";
+import type { Ctx } from "../core/service.ts";
+import { describeFile, type Files, sent, survey, synchronize } from "./folder_sync.ts";
+import {
+  contentTypeOf,
+  deleteAll,
+  head,
+  isOurs,
+  keyClaim,
+  listObjects,
+  LONGEST_KEY,
+  objectProps,
+  refuseForeign,
+  sizeOf,
+} from "./objects.ts";
+
+/** They hold secrets or history, and nobody means to publish them. */
+const NEVER_SENT = [".git", ".davit", ".env", ".env.*", ".DS_Store"];
+
+const props = z.strictObject({
+  ...objectProps,
+  prefix: identifying(z.string())
+    .overwrite((path) => path.split("/").filter((part) => part && part !== ".").map((part) => `${part}/`).join(""))
+    .refine((path) => !path.split("/").includes(".."), 'Takes a path without ".."')
+    .default("").describe("The folder in the bucket, such as `static/`."),
+  source: setting(z.string().min(1)).describe("A local folder, relative to the deployment file."),
+  exclude: setting(z.array(z.string().min(1)).default([])).describe(
+    `Globs for what to leave out, besides ${NEVER_SENT.map((glob) => `\`${glob}\``).join(", ")}.`,
+  ),
+  files: derived(z.custom<Files>()),
+});
+
+type Props = z.output<typeof props>;
+
+export const bucketFolder = defineResource({
+  type: "aws.bucketFolder",
+  description: "A local folder's files in a bucket. Only what changed is sent, and only what Davit put there is removed.",
+  provider,
+  props,
+  outputs: z.object({ objects: z.record(z.string(), sent).describe("What Davit has put there, by key.") }),
+  lag: 0,
+  claims: ({ bucket, prefix, files }) =>
+    hasUnknown([prefix, files]) ? [] : Object.keys(files ?? {}).map((name) => keyClaim(bucket, prefix + name)),
+  resolve: {
+    files: {
+      from: ["source", "exclude"],
+      async run(ctx, props, { current }) {
+        const files = await scan(ctx, props);
+        if (current) await refuseTakenKeys(ctx, { ...props, files }, current.props);
+        return files;
+      },
+    },
+  },
+  read: (ctx, subjects) => Promise.all(subjects.map((subject) => survey(ctx, subject))),
+  // A create sends nothing, so an interrupted one has made nothing.
+  find: () => [],
+  async locate(ctx, props) {
+    for (const key of await takenKeys(ctx, props)) {
+      if (!props.overwrite || isOurs(ctx, await head(ctx, props.bucket, key) ?? {})) return `${props.bucket}/${key}`;
+    }
+  },
+  async predict(ctx, { props }, mayAdopt) {
+    if (!mayAdopt) await refuseTakenKeys(ctx, props);
+    return {};
+  },
+  // Folders may share a prefix, so that alone is no id.
+  create: (_, { props, uniqueName }) => ({ id: `${props.bucket}/${props.prefix}#${uniqueName}`, outputs: { objects: {} } }),
+  handlers: {
+    files: {
+      keys: ["files", "cacheControl"],
+      inWindow: true,
+      affects: ["objects"],
+      run: async (ctx, update) => ({ outputs: { objects: await synchronize(ctx, update) } }),
+    },
+  },
+  // While the window is open, a read looks for our mark on all that is as new as its duty. So an upload that breaks
+  // off leaves no stray object, and is not done over. The time is S3's own.
+  window: {
+    closing: "record",
+    affects: ["objects"],
+    async duty(ctx, { props: { bucket, prefix } }) {
+      const objects = await listObjects(ctx, bucket, prefix) ?? new Map();
+      return objects.values().reduce((latest, { LastModified }) => Math.max(latest, LastModified.getTime()), 0);
+    },
+    open() {},
+    close() {},
+  },
+  async delete(ctx, subject) {
+    const objects = (await survey(ctx, subject))?.outputs?.objects ?? {};
+    await deleteAll(ctx, subject.props.bucket, Object.keys(objects).map((Key) => ({ Key })));
+  },
+});
+
+async function scan(ctx: Ctx, { source, exclude, prefix }: Props): Promise<Files> {
+  const root = localPath(ctx, source);
+  const files: [string, string][] = [];
+  for (const [name, text] of Object.entries(await scanFolder(root, [...NEVER_SENT, ...exclude]))) {
+    const [entry, path] = [parseEntry(text), join(root, name)];
+    if (entry.kind === "folder") continue;
+    if (entry.kind === "link") throw new DavitError(`${path} is a link, which a bucket cannot hold. Copy its target, or exclude it.`);
+    if (!hasUnknown(prefix) && new TextEncoder().encode(prefix + name).length > LONGEST_KEY) {
+      throw new DavitError(`The key for ${path} is longer than S3's ${LONGEST_KEY} bytes. Rename it, or exclude it.`);
+    }
+    await sizeOf(path);
+    files.push([name, describeFile(contentTypeOf(name), entry.sha256)]);
+  }
+  // A build that failed leaves its folder empty, and must not clear the bucket.
+  if (files.length === 0) throw new DavitError(`${root} has no files to send. Build it first, or check \`exclude\`.`);
+  return Object.fromEntries(files);
+}
+
+/** The keys that the files are to get, that they did not have before, and that hold an object. */
+async function takenKeys(ctx: Ctx, { bucket, prefix, files }: Props, before?: Props): Promise<string[]> {
+  const had = before?.bucket === bucket && before.prefix === prefix && before.files || {};
+  const keys = Object.keys(files).filter((name) => !Object.hasOwn(had, name)).map((name) => prefix + name);
+  const objects = keys.length > 0 ? await listObjects(ctx, bucket, prefix) : undefined;
+  return keys.filter((key) => objects?.has(key));
+}
+
+async function refuseTakenKeys(ctx: Ctx, props: Props, before?: Props): Promise<void> {
+  if (hasUnknown([props.bucket, props.prefix, props.files])) return;
+  await refuseForeign(ctx, props, await takenKeys(ctx, props, before));
+}
