@@ -24,7 +24,7 @@ import { s3 } from "./service.ts";
 export const header = z.string().regex(/^[!-~]([ -~]*[!-~])?$/, "Takes printable ASCII, with no space at either end");
 
 export const objectProps = {
-  bucket: parent("aws.bucket", { pattern: BUCKET_NAME, fills: true }),
+  bucket: parent("aws.bucket", { pattern: BUCKET_NAME }),
   cacheControl: header.optional().describe("The `Cache-Control` header, such as `max-age=300`."),
   overwrite: setting(z.boolean().default(false)).describe("Replace objects that Davit did not put there, for good."),
 };

@@ -2,6 +2,7 @@
 import { equal, set, sorted, z } from "davit/provider";
 import { type Policy, policy, readPolicy } from "../core/policy.ts";
 import type { Ctx } from "../core/service.ts";
+import { newPrincipals } from "../iam/documents.ts";
 import { bucketArn } from "./names.ts";
 import {
   corsInput,
@@ -104,7 +105,7 @@ export const settings: { readonly [K in keyof Required<Settings>]: Setting<Setti
       if (!document) return s3(ctx, "DeleteBucketPolicy", { Bucket });
       return s3(ctx, "PutBucketPolicy", { Bucket, Policy: JSON.stringify(withResources(ctx, Bucket, document)) }, {
         retry: [
-          { on: /^MalformedPolicy: Invalid principal/, minutes: 2, why: "a new role to become visible" },
+          ...newPrincipals(document),
           { on: /^AccessDenied: .*BlockPublicPolicy/, minutes: 1, why: "the public access block to lift" },
         ],
       });

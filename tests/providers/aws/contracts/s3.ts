@@ -1,9 +1,26 @@
 import * as aws from "davit/aws";
 import { contract } from "davit/testing";
+import { tempFolder } from "../../../harness/folder.ts";
 import * as read from "../read_back/s3.ts";
 import { hardAws } from "../support.ts";
 
 const everybodyReads = { Effect: "Allow", Principal: "*", Action: "s3:GetObject" };
+
+async function withFiles() {
+  const [cloud, folder] = [await hardAws(), await tempFolder()];
+  const files = { "one/a.css": "a", "one/b.html": "b", "two/a.css": "A", "two/c/ü +.txt": "c" };
+  for (const [name, content] of Object.entries(files)) await folder.write(name, content);
+  return {
+    ...cloud,
+    options: { ...cloud.options, root: folder.path },
+    async [Symbol.asyncDispose]() {
+      await cloud[Symbol.asyncDispose]();
+      await folder[Symbol.asyncDispose]();
+    },
+  };
+}
+
+const buckets = () => ["first", "second"].map((name) => aws.bucket(name, { name: `shop-${name}` }));
 
 export const s3Contracts = [
   contract({
@@ -13,7 +30,7 @@ export const s3Contracts = [
     scenario: () => ({
       props: { name: "shop-assets", tags: { team: "web" } },
       updates: [
-        { versioning: true, tags: { tier: "front" }, encryption: { kmsKey: "alias/assets" } },
+        { deleteObjects: true, versioning: true, tags: { tier: "front" }, encryption: { kmsKey: "alias/assets" } },
         {
           publicAccessBlock: { blockPublicPolicy: false, restrictPublicBuckets: false },
           policy: { Version: "2012-10-17", Statement: [everybodyReads] },
@@ -27,5 +44,37 @@ export const s3Contracts = [
       ],
       replacements: [{ name: "shop-files" }],
     }),
+  }),
+  contract({
+    type: aws.bucketObject,
+    setUp: withFiles,
+    readBack: read.bucketObject,
+    scenario() {
+      const [bucket, other] = buckets();
+      return {
+        fixtures: [bucket, other],
+        props: { bucket, key: "etc/ü +.json", content: "{}" },
+        updates: [
+          { content: "[]", contentType: "text/plain", cacheControl: "no-cache" },
+          { content: undefined, source: "one/a.css", overwrite: true },
+          { source: "two/a.css" },
+        ],
+        replacements: [{ key: "other.json" }, { bucket: other }],
+      };
+    },
+  }),
+  contract({
+    type: aws.bucketFolder,
+    setUp: withFiles,
+    readBack: read.bucketFolder,
+    scenario() {
+      const [bucket, other] = buckets();
+      return {
+        fixtures: [bucket, other],
+        props: { bucket, prefix: "/static", source: "one" },
+        updates: [{ source: "two", cacheControl: "max-age=60" }, { exclude: ["*.css"], overwrite: true }],
+        replacements: [{ prefix: "public/" }, { bucket: other }],
+      };
+    },
   }),
 ];

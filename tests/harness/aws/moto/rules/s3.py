@@ -5,6 +5,7 @@ import json
 import lookup
 from call import refuse
 from moto.s3.models import s3_backends
+from policies import rewritten
 from services import Service
 
 BLOCK = ["BlockPublicAcls", "IgnorePublicAcls", "BlockPublicPolicy", "RestrictPublicBuckets"]
@@ -61,6 +62,11 @@ def _(call):
     statements = json.loads(call["Policy"])["Statement"]
     is_public = any(s["Effect"] == "Allow" and s["Principal"] == "*" and "Condition" not in s for s in statements)
     refuse(is_public and block["BlockPublicPolicy"], "AccessDenied", "Prevented by the BlockPublicPolicy setting", 403)
+
+
+@s3.after("GetBucketPolicy")
+def _(call, output):
+    output["Policy"] = rewritten(output["Policy"])
 
 
 # moto loses parts of lifecycle rules, so they are kept here.
