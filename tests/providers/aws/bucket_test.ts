@@ -1,9 +1,7 @@
 import { S3 } from "@aws-sdk/client-s3";
-import { deployment } from "davit";
 import * as aws from "davit/aws";
 import { assert } from "../../harness/assert.ts";
 import { actions } from "../../harness/project.ts";
-import { assertRecovers } from "../../harness/recovery.ts";
 import { Bucket, startS3Project } from "./s3_support.ts";
 
 const bucket = (props: Parameters<typeof aws.bucket>[1] = {}) => aws.bucket("assets", { name: Bucket, ...props });
@@ -122,6 +120,15 @@ Deno.test("a bucket that holds objects is replaced only when that is asked for b
 Deno.test("lost state is rebuilt for a bucket and what Davit put in it", async () => {
   await using project = await startS3Project();
   await project.write({ "a.txt": "1", "b/c.css": "2" });
-  await assertRecovers(deployment({}, site()), project.options);
+  await project.deploy(site());
+  await project.write({ "a.txt": "1" });
+  await using lost = await project.open(site(), { state: project.folder.at("new.db") });
+  await assert.rejects(lost.plan(), /state recover/);
+  assert.deepEqual((await lost.recoverState()).unrecovered, []);
+  const plan = await lost.plan();
+  assert.deepEqual(actions(plan), ["update aws.bucketFolder.site"]);
+  await lost.apply(plan);
+  assert.deepEqual(await project.keys(), ["a.txt", "config.json"]);
+  await lost.destroy();
   assert.deepEqual(await project.cloud.inventory(), []);
 });

@@ -1,7 +1,18 @@
+import { dirname, join } from "node:path";
 import { S3 } from "@aws-sdk/client-s3";
 import { startAwsProject } from "./support.ts";
 
 export const Bucket = "shop-assets";
+
+/** Leaves just these files in a folder. */
+export async function fillFolder(folder: string, files: Record<string, string>) {
+  await Deno.mkdir(folder, { recursive: true });
+  for await (const { name } of Deno.readDir(folder)) await Deno.remove(join(folder, name), { recursive: true });
+  for (const [name, content] of Object.entries(files)) {
+    await Deno.mkdir(dirname(join(folder, name)), { recursive: true });
+    await Deno.writeTextFile(join(folder, name), content);
+  }
+}
 
 /** A project with ways to meddle with the bucket, and to look into it. */
 export async function startS3Project() {
@@ -13,10 +24,6 @@ export async function startS3Project() {
     put: (Key: string, Body = "theirs") => s3.putObject({ Bucket, Key, Body }),
     text: async (Key: string) => await (await s3.getObject({ Bucket, Key })).Body!.transformToString(),
     keys: async () => (await s3.listObjectsV2({ Bucket })).Contents?.map(({ Key }) => Key) ?? [],
-    async write(files: Record<string, string>) {
-      await Deno.remove(project.folder.at("site"), { recursive: true }).catch(() => {});
-      await Deno.mkdir(project.folder.at("site"));
-      for (const [name, content] of Object.entries(files)) await project.folder.write(`site/${name}`, content);
-    },
+    write: (files: Record<string, string>) => fillFolder(project.folder.at("site"), files),
   };
 }

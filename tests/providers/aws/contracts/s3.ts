@@ -2,6 +2,7 @@ import * as aws from "davit/aws";
 import { contract } from "davit/testing";
 import { tempFolder } from "../../../harness/folder.ts";
 import * as read from "../read_back/s3.ts";
+import { fillFolder } from "../s3_support.ts";
 import { hardAws } from "../support.ts";
 
 const everybodyReads = { Effect: "Allow", Principal: "*", Action: "s3:GetObject" };
@@ -9,7 +10,7 @@ const everybodyReads = { Effect: "Allow", Principal: "*", Action: "s3:GetObject"
 async function withFiles() {
   const [cloud, folder] = [await hardAws(), await tempFolder()];
   const files = { "one/a.css": "a", "one/b.html": "b", "two/a.css": "A", "two/c/ü +.txt": "c" };
-  for (const [name, content] of Object.entries(files)) await folder.write(name, content);
+  await fillFolder(folder.path, files);
   return {
     ...cloud,
     options: { ...cloud.options, root: folder.path },

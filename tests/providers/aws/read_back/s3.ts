@@ -24,7 +24,7 @@ export const bucket: Reader = async (cloud, Bucket) => {
     versioning: Status === "Enabled",
     encryption: { algorithm: by!.SSEAlgorithm, kmsKey: by!.KMSMasterKeyID, bucketKey: BucketKeyEnabled },
     publicAccessBlock: fields(block.PublicAccessBlockConfiguration),
-    policy: Policy && JSON.parse(Policy),
+    policy: Policy && JSON.parse(Policy, (key, value) => key === "Sid" ? undefined : value),
     lifecycle: Rules.map((rule: Doc) => ({
       ...fields(rule),
       ...fields(rule.Filter.And ?? rule.Filter),
