@@ -47,7 +47,8 @@ type Props = z.output<typeof props>;
 
 export const bucketFolder = defineResource({
   type: "aws.bucketFolder",
-  description: "A local folder's files in a bucket. Only what changed is sent, and only what Davit put there is removed.",
+  description:
+    "A local folder's files in a bucket. Only what changed is sent, and only what Davit put there is removed.",
   provider,
   props,
   outputs: z.object({ objects: z.record(z.string(), sent).describe("What Davit has put there, by key.") }),
@@ -77,7 +78,10 @@ export const bucketFolder = defineResource({
     return {};
   },
   // Folders may share a prefix, so that alone is no id.
-  create: (_, { props, uniqueName }) => ({ id: `${props.bucket}/${props.prefix}#${uniqueName}`, outputs: { objects: {} } }),
+  create: (_, { props, uniqueName }) => ({
+    id: `${props.bucket}/${props.prefix}#${uniqueName}`,
+    outputs: { objects: {} },
+  }),
   handlers: {
     files: {
       keys: ["files", "cacheControl"],
@@ -110,7 +114,9 @@ async function scan(ctx: Ctx, { source, exclude, prefix }: Props): Promise<Files
   for (const [name, text] of Object.entries(await scanFolder(root, [...NEVER_SENT, ...exclude]))) {
     const [entry, path] = [parseEntry(text), join(root, name)];
     if (entry.kind === "folder") continue;
-    if (entry.kind === "link") throw new DavitError(`${path} is a link, which a bucket cannot hold. Copy its target, or exclude it.`);
+    if (entry.kind === "link") {
+      throw new DavitError(`${path} is a link, which a bucket cannot hold. Copy its target, or exclude it.`);
+    }
     if (!hasUnknown(prefix) && new TextEncoder().encode(prefix + name).length > LONGEST_KEY) {
       throw new DavitError(`The key for ${path} is longer than S3's ${LONGEST_KEY} bytes. Rename it, or exclude it.`);
     }

@@ -38,7 +38,10 @@ const props = z.strictObject({
   ...objectProps,
   key: identifying(z.string().min(1))
     .refine((key) => new TextEncoder().encode(key).length <= LONGEST_KEY, `Takes at most ${LONGEST_KEY} bytes`)
-    .refine((key) => !/^\/|(^|\/)\.\.?(\/|$)/.test(key), 'Takes a key such as "img/a.png", with no "/" first, no "." or ".."'),
+    .refine(
+      (key) => !/^\/|(^|\/)\.\.?(\/|$)/.test(key),
+      'Takes a key such as "img/a.png", with no "/" first, no "." or ".."',
+    ),
   content: z.string().optional(),
   source: setting(z.string().min(1).optional()).describe("A local file, relative to the deployment file."),
   contentType: header.optional().describe("Default: by the key's extension."),

@@ -60,7 +60,9 @@ export async function survey(ctx: Ctx, subject: Subject<Props, Outputs>): Promis
 
   await forEach([...listed], async ([key, { ETag: etag, LastModified }]) => {
     const [before, time] = [known.get(key), LastModified!.getTime()];
-    if (before && before.etag === etag && (before.time ?? time) === time) return void ours.set(key, { ...before, time });
+    if (before && before.etag === etag && (before.time ?? time) === time) {
+      return void ours.set(key, { ...before, time });
+    }
     const isNamed = before !== undefined || Object.hasOwn(files, key.slice(prefix.length));
     const mayBeUnrecorded = !recorded || (typeof since === "number" && time >= since);
     const object = (isNamed || mayBeUnrecorded) && await head(ctx, bucket, key);
@@ -93,7 +95,9 @@ export async function survey(ctx: Ctx, subject: Subject<Props, Outputs>): Promis
 /** A folder that is being recovered or adopted has no record yet, and so goes by its address. */
 function wasSentBy(ctx: Ctx, { token, address, outputs }: Subject<Props, Outputs>, object: HeadObjectOutput): boolean {
   const mark = markOf(object);
-  return outputs.objects ? mark.token === token : mark.owner === asLabel(ctx.owner) && mark.address === asLabel(address);
+  return outputs.objects
+    ? mark.token === token
+    : mark.owner === asLabel(ctx.owner) && mark.address === asLabel(address);
 }
 
 /** Pages go after what they may refer to, and removals last, so that a visitor meets no broken link. */
@@ -119,7 +123,9 @@ export async function synchronize(ctx: Ctx, update: Update<Props, Outputs>): Pro
   }
   const groups: Record<"small" | "large" | "pages", string[]> = { small: [], large: [], pages: [] };
   for (const name of due) {
-    groups[await sizeOf(pathOf(name)) > LARGE ? "large" : files[name].startsWith("text/html") ? "pages" : "small"].push(name);
+    groups[await sizeOf(pathOf(name)) > LARGE ? "large" : files[name].startsWith("text/html") ? "pages" : "small"].push(
+      name,
+    );
   }
   ctx.waiting(`${count(due.length, "file")} to be sent`);
   await forEach(groups.small, send);

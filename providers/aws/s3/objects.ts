@@ -51,11 +51,21 @@ export function contentTypeOf(key: string): string {
 /** Metadata travels in headers, so names are sent as labels. */
 export function markAsMetadata(ctx: Ctx, writer: Writer): Record<string, string> {
   const { owner, state, address, token } = ctx.markFor(writer);
-  return { "davit-owner": asLabel(owner), "davit-state": state, "davit-address": asLabel(address), "davit-token": token };
+  return {
+    "davit-owner": asLabel(owner),
+    "davit-state": state,
+    "davit-address": asLabel(address),
+    "davit-token": token,
+  };
 }
 
 export function markOf({ Metadata: all = {} }: HeadObjectOutput): Partial<Mark> {
-  return { owner: all["davit-owner"], state: all["davit-state"], address: all["davit-address"], token: all["davit-token"] };
+  return {
+    owner: all["davit-owner"],
+    state: all["davit-state"],
+    address: all["davit-address"],
+    token: all["davit-token"],
+  };
 }
 
 /** Whether some resource of this state wrote the object. */
@@ -67,7 +77,12 @@ export function isOtherDeployments(ctx: Ctx, object: HeadObjectOutput): boolean 
   return ![undefined, asLabel(ctx.owner)].includes(markOf(object).owner) && !isOurs(ctx, object);
 }
 
-export async function head(ctx: Ctx, Bucket: string, Key: string, VersionId?: string): Promise<HeadObjectOutput | undefined> {
+export async function head(
+  ctx: Ctx,
+  Bucket: string,
+  Key: string,
+  VersionId?: string,
+): Promise<HeadObjectOutput | undefined> {
   try {
     return await s3.get(ctx, "HeadObject", { Bucket, Key, VersionId });
   } catch (cause) {
@@ -104,7 +119,9 @@ export async function refuseForeign(
     const object = await head(ctx, bucket, key);
     if (!object || isOurs(ctx, object)) return;
     if (isOtherDeployments(ctx, object)) {
-      throw new DavitError(`${bucket}/${key} belongs to another deployment (${markOf(object).owner}). Choose another key.`);
+      throw new DavitError(
+        `${bucket}/${key} belongs to another deployment (${markOf(object).owner}). Choose another key.`,
+      );
     }
     if (!overwrite) throw occupied(bucket, key);
   });
@@ -165,7 +182,11 @@ export async function readPlanned(path: string, digest: string): Promise<Uint8Ar
   return bytes;
 }
 
-export async function deleteAll(ctx: Ctx, Bucket: string, objects: { Key?: string; VersionId?: string }[]): Promise<void> {
+export async function deleteAll(
+  ctx: Ctx,
+  Bucket: string,
+  objects: { Key?: string; VersionId?: string }[],
+): Promise<void> {
   for (const Objects of chunks(objects, 1000)) {
     const answer = await s3.get(ctx, "DeleteObjects", { Bucket, Delete: { Objects, Quiet: true } });
     const [failure] = answer?.Errors ?? [];

@@ -12,7 +12,10 @@ export const permissions: Permissions = {
         PutLifecycleConfiguration TagResource`,
     },
     "aws.bucketFolder": { plan: "GetObject ListBucket", apply: "DeleteObject PutObject" },
-    "aws.bucketObject": { plan: "GetObject ListBucket", apply: "DeleteObject GetObjectTagging PutObject PutObjectTagging" },
+    "aws.bucketObject": {
+      plan: "GetObject ListBucket",
+      apply: "DeleteObject GetObjectTagging PutObject PutObjectTagging",
+    },
   },
   allowedBy: {
     CopyObject: "PutObject",

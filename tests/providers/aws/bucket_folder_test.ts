@@ -3,7 +3,8 @@ import { assert } from "../../harness/assert.ts";
 import { Bucket, startS3Project } from "./s3_support.ts";
 
 const bucket = () => aws.bucket("assets", { name: Bucket });
-const site = (props = {}, name = "site") => () => aws.bucketFolder(name, { bucket: bucket(), source: "site", ...props });
+const site = (props = {}, name = "site") => () =>
+  aws.bucketFolder(name, { bucket: bucket(), source: "site", ...props });
 
 Deno.test("a folder sends what changed, pages last, and removes only its own", async () => {
   await using project = await startS3Project();
@@ -11,7 +12,9 @@ Deno.test("a folder sends what changed, pages last, and removes only its own", a
   const files = { "a.html": "1", "z.css": "1", "same.js": "1", "logo.PNG": "1", "html": "1" };
   await project.write({ ...files, "old.txt": "1", "edited.txt": "1", ".env": "KEY=1", ".git/HEAD": "1" });
   await project.deploy(site());
-  const types = await Promise.all(Object.keys(files).map(async (Key) => (await s3.headObject({ Bucket, Key })).ContentType));
+  const types = await Promise.all(
+    Object.keys(files).map(async (Key) => (await s3.headObject({ Bucket, Key })).ContentType),
+  );
   const text = ["html", "css", "javascript"].map((type) => `text/${type}; charset=utf-8`);
   assert.deepEqual(types, [...text, "image/png", "application/octet-stream"]);
 
@@ -46,7 +49,8 @@ Deno.test("an object that is there already stops the plan, unless overwrite is s
   await project.put("a.txt");
   await project.put("b.txt");
   await project.write({ "a.txt": "ours" });
-  const object = (overwrite: boolean) => () => aws.bucketObject("b", { bucket: bucket(), key: "b.txt", content: "", overwrite });
+  const object = (overwrite: boolean) => () =>
+    aws.bucketObject("b", { bucket: bucket(), key: "b.txt", content: "", overwrite });
   await assert.rejects(project.plan(site()), /a\.txt exists already.*overwrite: true/s);
   await assert.rejects(project.plan(object(false)), /b\.txt exists already/);
   await project.deploy(site({ overwrite: true }));
@@ -71,18 +75,20 @@ Deno.test("an object that appears during an upload is not written over", async (
 });
 
 Deno.test("an upload that breaks off leaves no stray object, though the source changes meanwhile", async () => {
-  for (const how of ["fails", "is stopped"]) {
-    await using project = await startS3Project();
-    await project.write({ "first.css": "1", "kept.css": "1", "page.html": "1" });
-    const stop = new AbortController();
-    if (how === "fails") project.cloud.faults.fail("PutObject", "AccessDenied", { skip: 2 });
-    else project.cloud.faults.drop("PutObject", { skip: 2, hook: () => stop.abort() });
-    await assert.rejects(project.apply(site(), { signal: stop.signal }));
-    await project.write({ "kept.css": "1", "second.css": "1" });
-    project.cloud.calls.length = 0;
-    await project.deploy(site());
-    assert.deepEqual([await project.keys(), project.cloud.count("PutObject")], [["kept.css", "second.css"], 1], how);
-  }
+  await using project = await startS3Project();
+  await project.write({ "first.css": "1", "kept.css": "1", "page.html": "1" });
+  project.cloud.faults.fail("PutObject", "AccessDenied", { skip: 2 });
+  await assert.rejects(project.apply(site()));
+  await project.write({ "kept.css": "1", "second.css": "1" });
+  project.cloud.calls.length = 0;
+  await project.deploy(site());
+  assert.deepEqual([await project.keys(), project.cloud.count("PutObject")], [["kept.css", "second.css"], 1]);
+
+  await project.write({ "kept.css": "1", "third.css": "1" });
+  await using next = await project.killAfter("PutObject", 0, site(), site());
+  await project.write({ "kept.css": "1" });
+  await next.apply(await next.plan());
+  assert.deepEqual(await project.keys(), ["kept.css"]);
 });
 
 Deno.test("files survive a rename of their folder, and a move to another resource", async () => {
@@ -93,7 +99,10 @@ Deno.test("files survive a rename of their folder, and a move to another resourc
   assert.deepEqual(await project.keys(), ["a.css", "b.html"]);
   const split = (first: string[], second: string[]) => () => {
     const common = { bucket: bucket(), source: "site" };
-    return [aws.bucketFolder("renamed", { ...common, exclude: first }), aws.bucketFolder("pages", { ...common, exclude: second })];
+    return [
+      aws.bucketFolder("renamed", { ...common, exclude: first }),
+      aws.bucketFolder("pages", { ...common, exclude: second }),
+    ];
   };
   await assert.rejects(project.plan(split([], ["*.css"])), /same key in the bucket/);
   await project.deploy(split(["*.html"], ["*.css"]));

@@ -15,16 +15,23 @@ const site = (props = {}) => () => {
 
 Deno.test("a bucket with a drawn name can have a policy, and a plain one costs a plan one call", async () => {
   await using project = await startS3Project();
-  const Statement = { Effect: "Deny", Principal: "*", Action: ["s3:*"], Condition: { Bool: { "aws:SecureTransport": false } } };
-  await project.deploy(() => aws.bucket("Web Assets", { policy: { Version: "2012-10-17", Statement } }));
+  const Statement = {
+    Effect: "Deny",
+    Principal: "*",
+    Action: ["s3:*"],
+    Condition: { Bool: { "aws:SecureTransport": false } },
+  };
+  await project.deploy(() => aws.bucket("Web_Assets", { policy: { Version: "2012-10-17", Statement } }));
   const [{ Name }] = (await project.s3.listBuckets()).Buckets!;
   assert.match(Name!, /^web-assets-[0-9a-f]{16}$/);
   assert.match((await project.s3.getBucketPolicy({ Bucket: Name })).Policy!, new RegExp(`arn:aws:s3:::${Name}/\\*`));
 
-  await project.deploy(() => aws.bucket("Web Assets", {}));
+  await project.deploy(() => aws.bucket("Web_Assets", {}));
   project.cloud.calls.length = 0;
-  await project.plan(() => aws.bucket("Web Assets", {}));
-  assert.deepEqual(project.cloud.calls.filter(({ service }) => service === "s3").map(({ action }) => action), ["GetBucketTagging"]);
+  await project.plan(() => aws.bucket("Web_Assets", {}));
+  assert.deepEqual(project.cloud.calls.filter(({ service }) => service === "s3").map(({ action }) => action), [
+    "GetBucketTagging",
+  ]);
 
   const policy = { Statement: { Effect: "Allow", Principal: { AWS: "*" }, Action: "s3:GetObject" } };
   await assert.rejects(project.plan(() => bucket({ policy })), /makes the bucket public/);
@@ -36,7 +43,10 @@ Deno.test("a name that is taken stops the plan, in whichever region or account",
   await project.cloud.at({ account: "210987654321" }).client(S3).createBucket({ Bucket: "not-ours" });
   const provider = aws.config({ region: "eu-west-1" });
   await assert.rejects(project.plan(() => bucket()), /shop-assets exists already.*adopt: true/s);
-  await assert.rejects(project.plan(() => aws.bucket("a", { name: Bucket }, { provider })), /exists already in us-east-1/);
+  await assert.rejects(
+    project.plan(() => aws.bucket("a", { name: Bucket }, { provider })),
+    /exists already in us-east-1/,
+  );
   await assert.rejects(project.plan(() => bucket({ name: "not-ours" })), /Another account/);
   await assert.rejects(
     project.plan(() => [bucket({ name: "twice" }), aws.bucket("b", { name: "twice" }, { provider })]),
@@ -64,13 +74,11 @@ Deno.test("a bucket keeps its name when it moves to another region", async () =>
   assert.deepEqual(await project.cloud.inventory(), ["bucket shop-assets eu-west-1 123456789012/global"]);
 });
 
-Deno.test("a run that ends as soon as the bucket is made leaves no orphan", async () => {
+Deno.test("a run that is killed as soon as the bucket is made leaves no orphan", async () => {
   await using project = await startS3Project();
-  const stop = new AbortController();
-  project.cloud.faults.drop("CreateBucket", { hook: () => stop.abort() });
-  await assert.rejects(project.apply(() => aws.bucket("assets", {}), { signal: stop.signal }));
+  await using next = await project.killAfter("CreateBucket", 0, () => aws.bucket("assets", {}), () => ({}));
   assert.equal((await project.cloud.inventory()).length, 1);
-  await project.destroy();
+  await next.destroy();
   assert.deepEqual(await project.cloud.inventory(), []);
 });
 

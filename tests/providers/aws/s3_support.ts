@@ -1,5 +1,8 @@
 import { dirname, join } from "node:path";
 import { S3 } from "@aws-sdk/client-s3";
+import { assert } from "../../harness/assert.ts";
+import type { Fault } from "../../harness/aws/mod.ts";
+import type { Code } from "../../harness/project.ts";
 import { startAwsProject } from "./support.ts";
 
 export const Bucket = "shop-assets";
@@ -21,6 +24,23 @@ export async function startS3Project() {
   return {
     ...project,
     s3,
+    /** Applies until just after a call. Returns a site for `next`, on the state that a kill at that moment leaves. */
+    async killAfter(action: string, skip: number, code: Code, next: Code) {
+      const { faults } = project.cloud;
+      let exported = "";
+      let outage: Fault | undefined;
+      async function hook() {
+        await using site = await project.open();
+        exported = await site.exportState();
+        outage = faults.fail(/./, "AccessDenied", { times: Infinity });
+      }
+      faults.drop(action, { skip, hook });
+      await assert.rejects(project.apply(code));
+      outage!.remove();
+      const site = await project.open(next, { state: ":memory:" });
+      await site.importState(exported);
+      return site;
+    },
     put: (Key: string, Body = "theirs") => s3.putObject({ Bucket, Key, Body }),
     text: async (Key: string) => await (await s3.getObject({ Bucket, Key })).Body!.transformToString(),
     keys: async () => (await s3.listObjectsV2({ Bucket })).Contents?.map(({ Key }) => Key) ?? [],

@@ -60,6 +60,7 @@ export const s3Contracts = [
           { content: undefined, source: "one/a.css", overwrite: true },
           { source: "two/a.css" },
         ],
+        drift: { source: "one/b.html", contentType: "text/html", cacheControl: "max-age=1" },
         replacements: [{ key: "other.json" }, { bucket: other }],
       };
     },
@@ -74,6 +75,7 @@ export const s3Contracts = [
         fixtures: [bucket, other],
         props: { bucket, prefix: "/static", source: "one" },
         updates: [{ source: "two", cacheControl: "max-age=60" }, { exclude: ["*.css"], overwrite: true }],
+        drift: { exclude: [], cacheControl: "no-cache" },
         replacements: [{ prefix: "public/" }, { bucket: other }],
       };
     },
