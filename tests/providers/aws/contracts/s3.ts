@@ -9,7 +9,7 @@ const everybodyReads = { Effect: "Allow", Principal: "*", Action: "s3:GetObject"
 
 async function withFiles() {
   const [cloud, folder] = [await hardAws(), await tempFolder()];
-  const files = { "one/a.css": "a", "one/b.html": "b", "two/a.css": "A", "two/c/ü +.txt": "c" };
+  const files = { "one/a.css": "a", "one/b.html": "b", "two/a.css": "A", "two/c/ü +.txt": "c", "three/c/ü +.txt": "C" };
   await fillFolder(folder.path, files);
   return {
     ...cloud,
@@ -75,9 +75,12 @@ export const s3Contracts = [
         fixtures: [bucket, other],
         props: { bucket, prefix: "/static", source: "one" },
         updates: [{ source: "two", cacheControl: "max-age=60" }, { exclude: ["*.css"], overwrite: true }],
-        drift: { exclude: [], cacheControl: "no-cache" },
+        drift: { source: "three" },
         replacements: [{ prefix: "public/" }, { bucket: other }],
       };
+    },
+    exempt: {
+      "drift cacheControl": "Only an object's time shows that a header has changed, and S3 gives whole seconds.",
     },
   }),
 ];
