@@ -14,6 +14,17 @@ export { defineResource } from "./model/define.ts";
 export { duration, formatDuration } from "./util/duration.ts";
 export { DavitError, messageOf } from "./util/errors.ts";
 export { draftOf, writeWhole } from "./util/files.ts";
+export {
+  chunksOf,
+  FOLDER,
+  formatEntry,
+  hasFiles,
+  localPath,
+  parseEntry,
+  scanFolder,
+  sha256Of,
+  sha256OfFile,
+} from "./util/folder.ts";
 export { asLabel } from "./model/mark.ts";
 export { InlinePart, isInlinePart } from "./model/inline_part.ts";
 export { defineProvider } from "./model/provider.ts";
@@ -68,6 +79,7 @@ export type { Derived } from "./model/inputs.ts";
 export type { LinkSchema } from "./model/schema.ts";
 export type { LinkOptions } from "./model/traits.ts";
 export type { Sides } from "./model/subject.ts";
+export type { Entry, Manifest } from "./util/folder.ts";
 export type { Json } from "./model/values.ts";
 export type { Bucket } from "./state/bucket/bucket.ts";
 

@@ -10,6 +10,8 @@ export interface Claim {
   readonly party?: string;
   /** The cloud hands it over in one call, so it is taken from its holder first, and never freed for it. */
   readonly seized?: true;
+  /** It holds in all of the provider's locations, as a globally unique name does. */
+  readonly everywhere?: true;
 }
 
 /** A name, a port, a path: `slot("route", table, destination)`. Parts may be unknown or undefined. */

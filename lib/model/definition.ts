@@ -82,8 +82,15 @@ export interface Footprint<P, O, C> {
 export interface Protection<P, O, C> {
   /** The props that lift it. Where the code has them, their handlers run just before the delete, which sees them too. */
   readonly off: Partial<P>;
-  /** Why a delete would fail now: "It has deletion protection". `subject.props` are the live ones. It only reads. */
-  reason(ctx: Context<C>, subject: Subject<P, O>): Awaitable<string | false | undefined>;
+  /**
+   * Why a delete would fail: "It has deletion protection". It only reads. `subject.props` are the live ones, and
+   * `children` are the objects inside it that the plan deletes first.
+   */
+  reason(
+    ctx: Context<C>,
+    subject: Subject<P, O>,
+    children: readonly Subject<Props, Props>[],
+  ): Awaitable<string | false | undefined>;
 }
 
 /** For a type that runs something, such as a command, and cannot tell afterwards what that did. */

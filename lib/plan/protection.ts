@@ -71,7 +71,11 @@ export async function checkCloudProtection(
     const live = wanted.length > 0 ? await read({ ...object, wanted }) : object.live;
     const props = { ...observed(object), ...live?.props, ...object.settings };
     const why = live &&
-      await reason(runtime.context(object.session!, undefined, cache), { ...subjectOf(object), props });
+      await reason(
+        runtime.context(object.session!, undefined, cache),
+        { ...subjectOf(object), props },
+        deletedChildren(object, changes).map(subjectOf),
+      );
     if (why) reasons.set(object, why);
   }, ({ record: { address } }) => ({ address }));
 
@@ -85,6 +89,12 @@ export async function checkCloudProtection(
   });
   failOn(problems, "refused");
   return new Set(reasons.keys());
+}
+
+function deletedChildren({ record: { token } }: ResourceInstance, { removed }: ChangeSet): ResourceInstance[] {
+  return [...removed.keys()].filter((other) =>
+    removed.get(other) === "delete" && other.record.links.some((link) => link.kind === "parent" && link.token === token)
+  );
 }
 
 /** Protection that the code never mentioned is somebody's decision, so a default does not lift it. */

@@ -133,7 +133,7 @@ export function claimsOf(
   if (!type.behaviour.claims) return [];
   const scope = type.provider.name + canonical(location);
   return despiteUnknowns(props, () => type.behaviour.claims!(props, { address, id: id as string, root, lookup }))
-    .flatMap((claim) => claim ? [{ ...claim, key: scope + claim.key }] : []);
+    .flatMap((claim) => claim ? [{ ...claim, key: (claim.everywhere ? type.provider.name : scope) + claim.key }] : []);
 }
 
 export function heldClaims(object: ResourceInstance, root: string): Claim[] {

@@ -4,18 +4,23 @@ import {
   derived,
   echo,
   equal,
+  FOLDER,
+  formatEntry,
+  hasFiles,
   type Live,
+  localPath,
+  type Manifest,
+  parseEntry,
+  scanFolder,
   setting,
   slot,
   type StepContext,
   type Subject,
   z,
 } from "davit/provider";
-import { FOLDER, formatEntry, hasFiles, type Manifest, parseEntry, scanFolder } from "./folder/scan.ts";
 import { isBehindLink, present, removeAll, synchronize, withOriginals } from "./folder/sync.ts";
 import { placement, placementNeeds } from "./props.ts";
 import { provider, type SshContext } from "./provider.ts";
-import { localPath } from "./remote/connect.ts";
 import { onMachine, resolvePaths } from "./remote/footprint.ts";
 import { inspect, type Remote, servesAsFolder, spelledLike } from "./remote/inspect.ts";
 import { locationOf, readInPlace, whereabouts } from "./remote/moved.ts";

@@ -1,5 +1,6 @@
 import {
   chosen,
+  chunksOf,
   DavitError,
   defineResource,
   derived,
@@ -9,14 +10,15 @@ import {
   type Intent,
   isUnknown,
   type Live,
+  localPath,
   setting,
+  sha256Of,
+  sha256OfFile,
   slot,
   z,
 } from "davit/provider";
-import { chunksOf, sha256Of, sha256OfFile } from "./folder/scan.ts";
 import { kindOfPath, permissions, placement, placementNeeds, remoteFilePath, script } from "./props.ts";
 import { provider, type SshContext } from "./provider.ts";
-import { localPath } from "./remote/connect.ts";
 import { onMachine, resolvePaths } from "./remote/footprint.ts";
 import { exist, inspect, type Remote, spelledLike } from "./remote/inspect.ts";
 import { locationOf, readInPlace, whereabouts } from "./remote/moved.ts";

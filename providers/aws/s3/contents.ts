@@ -1,5 +1,5 @@
 /** What a bucket holds, and whether that may go with it. */
-import type { DeleteMarkerEntry, ObjectVersion } from "@aws-sdk/client-s3";
+import type { DeleteMarkerEntry, ObjectIdentifier, ObjectVersion } from "@aws-sdk/client-s3";
 import { DavitError, type Subject } from "davit/provider";
 import type { Ctx } from "../core/service.ts";
 import { deleteAll, forEach, head, isOurs } from "./objects.ts";
@@ -40,7 +40,7 @@ export async function whyNotEmpty(
 
 /** Deletes all versions. Unless `everything` is set it stops at any that Davit did not write, or that is in use. */
 export async function empty(ctx: Ctx, bucket: string, everything: boolean): Promise<void> {
-  const idOf = ({ Key, VersionId }: ObjectVersion): ObjectVersion => ({ Key, VersionId });
+  const idOf = ({ Key, VersionId }: ObjectVersion): ObjectIdentifier => ({ Key, VersionId });
   const markers: DeleteMarkerEntry[][] = [];
   const pages = pagesOf(ctx, bucket);
   // The next page is asked for first, while the version that it starts from still exists.

@@ -1,6 +1,6 @@
 /** What the types that put objects in a bucket share. Each version that they write bears their mark as metadata. */
 import { extname } from "node:path";
-import type { _Object, HeadObjectOutput } from "@aws-sdk/client-s3";
+import type { _Object, HeadObjectOutput, ObjectIdentifier } from "@aws-sdk/client-s3";
 import mime from "mime";
 import {
   allPages,
@@ -185,7 +185,7 @@ export async function readPlanned(path: string, digest: string): Promise<Uint8Ar
 export async function deleteAll(
   ctx: Ctx,
   Bucket: string,
-  objects: { Key?: string; VersionId?: string }[],
+  objects: ObjectIdentifier[],
 ): Promise<void> {
   for (const Objects of chunks(objects, 1000)) {
     const answer = await s3.get(ctx, "DeleteObjects", { Bucket, Delete: { Objects, Quiet: true } });

@@ -1,7 +1,6 @@
 import { basename, join, posix, resolve } from "node:path";
-import { type CommandContext, count, DavitError } from "davit/provider";
+import { chunksOf, type CommandContext, count, DavitError, FOLDER, scanFolder, sha256OfFile } from "davit/provider";
 import { downloadFile, downloadFolder } from "../folder/download.ts";
-import { chunksOf, FOLDER, scanFolder, sha256OfFile } from "../folder/scan.ts";
 import { mergeInto, uploadFolder } from "../folder/upload.ts";
 import { remotePath } from "../props.ts";
 import type { SshContext } from "../provider.ts";

@@ -1,12 +1,11 @@
 /** Brings a remote folder from one manifest to another, and leaves alone whatever is in neither. */
-import { chunks } from "davit/provider";
+import { chunks, FOLDER, type Manifest, parseEntry } from "davit/provider";
 import type { SshContext } from "../provider.ts";
 import { exist, inspect } from "../remote/inspect.ts";
 import { asideOf, inherited, restoring } from "../remote/original.ts";
 import { type Place, runScript } from "../remote/run.ts";
 import { chown, pathWord } from "../remote/shell.ts";
 import { giving } from "../remote/write.ts";
-import { FOLDER, type Manifest, parseEntry } from "./scan.ts";
 import { mergeInto, PATHS_A_LINE, type Upload, uploadFolder } from "./upload.ts";
 
 type RemoteFolder = Place & { readonly path: string };

@@ -2,11 +2,10 @@
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { join, posix } from "node:path";
-import { chunks, DavitError } from "davit/provider";
+import { chunks, chunksOf, DavitError, type Entry, FOLDER, type Manifest, parseEntry } from "davit/provider";
 import type { SshContext } from "../provider.ts";
 import { type Place, runScript } from "../remote/run.ts";
 import { chown, pathWord, withDraft } from "../remote/shell.ts";
-import { chunksOf, type Entry, FOLDER, type Manifest, parseEntry } from "./scan.ts";
 
 export interface Upload {
   /** The local folder, as an absolute path. */

@@ -3,8 +3,7 @@
  * it before it is written. An empty folder stands for a file that was not there.
  */
 import { posix } from "node:path";
-import { z } from "davit/provider";
-import { sha256Of } from "../folder/scan.ts";
+import { sha256Of, z } from "davit/provider";
 import { remotePath, sudo } from "../props.ts";
 import type { SshContext } from "../provider.ts";
 import { runScript } from "../remote/run.ts";

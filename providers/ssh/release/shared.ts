@@ -1,7 +1,6 @@
 /** The folders under `shared/` that every release links to. Nothing here ever deletes what is in them. */
 import { posix } from "node:path";
-import { DavitError } from "davit/provider";
-import { FOLDER, type Manifest } from "../folder/scan.ts";
+import { DavitError, FOLDER, type Manifest } from "davit/provider";
 import type { SshContext } from "../provider.ts";
 import { runScript } from "../remote/run.ts";
 import { chown, pathWord, quote } from "../remote/shell.ts";

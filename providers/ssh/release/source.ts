@@ -5,15 +5,18 @@ import {
   defineResource,
   derived,
   echo,
+  hasFiles,
+  localPath,
+  type Manifest,
   type ResolveContext,
+  scanFolder,
   setting,
+  sha256Of,
   sorted,
   type StepContext,
   z,
 } from "davit/provider";
-import { hasFiles, type Manifest, scanFolder, sha256Of } from "../folder/scan.ts";
 import { provider, type SshContext } from "../provider.ts";
-import { localPath } from "../remote/connect.ts";
 import type { Pool } from "../transport/mod.ts";
 import { hidden, written } from "./props.ts";
 import { checkUnshared, withoutShared } from "./shared.ts";

@@ -1,11 +1,20 @@
 /** The part that puts a release on one host, ahead of its switch. It owns the release's folder there. */
-import { access, DavitError, defineResource, slot, type StepContext, use, z } from "davit/provider";
+import {
+  access,
+  DavitError,
+  defineResource,
+  localPath,
+  type Manifest,
+  scanFolder,
+  slot,
+  type StepContext,
+  use,
+  z,
+} from "davit/provider";
 import { downloadFolder } from "../folder/download.ts";
-import { type Manifest, scanFolder } from "../folder/scan.ts";
 import { mergeInto, uploadFolder } from "../folder/upload.ts";
 import { onHost, placementNeeds } from "../props.ts";
 import { provider } from "../provider.ts";
-import { localPath } from "../remote/connect.ts";
 import { onMachine } from "../remote/footprint.ts";
 import { readEach } from "../remote/probe.ts";
 import { runScript } from "../remote/run.ts";

@@ -1,16 +1,9 @@
 /** From a route as state keeps it to a link. */
-import { join, resolve } from "node:path";
-import { canonical, DavitError, type Verdict } from "davit/provider";
+import { canonical, DavitError, localPath, type Verdict } from "davit/provider";
 import type { SshContext } from "../provider.ts";
 import { HostKeyError, SshError } from "../transport/errors.ts";
 import type { Link, Route } from "../transport/mod.ts";
 import { nameOf } from "../transport/route.ts";
-
-/** State keeps local paths as they were written, so that it holds wherever the project is checked out. */
-export function localPath({ root, env }: Pick<SshContext, "root" | "env">, path: string): string {
-  const home = env("HOME");
-  return home && path.startsWith("~/") ? join(home, path.slice(2)) : resolve(root, path);
-}
 
 /** The route as the transport takes it, with absolute paths. */
 export function usableRoute(ctx: SshContext, route: Route | undefined): Route {

@@ -1,7 +1,7 @@
 /** Describes local files by their content. */
 import { createHash } from "node:crypto";
-import { join } from "node:path";
-import { DavitError, messageOf } from "davit/provider";
+import { join, resolve } from "node:path";
+import { DavitError, messageOf } from "./errors.ts";
 
 /**
  * A folder's content as plain data. Keys are relative paths with `/`. Values are `"644 <sha256>"` for a file,
@@ -31,6 +31,15 @@ export function parseEntry(text: string): Entry {
 /** Folders alone are no content. */
 export function hasFiles(manifest: Manifest): boolean {
   return Object.values(manifest).some((entry) => entry !== FOLDER);
+}
+
+/** A path from a deployment, which is relative to its `root` or starts with `~/`. */
+export function localPath(
+  { root, env }: { root: string; env(name: string): string | undefined },
+  path: string,
+): string {
+  const home = env("HOME");
+  return home && path.startsWith("~/") ? join(home, path.slice(2)) : resolve(root, path);
 }
 
 export function sha256Of(content: string | Uint8Array): string {
