@@ -1,13 +1,20 @@
-// `deno task demo`: the whole life of examples/vpc, on an emulated AWS. Nothing leaves this machine.
-import { startAws } from "../tests/harness/aws/mod.ts";
+// `deno task demo`: the whole life of examples/web-service, on an emulated AWS. Nothing leaves this machine.
+import { IMAGE, startAws } from "../tests/harness/aws/mod.ts";
 import { DAVIT, startCli } from "../tests/harness/cli.ts";
 
-const source = await Deno.readTextFile(new URL("../examples/vpc/deploy.ts", import.meta.url));
+const example = (path: string): string =>
+  Deno.readTextFileSync(new URL(`../examples/web-service/${path}`, import.meta.url));
+
+// The emulator has images of its own.
+let source = example("deploy.ts").replace("image: z.string().optional()", `image: z.string().default("${IMAGE}")`);
 
 await using cloud = await startAws();
-await using cli = await startCli({ files: { "deploy.ts": source }, env: cloud.env });
-cloud.faults.latency(80);
-cloud.faults.pending(3, { kinds: ["natgateway"] });
+await using cli = await startCli({
+  files: { "deploy.ts": source, "public/index.html": example("public/index.html") },
+  env: cloud.env,
+});
+cloud.faults.latency(40);
+cloud.faults.pending(2, { kinds: ["rds:instance"] });
 
 // Ctrl-C reaches the command too. Outliving it lets the emulator and the folder be cleared away.
 Deno.addSignalListener("SIGINT", () => {});
@@ -16,7 +23,12 @@ function say(text: string): void {
   console.log(`\n%c# ${text}`, "font-weight: bold");
 }
 
-async function davit(line: string, expected = 0): Promise<void> {
+function edit(from: string, to: string): void {
+  cli.write("deploy.ts", source = source.replace(from, to));
+}
+
+async function davit(command: string, expected = 0): Promise<void> {
+  const line = `${command} --stage staging`;
   console.log(`$ davit ${line}`);
   const [program, ...args] = [...DAVIT, ...line.split(" ")];
   const variables = { ...cli.env, TERM: Deno.env.get("TERM"), NO_COLOR: Deno.env.get("NO_COLOR") };
@@ -26,14 +38,18 @@ async function davit(line: string, expected = 0): Promise<void> {
 }
 
 try {
-  say("A new deployment: a VPC with two subnets, a NAT gateway, routes and security groups.");
-  await davit("plan");
+  say("A web service from nothing: a network, a database, a bucket, a role, a server, a domain and HTTPS.");
   await davit("apply --yes");
 
-  say("Edit a tag, and shrink a subnet. An unattended run needs leave to replace anything.");
-  cli.write("deploy.ts", source.replace('Team: "web"', 'Team: "platform"').replace("10.0.1.0/24", "10.0.1.0/25"));
-  await davit("apply --yes", 3);
-  await davit("apply --yes --allow-replace");
+  say("Change the page, and draw a new password for the database.");
+  cli.write("public/index.html", "<h1>Now with more stock</h1>\n");
+  edit("triggers: [1]", "triggers: [2]");
+  await davit("apply --yes");
+
+  say("This edit would replace the database. Not even --allow-replace lets it through.");
+  edit('username: "app"', 'username: "shop"');
+  await davit("apply --yes --allow-replace", 3);
+  edit('username: "shop"', 'username: "app"');
 
   say("Somebody opens SSH to the world, behind Davit's back.");
   const { SecurityGroups = [] } = await cloud.ec2.describeSecurityGroups();
@@ -48,9 +64,9 @@ try {
   await davit("check", 2);
   await davit("apply --yes");
 
-  say("Take it all down.");
+  say("Take it all down. The database leaves a snapshot.");
   await davit("destroy --yes");
-  say(`Objects left in the emulator: ${(await cloud.inventory()).length}`);
+  say(`Other objects left in the emulator: ${(await cloud.inventory()).length}`);
 } catch (error) {
   console.error(error instanceof Error ? error.message : error);
   Deno.exitCode = 1;
