@@ -20,7 +20,7 @@ export class DavitError extends Error {
 
   constructor(what: string | readonly Problem[], options: ErrorOptions & { kind?: ErrorKind } = {}) {
     const problems = typeof what === "string" ? [{ message: what }] : what;
-    super(problems.map(formatProblem).join("\n"), options);
+    super(abridge(problems).map(formatProblem).join("\n"), options);
     this.kind = options.kind ?? "failed";
     this.problems = problems;
     Object.defineProperty(this, BRAND, { value: true });
@@ -30,6 +30,16 @@ export class DavitError extends Error {
 /** Also recognises the errors of a second copy of Davit in the same process. */
 export function isDavitError(error: unknown): error is DavitError {
   return error instanceof Error && BRAND in error;
+}
+
+const MOST_SHOWN = 40;
+
+/** As many problems as somebody would read. The last one stays, since it may say what to do about them all. */
+export function abridge(problems: readonly Problem[]): readonly Problem[] {
+  const left = problems.length - MOST_SHOWN;
+  if (left < 2) return problems;
+  const gap = { message: `… and ${left.toLocaleString("en")} more.` };
+  return [...problems.slice(0, MOST_SHOWN - 1), gap, ...problems.slice(-1)];
 }
 
 export function formatProblem({ address, prop, message, site }: Problem): string {

@@ -1,5 +1,5 @@
 /** A failure as the user reads it: one short line for each problem. */
-import { formatProblem, isDavitError, messageOf, type Problem } from "../../util/errors.ts";
+import { abridge, formatProblem, isDavitError, messageOf, type Problem } from "../../util/errors.ts";
 import { shorten } from "../files.ts";
 import { hanging, type Line, styled, withoutColour } from "../text.ts";
 
@@ -9,7 +9,7 @@ export function renderError(error: unknown, cwd: string, verbose: boolean): Line
     kind: "failed",
   };
   const label = styled("red", kind === "refused" ? "Refused: " : "Error: ");
-  const lines = problems.flatMap((problem: Problem) =>
+  const lines = (verbose ? problems : abridge(problems)).flatMap((problem: Problem) =>
     hanging(kind === "interrupted" && !problem.address ? "" : label, describeProblem(problem, cwd))
   );
   return verbose ? [...lines, ...traceOf(error).map((line) => styled("dim", line))] : lines;

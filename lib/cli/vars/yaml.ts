@@ -1,5 +1,17 @@
 /** The one file that imports the YAML library. */
-import { isAlias, isCollection, isNode, isPair, isScalar, Lexer, parseAllDocuments, Parser, visit } from "yaml";
+import {
+  Composer,
+  type CST,
+  type Document,
+  isAlias,
+  isCollection,
+  isNode,
+  isPair,
+  isScalar,
+  Lexer,
+  Parser,
+  visit,
+} from "yaml";
 import { excess, type Limits } from "../../model/limits.ts";
 import { LIMITS, lineAt, refuseExcess, unreadable, Written } from "./written.ts";
 
@@ -20,17 +32,16 @@ export function parseYaml(text: string, path: string): unknown {
   const fail = (offset: number | undefined, message: string): never => {
     throw unreadable(path, offset === undefined ? undefined : lineAt(text, offset), message);
   };
-  refuseExcess(path, excessOfTokens(text));
-  // The library's own check for repeated keys takes quadratic time.
-  const documents = parseAllDocuments(text, { merge: true, uniqueKeys: false, prettyErrors: false, logLevel: "error" });
-  for (const { errors, warnings } of documents) {
-    for (const { code, pos } of [...errors, ...warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED")]) {
-      const advice = ADVICE[code] ?? "Check the indentation, and put values with special characters in quotes.";
-      const lookalike = text.split("\n")[lineAt(text, pos[0]) - 1].includes("\u00a0");
-      fail(pos[0], `This is not valid YAML. ${lookalike ? "Replace its no-break spaces with plain ones." : advice}`);
-    }
-  }
-  const [document, another] = documents.filter(({ contents }) => !(isScalar(contents) && contents.value === null));
+  const invalid = (offset: number, code = ""): never => {
+    const advice = ADVICE[code] ?? "Check the indentation, and put values with special characters in quotes.";
+    const lookalike = text.split("\n")[lineAt(text, offset) - 1].includes("\u00a0");
+    return fail(
+      offset,
+      `This is not valid YAML. ${lookalike ? "Replace its no-break spaces with plain ones." : advice}`,
+    );
+  };
+  const [document, another] = compose(tokensOf(text, path), invalid)
+    .filter(({ contents }) => !(isScalar(contents) && contents.value === null)).take(2);
   if (another) fail(another.range[0], "A second YAML document starts here. Give each a file of its own.");
   if (!document) return {};
 
@@ -72,16 +83,38 @@ export function parseYaml(text: string, path: string): unknown {
 }
 
 /** A parsed document takes hundreds of bytes a token, so a first pass stops at a text that is far too big. */
-function excessOfTokens(text: string): string | undefined {
+function* tokensOf(text: string, path: string): Generator<CST.Token> {
   const isTooLong = !new Lexer().lex(text).drop(LIMITS.values * TOKENS_PER_VALUE).next().done;
-  if (isTooLong) return excess({ values: Infinity }, LIMITS);
+  if (isTooLong) refuseExcess(path, excess({ values: Infinity }, LIMITS));
   const parser = new Parser();
-  for (const token of new Lexer().lex(text)) {
-    for (const _ of parser.next(token));
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
     // The document and a scalar are on the stack too.
-    const tooDeep = excess({ depth: parser.stack.length - 2 }, LIMITS);
-    if (tooDeep) return tooDeep;
+    refuseExcess(path, excess({ depth: parser.stack.length - 2 }, LIMITS));
   }
+  yield* parser.end();
+}
+
+/** Stops at the first error. The library would collect them all, each with a stack trace, and has no option against it. */
+function* compose(
+  tokens: Iterable<CST.Token>,
+  invalid: (offset: number, code?: string) => never,
+): Generator<Document.Parsed> {
+  let first: [offset: number, code: string] | undefined;
+  const onError = (at: number | number[] | { offset: number }, code: string, _: string, isWarning?: boolean): void => {
+    if (isWarning && code !== "TAG_RESOLVE_FAILED") return;
+    // The library catches what is thrown here, and reports it again as an error of the enclosing node.
+    first ??= [typeof at === "number" ? at : Array.isArray(at) ? at[0] : at.offset, code];
+    invalid(...first);
+  };
+  // Its own check for repeated keys takes quadratic time.
+  const composer = new Composer({ merge: true, uniqueKeys: false, logLevel: "error" });
+  Object.assign(composer, { onError });
+  for (const token of tokens) {
+    if (token.type === "error") invalid(token.offset);
+    yield* composer.next(token);
+  }
+  yield* composer.end();
 }
 
 /** The size of a node once its aliases are written out. `anchors` holds the sizes of those that came before it. */
