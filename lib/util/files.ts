@@ -7,20 +7,25 @@ export function draftOf(path: string): string {
   return join(dirname(path), `.davit-${createHash("sha256").update(path).digest("hex").slice(0, 16)}`);
 }
 
-/** Replaces the file at an absolute path. If that fails, the old file stays and no draft does. */
-export async function writeWhole(path: string, text: string, mode: number): Promise<void> {
+/**
+ * Replaces the file at an absolute path. If that fails, the old file stays and no draft does.
+ *
+ * @param mode Default: that of any new file.
+ */
+export async function writeWhole(path: string, content: string | Uint8Array, mode?: number): Promise<void> {
   const draft = draftOf(path);
   // Where it cannot be removed, the write fails too, and says why.
   const discard = (): Promise<void> => Deno.remove(draft).catch(() => {});
   await discard();
   try {
-    await Deno.writeTextFile(draft, text, { createNew: true, mode: 0o600 });
+    const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
+    await Deno.writeFile(draft, bytes, { createNew: true, mode: mode === undefined ? undefined : 0o600 });
     {
       // Some disks report that they are full only now.
       using file = await Deno.open(draft, { write: true });
       await file.syncData();
     }
-    if (Deno.build.os !== "windows") await Deno.chmod(draft, mode);
+    if (mode !== undefined && Deno.build.os !== "windows") await Deno.chmod(draft, mode);
     await Deno.rename(draft, path);
   } catch (error) {
     await discard();

@@ -43,17 +43,16 @@ Deno.test("a write that fails keeps the old file, and leaves no draft", async ()
   const [before, backup] = [look(), cli.read("backup.json")];
   cli.write("deploy.ts", filesOf({ a: "2" }));
 
-  const { writeTextFile } = Deno;
-  Deno.writeTextFile = async (path, text, options) => {
-    if (text === "" || text === "*\n") return await writeTextFile(path, text, options);
-    await writeTextFile(path, "half", options);
+  const { writeFile } = Deno;
+  Deno.writeFile = async (path, data, options) => {
+    await writeFile(path, (data as Uint8Array).subarray(0, 1), options);
     throw new Error("No space left on device (os error 28)");
   };
   try {
     assertFails(await cli.run(...EXPORT), 1, /Cannot write backup.json: No space left/);
     assertFails(await cli.run("apply", "--yes"), 1, /No space left/);
   } finally {
-    Deno.writeTextFile = writeTextFile;
+    Deno.writeFile = writeFile;
   }
   assert.deepEqual([look(), cli.read("backup.json")], [before, backup]);
 });

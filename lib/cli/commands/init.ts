@@ -1,5 +1,7 @@
+import { Buffer } from "node:buffer";
 import { basename, join, resolve } from "node:path";
 import { DavitError, messageOf } from "../../util/errors.ts";
+import { writeWhole } from "../../util/files.ts";
 import type { CliContext } from "../command.ts";
 import { copyLibrary, initialLock, LIBRARY, settings } from "../init/library.ts";
 import { type Line, styled } from "../text.ts";
@@ -17,6 +19,14 @@ function nameFor(folder: string): string {
   return [...words.slice(0, 3), crypto.randomUUID().slice(0, 6)].join("-");
 }
 
+/** The user's file keeps its bytes and its mode, and a link to it stays one. */
+async function appendWhole(path: string, text: string): Promise<void> {
+  const held = await Deno.stat(path).catch(() => undefined);
+  if (!held) return await writeWhole(path, text);
+  const content = Buffer.concat([await Deno.readFile(path), Buffer.from(text)]);
+  await writeWhole(await Deno.realPath(path), content, held.mode ?? undefined);
+}
+
 async function fill(folder: string, { flags, out, program: { templates } }: CliContext): Promise<void> {
   const made = (path: string): void => out.print([[styled("green", "+ "), path]]);
   const read = (path: string): Promise<string | undefined> =>
@@ -24,8 +34,9 @@ async function fill(folder: string, { flags, out, program: { templates } }: CliC
       error instanceof Deno.errors.NotFound ? undefined : Promise.reject(error)
     );
   const create = async (path: string, text: string): Promise<void> => {
-    if (await read(path) !== undefined) return out.print([styled("dim", `  ${path} exists, and stays as it is`)]);
-    await Deno.writeTextFile(join(folder, path), text, { createNew: true });
+    const exists = await Deno.lstat(join(folder, path)).catch(() => undefined);
+    if (exists) return out.print([styled("dim", `  ${path} exists, and stays as it is`)]);
+    await writeWhole(join(folder, path), text);
     made(path);
   };
 
@@ -41,14 +52,13 @@ async function fill(folder: string, { flags, out, program: { templates } }: CliC
   if (!isSetUp || flags.has("template")) {
     await create("deploy.ts", templates[flags.value("template") ?? Object.keys(templates)[0]](nameFor(folder)));
   }
-  await create(name, `${JSON.stringify({ ...needed, exclude: [".davit"] }, null, 2)}\n`);
+  // The configuration comes last, so that a run which fails before it is finished by the next.
   const lock = own === undefined && await initialLock();
   if (lock) await create("deno.lock", lock);
+  await create(name, `${JSON.stringify({ ...needed, exclude: [".davit"] }, null, 2)}\n`);
   const ignored = await read(".gitignore") ?? "";
   if (!/^\/?\.davit\/?\r?$/m.test(ignored)) {
-    await Deno.writeTextFile(join(folder, ".gitignore"), `${/[^\n]$/.test(ignored) ? "\n" : ""}.davit/\n`, {
-      append: true,
-    });
+    await appendWhole(join(folder, ".gitignore"), `${/[^\n]$/.test(ignored) ? "\n" : ""}.davit/\n`);
     made(ignored ? ".davit/ in .gitignore" : ".gitignore");
   }
   if (await copyLibrary(folder)) made(LIBRARY);
