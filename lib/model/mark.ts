@@ -36,3 +36,12 @@ export function asLabel(text: string): string {
 export function spells(field: string | undefined, text: string): boolean {
   return field !== undefined && (field === text || field === asLabel(text));
 }
+
+/** A UUID of version 8, where a create's has version 4. The mark thus tells an adoption, even once state is lost. */
+export function adoptionToken(): string {
+  return crypto.randomUUID().replace(/(?<=^.{14})4/, "8");
+}
+
+export function isAdoptionToken(token: string | undefined): boolean {
+  return token?.[14] === "8";
+}

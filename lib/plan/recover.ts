@@ -1,6 +1,7 @@
 /** Rebuilds lost records from the marks in the cloud and from the code. It only reads. */
 import { attemptAll } from "../util/errors.ts";
 import { placeOf } from "../model/declaration.ts";
+import { isAdoptionToken } from "../model/mark.ts";
 import type { Node } from "../model/node.ts";
 import type { ResourceType } from "../model/resource_type.ts";
 import { hasUnknown, someLeaf } from "../model/values.ts";
@@ -262,7 +263,7 @@ class Rebuilder {
     const { record } = object;
     // A create that was sent twice leaves two objects with one token.
     const token = inventory.has(object) ? crypto.randomUUID() : record.token;
-    const adopted = node.options.adopt === record.id || undefined;
+    const adopted = node.options.adopt === record.id || isAdoptionToken(record.token) || undefined;
     object.record = { ...record, token, generation, status: "ready", adopted };
     inventory.add(object);
     this.#identities.add(identityOf(object));

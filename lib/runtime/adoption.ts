@@ -1,7 +1,7 @@
 /** `adopt`: finds and reads the object that a resource is to take over. */
 import { DavitError } from "../util/errors.ts";
 import { textsOf } from "../model/evaluate.ts";
-import { spells } from "../model/mark.ts";
+import { adoptionToken, isAdoptionToken, spells } from "../model/mark.ts";
 import type { Node } from "../model/node.ts";
 import { formatLocation } from "../model/provider.ts";
 import { holdsSensitive, sensitiveParts } from "../model/sensitive.ts";
@@ -35,7 +35,7 @@ export async function findAdoptee(
     : isIdentified(node, desired) && await type.behaviour.locate!(runtime.context(session), desired.props);
   if (!id) return undefined;
 
-  const object = await readCandidate({ node, desired, session, inventory }, id, runtime);
+  const object = await readCandidate({ node, desired, session, inventory, token: adoptionToken() }, id, runtime);
   if (!object) {
     if (adopt === true || inventory.at(node.address).some(({ record }) => isTombstone(record))) return undefined;
     throw new DavitError(
@@ -76,7 +76,9 @@ export async function readCandidate(
   const object: ResourceInstance = { type, session, record };
   const whole = await read(object);
   if (!whole) return undefined;
-  const inherited = node.options.adopt ? findInherited(type, desired.props, whole) : undefined;
+  const inherited = node.options.adopt || isAdoptionToken(token)
+    ? findInherited(type, desired.props, whole)
+    : undefined;
   const live = object.live = withoutInherited({ ...record, inherited }, whole);
   const sensitive = Object.keys(live.props).filter((key) =>
     type.props.has(key) && holdsSensitive(type.props.get(key)!.schema)

@@ -20,7 +20,14 @@ Deno.test("the tags that adoption finds stay until the code declares them, and l
   assert.equal(await tags(), "Cost=theirs,Name=main,Team=shop");
   assert.deepEqual((await project.check(code({ Name: "main" }))).drift, []);
 
+  // `adopt` has left the code by the time that state is lost.
+  const plain = () => [aws.vpc("main", { cidrBlock: "10.0.0.0/16", tags: { Name: "main", Team: "shop" } })];
+  await using lost = await project.open(plain, { state: ":memory:" });
+  await lost.recoverState();
+  assert.deepEqual(actions(await lost.plan()), []);
+
   await tag("Later");
+  assert.deepEqual(actions(await lost.plan()), ["update aws.vpc.main"]);
   assert.deepEqual(actions(await project.deploy(code())), ["update aws.vpc.main"]);
   assert.equal(await tags(), "Cost=theirs,Team=shop");
   await project.deploy(code({ Cost: "ours" }));
