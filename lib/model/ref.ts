@@ -63,17 +63,20 @@ function derivedRef<T>(input: unknown, fn: (value: never) => unknown, joins?: bo
   return new Reference({ kind: "derived", input, fn, serial: serial++, joins });
 }
 
-/** A secret output that was read without `showSecrets`. It logs as masked, and throws if used as text or as a prop. */
+/** A secret that was read without `showSecrets`. It logs as masked, and throws if used as text or as a prop. */
 export class HiddenSecret {
-  readonly #name: string;
+  readonly #what: string;
+  readonly #method: string;
 
-  constructor(name: string) {
-    this.#name = name;
+  /** @param method The call that reveals it. */
+  constructor(what: string, method: string) {
+    this.#what = what;
+    this.#method = method;
     Object.defineProperty(this, EXPRESSION, { value: expressionOf(derivedRef([], () => this.toString())) });
   }
 
   toString(): never {
-    throw new DavitError(`The output ${this.#name} is secret. To use it, call outputs({ showSecrets: true }).`);
+    throw new DavitError(`${this.#what} is secret. To use it, call ${this.#method}.`);
   }
 
   toJSON(): never {

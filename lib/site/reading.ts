@@ -2,7 +2,6 @@
 import { isWithin } from "../model/address.ts";
 import { DavitError } from "../util/errors.ts";
 import type { Location } from "../model/provider.ts";
-import { MASK } from "../model/redactor.ts";
 import { HiddenSecret } from "../model/ref.ts";
 import { didYouMean } from "../util/suggest.ts";
 import { type Json, mapValues, sorted } from "../model/values.ts";
@@ -11,7 +10,7 @@ import { openOutputs, openRecords } from "../state/sealing.ts";
 import type { Setup } from "./setup.ts";
 
 export interface RevealOptions {
-  /** Otherwise a secret is a `HiddenSecret` in `outputs()`, and reads "(secret)" in `show()`. */
+  /** Otherwise a secret is a `HiddenSecret`. */
   readonly showSecrets?: boolean;
 }
 
@@ -25,10 +24,10 @@ export interface ResourceSummary {
   readonly location: Location;
 }
 
-export interface ResourceDetails extends ResourceSummary {
+export interface ResourceDetails<Value = Json | HiddenSecret> extends ResourceSummary {
   /** As last applied. */
-  readonly props: Readonly<Record<string, Json>>;
-  readonly outputs: Readonly<Record<string, Json>>;
+  readonly props: Readonly<Record<string, Value>>;
+  readonly outputs: Readonly<Record<string, Value>>;
   /** The props and outputs that are secret. */
   readonly secret: readonly string[];
   readonly dependsOn: readonly string[];
@@ -42,7 +41,13 @@ export async function readOutputs(
 ): Promise<Record<string, Json | HiddenSecret>> {
   const { outputs } = await store.load();
   if (showSecrets) return mapValues(await openOutputs(outputs, vault), ({ value }) => value as Json);
-  return mapValues(outputs, (output, name) => "sealed" in output ? new HiddenSecret(name) : output.value as Json);
+  return mapValues(
+    outputs,
+    (output, name) =>
+      "sealed" in output
+        ? new HiddenSecret(`The output ${name}`, "outputs({ showSecrets: true })")
+        : output.value as Json,
+  );
 }
 
 /** In the order of their addresses, the current one at an address first. */
@@ -74,8 +79,10 @@ export async function showResource(
   const { records } = await store.load();
   const [summary, stored] = summarize(records).find(([each]) => each.address === address) ?? [];
   if (!summary || !stored) throw notInState(address, records);
-  const masked = (keys: readonly string[]): Record<string, string> =>
-    Object.fromEntries(keys.map((key) => [key, MASK]));
+  const masked = (keys: readonly string[]): Record<string, HiddenSecret> =>
+    Object.fromEntries(
+      keys.map((key) => [key, new HiddenSecret(`${address}.${key}`, "show(address, { showSecrets: true })")]),
+    );
   const { props, outputs } = showSecrets ? (await openRecords([stored], vault))[0] : {
     props: { ...stored.props, ...masked(stored.secret.props) },
     outputs: { ...stored.outputs, ...masked(stored.secret.outputs) },
@@ -83,8 +90,8 @@ export async function showResource(
   const addresses = new Map(records.map((record) => [record.token, record.address]));
   return {
     ...summary,
-    props: props as Record<string, Json>,
-    outputs: outputs as Record<string, Json>,
+    props: props as ResourceDetails["props"],
+    outputs: outputs as ResourceDetails["outputs"],
     secret: sorted([...stored.secret.props, ...stored.secret.outputs]),
     dependsOn: sorted(stored.links.flatMap(({ token }) => addresses.get(token) ?? [])),
     protect: Boolean(stored.protect),

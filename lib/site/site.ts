@@ -123,6 +123,8 @@ export class Site implements AsyncDisposable {
     return this.#guarded(() => listResources(this.#setup));
   }
 
+  show(address: string, options: { readonly showSecrets: true }): Promise<ResourceDetails<Json>>;
+  show(address: string, options?: RevealOptions): Promise<ResourceDetails>;
   show(address: string, options: RevealOptions = {}): Promise<ResourceDetails> {
     return this.#guarded(() => showResource(this.#setup, address, options));
   }

@@ -1,4 +1,5 @@
 import type { CliContext } from "../command.ts";
+import { maskOutputs } from "../render/outputs.ts";
 import { describeLocation } from "../render/plan.ts";
 import { renderValues } from "../render/values.ts";
 import { pad } from "../columns.ts";
@@ -8,7 +9,8 @@ import { openForReading } from "./reading.ts";
 export async function show(context: CliContext): Promise<void> {
   const { flags, operands: [address], out } = context;
   const site = await openForReading(context);
-  const details = await site.show(address, { showSecrets: flags.has("show-secrets") });
+  const found = await site.show(address, { showSecrets: flags.has("show-secrets") });
+  const details = { ...found, props: maskOutputs(found.props), outputs: maskOutputs(found.outputs) };
   if (flags.has("json")) return out.json(details);
 
   const facts = {

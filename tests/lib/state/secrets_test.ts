@@ -33,7 +33,7 @@ Deno.test("no plan, event, error, export, history or state file holds a secret, 
       await site.exportState(),
       await site.history(),
       Deno.inspect(await site.outputs()),
-      await site.show("local.file.conf"),
+      Deno.inspect(await site.show("local.file.conf")),
     );
     await keeper.list();
   }
@@ -71,7 +71,10 @@ Deno.test("a missing or wrong key is a clear error that changes nothing, and rea
   await assert.rejects(short.destroy(), /not 32 bytes in base64/);
   await using none = await withKey();
   await assert.rejects(none.plan(), /which is not here. Set DAVIT_SECRET_KEY/);
-  assert.equal((await none.show("local.file.conf")).props.content, "(secret)");
+  const { props, outputs } = await none.show("local.file.conf");
+  assert.equal(Deno.inspect(props.content), "(secret)");
+  assert.throws(() => `${props.content}`, /local\.file\.conf\.content is secret.*showSecrets/);
+  assert.throws(() => JSON.stringify(outputs), /sha256 is secret/);
   assert.deepEqual(project.folder.files().filter((name) => !name.startsWith(".davit")), ["conf"]);
 });
 

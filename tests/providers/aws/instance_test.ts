@@ -192,7 +192,7 @@ Deno.test("secret user data reaches the instance, and neither plans nor state", 
     };
     shown.push(await project.deploy(code), [...project.events]);
     await using site = await project.open();
-    shown.push(await site.exportState(), await site.show(ADDRESS));
+    shown.push(await site.exportState(), Deno.inspect(await site.show(ADDRESS), { depth: 9 }));
     const { InstanceId } = await live(project);
     const { UserData } = await project.cloud.ec2.describeInstanceAttribute({ InstanceId, Attribute: "userData" });
     assert.match(atob(UserData?.Value ?? ""), userData ? /^TOKEN=\w+-hush$/ : /^$/);

@@ -31,7 +31,11 @@ Deno.test("secret values appear nowhere in the clear: declared, drifted, adopted
   assert.equal((await read.parameter(cloud, "url")).value, "canary-second");
   {
     await using site = await project.open();
-    seen.push(await site.exportState(), await site.history(), await site.show("aws.secret.key"));
+    seen.push(
+      await site.exportState(),
+      await site.history(),
+      Deno.inspect(await site.show("aws.secret.key"), { depth: 9 }),
+    );
   }
   const files = globSync(project.folder.at("{.davit/,}**")).filter((path) => Deno.statSync(path).isFile);
   assert.ok(files.length > 0);

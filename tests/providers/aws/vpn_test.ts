@@ -82,7 +82,7 @@ Deno.test("tunnel keys, given or chosen, are in no plan, event, error or stored 
   for (const step of [() => {}, () => project.deploy(rotated)]) {
     seen.push(await step(), ...project.events);
     await using opened = await project.open();
-    seen.push(await opened.exportState(), await opened.show("aws.vpnConnection.office"));
+    seen.push(await opened.exportState(), Deno.inspect(await opened.show("aws.vpnConnection.office"), { depth: 9 }));
     seen.push(Deno.inspect(await opened.outputs()));
   }
   assert.doesNotMatch(JSON.stringify([seen, bad]), new RegExp(`given_key|${chosen}|pre_shared_key`));

@@ -147,7 +147,12 @@ Deno.test("a private key stays out of plans and state, and makes nothing else se
   };
   const plan = await scene.project.deploy(code);
   await using site = await scene.project.open(code);
-  const shown = [plan, scene.project.events, await site.exportState(), await site.show("ssh.file.note")];
+  const shown = [
+    plan,
+    scene.project.events,
+    await site.exportState(),
+    Deno.inspect(await site.show("ssh.file.note"), { depth: 9 }),
+  ];
   assert.ok(!JSON.stringify(shown).includes(key.split("\n")[2]));
   const { stdout, address, hidden } = await site.outputs();
   assert.deepEqual([stdout, address], ["plain", "127.0.0.1"]);
