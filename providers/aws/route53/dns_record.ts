@@ -15,13 +15,20 @@ import { provider } from "../core/provider.ts";
 import type { Ctx } from "../core/service.ts";
 import { declaredTarget, findTarget } from "./alias.ts";
 import { changeRecords } from "./changes.ts";
-import { isWithin, plainName } from "./names.ts";
-import { type Outputs, outputs, type Props, props, propsOf, recordSetOf } from "./record_schema.ts";
+import { isWithin } from "./names.ts";
+import {
+  type Key,
+  keyOf,
+  type Outputs,
+  outputs,
+  type Props,
+  props,
+  propsOf,
+  recordId,
+  recordSetOf,
+} from "./record_schema.ts";
 import { plainValues } from "./values.ts";
 import { isBuiltIn, recordsIn } from "./zones.ts";
-
-/** What tells a record from all others. */
-type Key = Pick<Props, "zone" | "name" | "type" | "setIdentifier">;
 
 const ANSWER = ["values", "ttl", "alias", "evaluateTargetHealth", "weight"] as const;
 const KIND = ["type", "setIdentifier"] as const;
@@ -53,11 +60,11 @@ export const dnsRecord = defineResource({
     shared(!setIdentifier, slot("DNS name and type, where all records have a weight or none has", zone, name, type)),
   ],
   read: (ctx, subjects) => Promise.all(subjects.map((subject) => view(ctx, subject).catch((error: Error) => error))),
-  locate: async (ctx, key) => await recordAt(ctx, key) && idOf(key),
+  locate: async (ctx, key) => await recordAt(ctx, key) && recordId(key),
   async create(ctx, { props }) {
     const receipt = await changeRecords(ctx, props.zone, [{ Action: "CREATE", ResourceRecordSet: recordSetOf(props) }]);
     await receipt.synced();
-    return { id: idOf(props), outputs: { name: props.name } };
+    return { id: recordId(props), outputs: { name: props.name } };
   },
   sets: [...ANSWER, ...KIND],
   // Whichever runs first writes the whole record. They are two so that an unknown answer never plans a replacement.
@@ -82,16 +89,6 @@ export const dnsRecord = defineResource({
   },
 });
 
-function idOf({ zone, name, type, setIdentifier }: Key): string {
-  return [zone, name, type, setIdentifier ?? []].flat().join("/");
-}
-
-function keyOf(id: string): Key {
-  const [zone, name, type, ...rest] = id.split("/");
-  if (!type) throw new DavitError(`A record's id is ZONE/NAME/TYPE, such as "Z123/www.example.com/A" (got "${id}").`);
-  return { zone, name: plainName(name), type: type as Key["type"], setIdentifier: rest.join("/") || undefined };
-}
-
 function isAt(key: Key, { Type, SetIdentifier }: ResourceRecordSet): boolean {
   return Type === key.type && SetIdentifier === key.setIdentifier;
 }
@@ -115,7 +112,7 @@ async function view(ctx: Ctx, subject: Subject<Props, Outputs>): Promise<Live<Pr
   const props = propsOf(key.zone, set);
   const isOtherRouting = set.SetIdentifier !== undefined && set.Weight === undefined;
   return {
-    id: idOf(props),
+    id: recordId(props),
     props,
     outputs: { name: props.name },
     broken: isOtherRouting ? "It is routed by something other than weight." : undefined,
@@ -133,5 +130,5 @@ async function write(ctx: Ctx, { id, props }: Update<Props, Outputs>): Promise<{
     { Action: "CREATE", ResourceRecordSet },
   ];
   await (await changeRecords(ctx, props.zone, changes)).synced();
-  return { id: idOf(props) };
+  return { id: recordId(props) };
 }

@@ -1,5 +1,5 @@
-import type { GetHostedZoneResponse, VPC, VPCRegion } from "@aws-sdk/client-route-53";
-import { chunks, DavitError, derived, echo, set, slot, sorted, type Subject, z } from "davit/provider";
+import type { GetHostedZoneResponse, ResourceRecordSet, VPC, VPCRegion } from "@aws-sdk/client-route-53";
+import { chunks, DavitError, derived, echo, set, setting, slot, sorted, type Subject, z } from "davit/provider";
 import type { Patience } from "../core/errors.ts";
 import { uses } from "../core/links.ts";
 import type { Ctx } from "../core/service.ts";
@@ -8,6 +8,7 @@ import { tagList, tags } from "../core/tags.ts";
 import { whileNew } from "../elb/patience.ts";
 import { changeRecords } from "./changes.ts";
 import { dnsName, plainName } from "./names.ts";
+import { propsOf, recordId } from "./record_schema.ts";
 import { route53 } from "./service.ts";
 import { isValidation } from "./validation.ts";
 import { allZones, isBuiltIn, recordsIn, tagsOfZones, zoneId } from "./zones.ts";
@@ -19,6 +20,7 @@ const props = z.strictObject({
   vpcs: set(z.union([vpc, z.strictObject({ vpc, region: z.string().min(1) })], "Takes a VPC, or { vpc, region }"))
     .default([]).describe("With any, the zone is private to them. One in another region is `{ vpc, region }`."),
   comment: z.string().max(256).default(""),
+  deleteRecords: setting(z.boolean()).default(false).describe("Lets a delete take the records of others with it."),
   tags,
   // The create takes no tags. They stay owed, across runs, until the handler has set them.
   tagged: derived(z.boolean()),
@@ -56,6 +58,10 @@ export const hostedZone = defineTagged({
   props,
   outputs,
   loses: "its name servers",
+  protection: {
+    off: { deleteRecords: true },
+    reason: async (ctx, { id }, children) => whyNotEmpty(id, await contentsOf(ctx, id), children),
+  },
   expand: () => ({ tagged: true }),
   claims: ({ name, vpcs }) => vpcs.map((each) => slot("private zone name in a VPC", name, idOf(each))),
   tagging,
@@ -122,21 +128,29 @@ export const hostedZone = defineTagged({
       },
     },
   },
-  async delete(ctx, { id }) {
-    const records = await recordsIn(ctx, id);
-    const left = [...records.values()].flat().filter((set) => !isBuiltIn(set, records));
-    const foreign = left.filter((set) => !isValidation(set)).map(({ Name, Type }) => `${plainName(Name!)} ${Type}`);
-    if (foreign.length > 0) {
-      const more = foreign.length > 3 ? ` and ${foreign.length - 3} more` : "";
-      throw new DavitError(
-        `The zone holds records that are not this deployment's: ${foreign.slice(0, 3).join(", ")}${more}. ` +
-          "Delete them, or keep the zone with `retain`.",
-      );
-    }
+  async delete(ctx, { id, props }) {
+    const left = await contentsOf(ctx, id);
+    const why = !props.deleteRecords && whyNotEmpty(id, left, []);
+    if (why) throw new DavitError(`${why}. Delete them, or set \`deleteRecords: true\`.`);
     await Promise.all(left.map((set) => changeRecords(ctx, id, [{ Action: "DELETE", ResourceRecordSet: set }])));
     await route53.remove(ctx, "DeleteHostedZone", { Id: id });
   },
 });
+
+async function contentsOf(ctx: Ctx, zone: string): Promise<ResourceRecordSet[]> {
+  const records = await recordsIn(ctx, zone);
+  return [...records.values()].flat().filter((set) => !isBuiltIn(set, records));
+}
+
+/** Names the records that neither go before the zone nor only validate certificates. */
+function whyNotEmpty(zone: string, sets: ResourceRecordSet[], leaving: readonly { id: string }[]): string | undefined {
+  const ids = new Set(leaving.map(({ id }) => id));
+  const others = sets.filter((set) => !isValidation(set)).map((set) => propsOf(zone, set))
+    .filter((record) => !ids.has(recordId(record))).map(({ name, type }) => `${name} ${type}`);
+  if (others.length === 0) return undefined;
+  const more = others.length > 3 ? ` and ${others.length - 3} more` : "";
+  return `It holds records that are not this deployment's (${others.slice(0, 3).join(", ")}${more})`;
+}
 
 /** The list of zones lacks only the VPCs, and the name servers, which never change. */
 async function describe(

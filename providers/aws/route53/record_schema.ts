@@ -1,6 +1,6 @@
-/** A record's props, and the record set that they stand for. */
+/** A record's props and id, and the record set that they stand for. */
 import type { ResourceRecordSet } from "@aws-sdk/client-route-53";
-import { borrowed, echo, identifying, parent, set, z } from "davit/provider";
+import { borrowed, DavitError, echo, identifying, parent, set, z } from "davit/provider";
 import { report, SECOND, seconds } from "../elb/values.ts";
 import { alias, type Target } from "./alias.ts";
 import { dnsName, plainName } from "./names.ts";
@@ -19,7 +19,7 @@ export const props = z.strictObject({
   zoneName: borrowed<string | undefined>("zone", "name"),
   name: dnsName.describe("In full, with the zone's name."),
   type: identifying(z.enum(TYPES)).default("A"),
-  values: set(z.string()).default([]).describe("Write TXT values as plain text of any length."),
+  values: set(z.string()).default([]).describe("Write TXT values as plain text. Long ones are split for you."),
   ttl: seconds(0, 2 ** 31 - 1).default(TTL),
   alias: alias.optional().describe("In place of `values`: a load balancer, or `{ dnsName, hostedZoneId }`."),
   evaluateTargetHealth: z.boolean().default(false).describe("An alias is left out of answers while its target is ill."),
@@ -42,6 +42,19 @@ export const outputs = z.object({ name: echo(z.string()) });
 
 export type Props = z.output<typeof props>;
 export type Outputs = z.output<typeof outputs>;
+
+/** What tells a record from all others. */
+export type Key = Pick<Props, "zone" | "name" | "type" | "setIdentifier">;
+
+export function recordId({ zone, name, type, setIdentifier }: Key): string {
+  return [zone, name, type, setIdentifier ?? []].flat().join("/");
+}
+
+export function keyOf(id: string): Key {
+  const [zone, name, type, ...rest] = id.split("/");
+  if (!type) throw new DavitError(`A record's id is ZONE/NAME/TYPE, such as "Z123/www.example.com/A" (got "${id}").`);
+  return { zone, name: plainName(name), type: type as Key["type"], setIdentifier: rest.join("/") || undefined };
+}
 
 export function recordSetOf(p: Props): ResourceRecordSet {
   const target = p.values.length === 0 && p.alias as Target | undefined;

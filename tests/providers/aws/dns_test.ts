@@ -143,7 +143,7 @@ Deno.test("a record that exists is taken over only with adopt, and keeps its zon
   cloud.faults.rewrite("ListResourceRecordSets", () => byHand(cloud, id, THEIRS));
   await assert.rejects(project.apply(www(false)), /already exists/);
   await assert.rejects(project.apply(www(false)), /exists already.*adopt: true/);
-  await assert.rejects(project.destroy(), /not this deployment's: www\.shop\.example A/);
+  await assert.rejects(project.plan(shop, { destroy: true }), /deployment's \(www\.shop\.example A\).*deleteRecords/);
   assert.deepEqual((await recordSets(cloud, id)).at(-1)!.ResourceRecords, THEIRS.ResourceRecords);
 
   await project.deploy(www(true));
@@ -153,6 +153,30 @@ Deno.test("a record that exists is taken over only with adopt, and keeps its zon
   assert.deepEqual((await recordSets(cloud, id)).at(-1)!.ResourceRecords, [{ Value: "192.0.2.1" }]);
   await project.destroy();
   assert.deepEqual(await cloud.inventory(), []);
+});
+
+Deno.test("a zone keeps a record that arrives after the plan, and takes it along only with deleteRecords", async () => {
+  await using project = await startAwsProject();
+  const { cloud } = project;
+  await project.deploy(shop);
+  const id = await idOf(project, "aws.hostedZone.main");
+  cloud.faults.rewrite("ListResourceRecordSets", () => byHand(cloud, id, THEIRS));
+  await assert.rejects(project.destroy(), /Delete them, or set `deleteRecords: true`/);
+  assert.deepEqual(await records(cloud), ["www.shop.example. A"]);
+  await project.destroy(() => aws.hostedZone("main", { name: "shop.example", deleteRecords: true }));
+  assert.deepEqual(await cloud.inventory(), []);
+});
+
+Deno.test("a private zone follows a VPC of another region", async () => {
+  await using project = await startAwsProject();
+  const vpc = () => aws.vpc("far", { cidrBlock: "10.0.0.0/16" }, { provider: aws.config({ region: "eu-west-1" }) });
+  await project.deploy(() =>
+    aws.hostedZone("main", { name: "shop.internal", vpcs: [{ vpc: vpc(), region: "eu-west-1" }] })
+  );
+  const { VPCs } = await project.cloud.client(Route53).getHostedZone({
+    Id: await idOf(project, "aws.hostedZone.main"),
+  });
+  assert.deepEqual(VPCs, [{ VPCId: await idOf(project, "aws.vpc.far"), VPCRegion: "eu-west-1" }]);
 });
 
 Deno.test("zones and records outlive another default region, a lost answer and lost state", async () => {
