@@ -6,6 +6,7 @@ import { webServer } from "../../examples/web-server/server.ts";
 import { assert } from "../harness/assert.ts";
 import type { Guest } from "../harness/guest/mod.ts";
 import { actions, startProject } from "../harness/project.ts";
+import { delay } from "../harness/ssh/mod.ts";
 import { writeTree } from "../providers/ssh/support.ts";
 import { lines, LIST_PACKAGES, publicKey, unitRunning } from "../providers/ssh/system/machine.ts";
 
@@ -41,12 +42,15 @@ export async function webService(t: Deno.TestContext, guest: Guest): Promise<voi
   const steps: Record<string, () => Promise<void>> = {
     async "a bare machine gets to serve, once another process has let go of the package lock"() {
       await edit({ "app/index.html": "one" });
-      // dpkg holds its lock while it waits for input. That ends when Davit has made a note, and a while has passed.
-      const wait = "until [ -d /var/lib/davit ]; do sleep 1; done; sleep 20";
-      await guest.root(`({ ${wait}; } | dpkg --set-selections) >/dev/null 2>&1 </dev/null &`);
-      await project.deploy(code());
+      // dpkg holds its lock until its input ends.
+      await guest.root("mkfifo /run/input; (cat /run/input | dpkg --set-selections) >/dev/null 2>&1 </dev/null &");
+      const deploying = project.deploy(code());
+      const isWaiting = () => JSON.stringify(project.events).includes("the package lock");
+      while (!await Promise.race([deploying, delay(500).then(isWaiting)]));
+      await guest.root(": >/run/input");
+      await deploying;
       assert.equal(await guest.root(GET), "one");
-      assert.match(JSON.stringify(project.events), /the package lock/);
+      assert.ok(isWaiting());
       assert.equal(await guest.root("grep -c '^Commandline.* nginx' /var/log/apt/history.log"), "1\n");
       assert.match(await guest.root("grep '^Commandline.* nginx' /var/log/apt/history.log"), / busybox/);
       assert.equal(await guest.root("stat -c %U /var/lib/app /srv/app/shared/uploads"), "app\napp\n");

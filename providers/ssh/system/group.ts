@@ -2,7 +2,7 @@ import { defineResource, echo, setting, slot, z } from "davit/provider";
 import { provider } from "../provider.ts";
 import { readEach } from "../remote/probe.ts";
 import { groupNote, groupOf } from "./accounts.ts";
-import { change, forgetting, idOf, line, madeBy, noting } from "./notes.ts";
+import { absent, change, forgetting, idOf, line, madeBy, noting } from "./notes.ts";
 import { accountId, accountName, onSystem, uniqueName } from "./props.ts";
 
 const props = z.strictObject({
@@ -29,7 +29,7 @@ export const group = defineResource({
     readEach(groups, async ({ props }) => {
       const { gid, note } = await groupOf(ctx, props);
       return gid === undefined
-        ? undefined
+        ? absent(note)
         : { props: { gid }, outputs: { name: props.name, gid }, mark: note?.mark ?? {} };
     }),
   async find(ctx, intent): Promise<string[]> {
@@ -68,11 +68,11 @@ fi`;
     if (ctx.parentIsGoing) return;
     const { gid, note, hasLogin } = await groupOf(ctx, props);
     if (!note) return;
-    const script = [forgetting([groupNote(name)])];
-    if (gid !== undefined && note.before) script.unshift(renumbering(name, note.before.gid));
+    const script = [noting(groupNote(name), { ...note, isLeaving: true })];
+    if (gid !== undefined && note.before) script.push(renumbering(name, note.before.gid));
     else if (hasLogin) ctx.log(`The group ${name} stays, because the user as whom Davit logs in is in it.`);
-    else if (gid !== undefined) script.unshift(`${line("groupdel", name)} || [ -z "$(getent group ${line(name)})" ]`);
-    await change(ctx, props, `Deleting the group ${name}`, script.join("\n"));
+    else script.push(`[ -z "$(getent group ${line(name)})" ] || ${line("groupdel", name)}`);
+    await change(ctx, props, `Deleting the group ${name}`, [...script, forgetting([groupNote(name)])].join("\n"));
   },
 });
 

@@ -2,7 +2,7 @@
  * What a machine was like before Davit changed its packages, accounts and services is noted on the machine, in
  * /var/lib/davit, before the change. So it outlasts a kill, a rename and the loss of state, and other deployments see it.
  */
-import { DavitError, type Intent, type Mark } from "davit/provider";
+import { DavitError, type Intent, type Live, type Mark } from "davit/provider";
 import type { SshContext } from "../provider.ts";
 import { probe } from "../remote/probe.ts";
 import { type Job, type Place, runScript } from "../remote/run.ts";
@@ -20,6 +20,13 @@ export interface Note<Before> {
   readonly mark: Mark;
   /** Left out if Davit made it. */
   readonly before?: Before;
+  /** A delete was begun. */
+  readonly isLeaving?: boolean;
+}
+
+/** For `read`, of something that is not there. A delete that was cut off must still get to remove the note. */
+export function absent(note: Note<unknown> | undefined): Live<object, never> | undefined {
+  return note?.isLeaving ? { props: {}, broken: "its delete was interrupted" } : undefined;
 }
 
 /** DAVIT_ROOT is set only on test hosts, which must not write outside their own folder. */

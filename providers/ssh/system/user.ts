@@ -17,7 +17,7 @@ import { accountNeeds, groupLink, remotePath } from "../props.ts";
 import { provider, type SshContext } from "../provider.ts";
 import { readEach } from "../remote/probe.ts";
 import { type Login, type User, type UserNote, userNote, userOf } from "./accounts.ts";
-import { change, forgetting, idOf, line, madeBy, noting } from "./notes.ts";
+import { absent, change, forgetting, idOf, line, madeBy, noting } from "./notes.ts";
 import { accountId, accountName, onSystem, uniqueName } from "./props.ts";
 import { adding, changesOf, changing, deleting, lockOut, type Target, union } from "./user_changes.ts";
 
@@ -111,13 +111,18 @@ fi`;
     if (ctx.parentIsGoing) return;
     const found = await userOf(ctx, props);
     if (!found.note) return;
-    const script = `${undoing(ctx, props.name, found)}\n${forgetting([userNote(props.name)])}`;
+    const name = userNote(props.name);
+    const script = [
+      noting(name, { ...found.note, isLeaving: true }),
+      undoing(ctx, props.name, found),
+      forgetting([name]),
+    ].join("\n");
     await change(ctx, props, `Deleting the user ${props.name}`, script);
   },
 });
 
 function liveOf(props: Props, { account, note, login }: User): Live<Props, Outputs> | undefined {
-  if (!account) return undefined;
+  if (!account) return absent(note);
   const { uid, group, home, shell } = account;
   const added = note?.added ?? NOTHING;
   const among = (actual: readonly string[], ...ours: (readonly string[])[]): string[] =>

@@ -52,3 +52,12 @@ Deno.test("a user that Davit made, and as whom it now logs in, outlives its reso
   await scene.project.destroy();
   assert.match(await scene.root(ACCOUNTS), /^deploy:x:1001:1001:/m);
 });
+
+Deno.test("a delete that is cut off after userdel is finished by the next run", async () => {
+  await using scene = await startSystemScene();
+  await scene.project.apply(() => [ssh.user("app", { host: scene.host(), name: "app" })]);
+  await scene.root("echo 'kill -9 $PPID' >>../bin/userdel");
+  await assert.rejects(scene.project.destroy(), /Deleting the user app/);
+  await scene.project.destroy();
+  assert.equal(await scene.root("ls var/lib"), "dpkg\n");
+});
