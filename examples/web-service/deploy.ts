@@ -23,13 +23,13 @@ export default deployment({ name: "shop", vars, stages, providers }, ({ stage, v
   const vpc = aws.vpc("main", { cidrBlock: "10.0.0.0/16" });
   const tier = (name: string, block: number) =>
     ["a", "b"].map((zone, n) =>
-      aws.subnet(`${name}/${zone}`, { vpc, cidrBlock: `10.0.${block + n}.0/24`, availabilityZone: `us-east-1${zone}` })
+      aws.subnet(`${name}-${zone}`, { vpc, cidrBlock: `10.0.${block + n}.0/24`, availabilityZone: `us-east-1${zone}` })
     );
   const [web, data] = [tier("web", 0), tier("data", 10)];
   const routeTable = aws.routeTable("web", { vpc });
   const routing = [
     aws.route("out", { routeTable, destination: ANYWHERE, target: aws.internetGateway("main", { vpc }) }),
-    web.map((subnet, n) => aws.routeTableAssociation(`web/${n}`, { subnet, routeTable })),
+    web.map((subnet, n) => aws.routeTableAssociation(`web-${n}`, { subnet, routeTable })),
   ];
   const edgeGroup = aws.securityGroup("edge", { vpc, ingress: [{ protocol: "tcp", port: 443, cidr: ANYWHERE }] });
   const webGroup = aws.securityGroup("web", { vpc, ingress: [{ protocol: "tcp", port: 8080, group: edgeGroup }] });
@@ -66,8 +66,8 @@ systemd-run --unit=app --property=DynamicUser=yes python3 -m http.server 8080 --
   const machine = { image: image ?? amazonLinux, instanceType: "t3.micro", role, userData, publicIp: true };
   const targetGroup = aws.targetGroup("web", { vpc, protocol: "HTTP", port: 8080 });
   const servers = web.slice(0, isProduction ? 2 : 1).map((subnet, n) => {
-    const target = aws.instance(`web/${n}`, { ...machine, subnet, securityGroups: [webGroup] });
-    return aws.targetAttachment(`web/${n}`, { targetGroup, target });
+    const target = aws.instance(`web-${n}`, { ...machine, subnet, securityGroups: [webGroup] });
+    return aws.targetAttachment(`web-${n}`, { targetGroup, target });
   });
 
   // The way in.

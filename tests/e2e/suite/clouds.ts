@@ -1,10 +1,11 @@
+import { shop } from "../../examples/shop/files.ts";
 import { assert } from "../../harness/assert.ts";
 import { IMAGE, startAws } from "../../harness/aws/mod.ts";
 import { startGcp } from "../../harness/gcp/mod.ts";
 import { startServer } from "../../harness/ssh/mod.ts";
 import { startMachine } from "../machine.ts";
 
-// Between them, these load every service's client, each of which is a chunk of its own.
+// Each service's client is a chunk of its own. This deployment and the whole service load most of them.
 const AWS = `import { run } from "davit";
 import * as aws from "davit/aws";
 export const vpc = aws.vpc("main", { cidrBlock: "10.0.0.0/16", tags: { Team: "web" } });
@@ -44,6 +45,14 @@ Deno.test("AWS: apply, see drift, mend it as a script, and destroy from state al
   await Deno.remove(cli.folder.at("deploy.ts"));
   await cli.ok("destroy", "--yes");
   assert.deepEqual(await aws.inventory(), before);
+});
+
+Deno.test("AWS: a whole web service is applied and destroyed", async () => {
+  await using aws = await startAws();
+  await using cli = await startMachine(shop, aws.env);
+  await cli.deploy();
+  await cli.ok("destroy", "--yes");
+  assert.deepEqual(await aws.inventory(), []);
 });
 
 Deno.test("Google: apply, and destroy as a script", async () => {
