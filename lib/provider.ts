@@ -54,6 +54,7 @@ export type { CallSpec, Verdict } from "./calls/call.ts";
 export type { Clock } from "./calls/clock.ts";
 export type { CommandContext, Flag, Flags, Plugin } from "./cli/plugin.ts";
 export type { Line } from "./cli/text.ts";
+export type { Candidate, Found, Importer, ImportRules, Mention, Skipped, TerraformObject } from "./import/importer.ts";
 export type { Claim } from "./model/claims.ts";
 export type { Args, Definition } from "./model/definition.ts";
 export type { Constructor, Offered } from "./model/define.ts";

@@ -1,5 +1,7 @@
 /** What the built-in providers add to the engine and to the command. Each is loaded only when it is needed. */
 import type { BuiltinProviders } from "../lib/cli/command.ts";
+import { plugin as aws } from "./aws/plugin.ts";
+import { plugin as gcp } from "./gcp/plugin.ts";
 import { plugin as ssh } from "./ssh/commands/mod.ts";
 
 export { templates } from "./templates.ts";
@@ -16,7 +18,7 @@ export const buckets: BuiltinProviders["buckets"] = {
   s3: async (url, host) => (await import("./aws/state.ts")).openBucket(url, host),
 };
 
-export const plugins: BuiltinProviders["plugins"] = [ssh];
+export const plugins: BuiltinProviders["plugins"] = [aws, gcp, ssh];
 
 export const formats: BuiltinProviders["formats"] = new Map([
   ["mode", (bits: number): string => `0o${bits.toString(8)}`],

@@ -52,7 +52,7 @@ Deno.test("a provider imports only itself and the public API", () => {
 });
 
 Deno.test("data flows one way through the engine", () => {
-  const layers = ["util", "calls", "model", "state", "runtime", "plan", "apply", "site", "cli|testing"];
+  const layers = ["util", "calls", "model", "state", "runtime", "plan", "apply", "site", "import", "cli|testing"];
   const layerOf = (path: string) => layers.findIndex((names) => new RegExp(`^lib/(${names})/`).test(path));
   assertNone(({ file, target }) => layerOf(file) >= 0 && layerOf(target) > layerOf(file));
 });

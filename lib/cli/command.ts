@@ -3,7 +3,7 @@ import type { Site } from "../site/site.ts";
 import type { Builtins } from "../runtime/types.ts";
 import type { BucketKinds } from "../state/bucket/bucket.ts";
 import type { Output } from "./output.ts";
-import type { Command, CommandContext, Need, Plugin, RequestFlag } from "./plugin.ts";
+import type { Command, CommandContext, ImporterEntry, Need, Plugin, RequestFlag } from "./plugin.ts";
 import type { NumberFormats } from "./render/values.ts";
 import type { System } from "./system.ts";
 
@@ -33,6 +33,7 @@ export interface BuiltinProviders {
 
 export interface Program extends Omit<BuiltinProviders, "plugins"> {
   readonly commands: readonly CoreCommand[];
+  readonly importers: readonly ImporterEntry[];
   readonly requestFlags: readonly RequestFlag[];
   /** The URL of the deployment, if it runs itself. */
   readonly script?: string;

@@ -4,7 +4,9 @@ import { DavitError } from "../util/errors.ts";
 import { writeWhole } from "../util/files.ts";
 import { DOCUMENT_LIMITS, parseDocument } from "../model/limits.ts";
 import { z } from "zod";
-import { readText, reasonOf } from "./files.ts";
+import { unlessAborted } from "../calls/abort.ts";
+import type { CliContext } from "./command.ts";
+import { readStream, readText, reasonOf } from "./files.ts";
 
 const named = { name: z.string(), stage: z.string() };
 
@@ -25,19 +27,40 @@ export function readDocument(path: string, cwd: string): Promise<string> {
   return readText(path, cwd, DOCUMENT_LIMITS.megabytes);
 }
 
+/** "-" is stdin. `advice` is for a user who has piped nothing in. */
+export async function readDocumentOrInput(context: CliContext, path: string, advice: string): Promise<string> {
+  if (path !== "-") return await readDocument(path, context.cwd);
+  if (context.system.stdin.isTerminal) throw new DavitError(advice);
+  return await readStream(stdinOf(context), "The input", DOCUMENT_LIMITS.megabytes);
+}
+
+async function* stdinOf({ system: { stdin }, signal }: CliContext): AsyncGenerator<Uint8Array> {
+  while (true) {
+    const chunk = await unlessAborted(stdin.read(), signal);
+    if (!chunk) return;
+    yield chunk;
+  }
+}
+
 /** Only the user can read the file. */
 export async function writeDocument(path: string, cwd: string, text: string): Promise<void> {
-  const target = resolve(cwd, path);
-  const held = await Deno.stat(target).catch(() => undefined);
+  const held = await Deno.stat(resolve(cwd, path)).catch(() => undefined);
   if (held?.isFile && held.size > 0) {
     const old = await readDocument(path, cwd).then(identify).catch(() => undefined);
     const objection = old ? objectionTo(old, identify(text)) : "exists, and Davit did not write it";
     if (objection) throw new DavitError(`${path} ${objection}. Remove it, or give --out another name.`);
   }
+  await replaceFile(path, cwd, text, 0o600);
+}
+
+/** Whole, or not at all. */
+export async function replaceFile(path: string, cwd: string, text: string, mode: number): Promise<void> {
+  const target = resolve(cwd, path);
+  const held = await Deno.stat(target).catch(() => undefined);
   try {
     // A pipe or a device cannot be replaced. A link stays, and leads to the new file.
     if (held && !held.isFile) await Deno.writeTextFile(target, text);
-    else await writeWhole(held ? await Deno.realPath(target) : target, text, 0o600);
+    else await writeWhole(held ? await Deno.realPath(target) : target, text, mode);
   } catch (cause) {
     throw new DavitError(`Cannot write ${path}: ${reasonOf(cause)}`, { cause });
   }

@@ -8,6 +8,7 @@
  */
 import type { Selection } from "../plan/selection.ts";
 import type { Permission } from "../plan/plan.ts";
+import type { Importer } from "../import/importer.ts";
 import type { Site } from "../site/site.ts";
 import type { Output } from "./output.ts";
 
@@ -15,6 +16,16 @@ export interface Plugin {
   readonly commands?: readonly Command[];
   /** Added to `plan`, `apply` and `graph`. */
   readonly flags?: readonly RequestFlag[];
+  readonly importers?: readonly ImporterEntry[];
+}
+
+/** Lets `davit import` write the code for a provider's objects. */
+export interface ImporterEntry {
+  /** The provider's. */
+  readonly name: string;
+  /** The help for `davit import NAME ID…`. Without it, there is no such command. */
+  readonly ids?: Pick<Command, "summary" | "details" | "example">;
+  load(): Promise<Importer> | Importer;
 }
 
 export interface Command<Context = CommandContext> {

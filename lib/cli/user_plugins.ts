@@ -41,8 +41,18 @@ const requestFlag = z.strictObject({
   allow: z.array(z.enum(["replace", "delete", "reboot"])).optional(),
 });
 
+const importer = z.strictObject({
+  name: z.string().regex(/^[a-z]\w*$/i, "Takes the name of a provider"),
+  ids: command.pick({ summary: true, details: true, example: true }).optional(),
+  load: z.custom((value) => typeof value === "function", "Takes a function that returns the importer"),
+});
+
 const schema = z.object({
-  plugins: z.array(z.strictObject({ commands: z.array(command).optional(), flags: z.array(requestFlag).optional() })),
+  plugins: z.array(z.strictObject({
+    commands: z.array(command).optional(),
+    flags: z.array(requestFlag).optional(),
+    importers: z.array(importer).optional(),
+  })),
 });
 
 export function pluginsOf(module: object): readonly Plugin[] {

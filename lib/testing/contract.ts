@@ -1,6 +1,7 @@
 /** How a resource type is enrolled in the suite that every type passes. */
 import type { Constructor } from "../model/define.ts";
 import { type ResourceType, typeOf } from "../model/resource_type.ts";
+import type { Importer } from "../import/importer.ts";
 import type { OpenOptions } from "../site/options.ts";
 import type { ResourceDetails } from "../site/reading.ts";
 
@@ -8,6 +9,8 @@ import type { ResourceDetails } from "../site/reading.ts";
 export interface Ground extends AsyncDisposable {
   /** How a deployment reaches it, such as `env` or `root`. The clock is a fake one unless another is given. */
   readonly options?: OpenOptions;
+  /** With it, the code that `davit import` writes for the objects must adopt them as they are. */
+  readonly importer?: Importer;
   /** A line for each object that exists, found without the type's own code. */
   inventory(): Promise<readonly string[]> | readonly string[];
   /** Lets time pass after an apply, where the place's lag does not follow the clock. */
@@ -60,7 +63,8 @@ export interface Contract<Written = never, G extends Ground = Ground> {
   readonly restoresAdopted?: boolean;
   /** The props and the checks that cannot be tried on this type, each with the reason. */
   readonly exempt?: {
-    readonly [K in keyof NoInfer<Written> | PropCheck | "deleted outside" | "adopt"]?: string;
+    readonly [K in keyof NoInfer<Written> | PropCheck | "deleted outside" | "adopt" | "import" | `import ${string}`]?:
+      string;
   };
 }
 

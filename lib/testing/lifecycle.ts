@@ -9,6 +9,7 @@ import type { Action, Plan } from "../plan/plan.ts";
 import { fakeClock } from "./clock.ts";
 import { type Contract, type Ground, nameOf, type Scenario } from "./contract.ts";
 import { checkUnverified, Inspector, unreported } from "./inspector.ts";
+import { importAll } from "./round_trip.ts";
 import { type Applied, Workbench } from "./workbench.ts";
 
 type Code = () => object;
@@ -92,6 +93,29 @@ export class Lifecycle implements AsyncDisposable {
     expect(recovered.some(isOwn), `It should be recovered, and is not: ${JSON.stringify(unrecovered)}`);
     const plan = await site.plan();
     expect(!plan.changes.some(isOwn), `The plan after \`state recover\` should leave it alone, and is: ${show(plan)}`);
+  }
+
+  /** Somebody without our state imports all that there is. Their apply leaves its own tokens in the marks. */
+  async importAll(extent: "plan" | "apply"): Promise<void> {
+    await using ours = this.#bench.open();
+    const objects = (await Promise.all((await ours.list()).map(({ address }) => this.#bench.applied(address)))).flat();
+    const imported = await importAll(
+      this.contract,
+      this.ground.importer!,
+      objects,
+      this.ground.options ?? {},
+      `${ours.name}:${ours.stage}`,
+    );
+    const { text, skipped, notes } = imported;
+    expect(skipped.length + notes.length === 0, `Left out: ${JSON.stringify([...skipped, ...notes])}`);
+    expect(text.includes(` = ${nameOf(this.contract)}(`), "The importer's `types` lack it.");
+
+    await using theirs = await this.#bench.fork(() => []);
+    await using site = theirs.open(imported.declare);
+    const plan = await site.plan();
+    const onlyAdopts = plan.changes.every(({ action, props }) => action === "adopt" && props.length === 0);
+    expect(onlyAdopts && plan.changes.length === imported.count, `It should only adopt: ${show(plan)}\n${text}`);
+    if (extent === "apply") await this.#converge(theirs, imported.declare);
   }
 
   async adoptAndGiveBack(count: number): Promise<void> {

@@ -28,12 +28,15 @@ export async function verifyContract(contract: Contract): Promise<string[]> {
   };
   // A resource that is no more than its parts drifts and disappears through them.
   const canDrift = type.behaviour.read || (contract.parts && withParts(type).some(({ behaviour }) => behaviour.read));
+  const canImport = ground.importer && type.behaviour.read;
   const updated = updates.length;
 
   const original = await ground.inventory();
   await check("fixtures", () => lifecycle.deployFixtures());
   await check("create", () => lifecycle.advance(0, "create"));
+  if (canImport) await check("import", () => lifecycle.importAll("plan"));
   for (const [i, edit] of updates.entries()) await check(`update ${Object.keys(edit)}`, () => lifecycle.update(i + 1));
+  if (canImport && updated > 0) await check("import", () => lifecycle.importAll("plan"));
   if (canDrift && updated > 0) await check("drift", () => lifecycle.drift(updated));
   if (type.behaviour.list) await check("lost state", () => lifecycle.loseState(updated));
   if (canDrift) await check("deleted outside", () => lifecycle.deleteOutside(updated));
@@ -42,6 +45,7 @@ export async function verifyContract(contract: Contract): Promise<string[]> {
     await check(`replace ${Object.keys(edit)}`, () => lifecycle.advance(updated + i + 1, "replace"));
   }
   await check("interrupted create", () => lifecycle.interruptCreate());
+  if (canImport) await check("import", () => lifecycle.importAll("apply"));
   await check("destroy", () => lifecycle.destroy(original));
   if (contract.restoresAdopted) await check("adopt", () => lifecycle.adoptAndGiveBack(updated));
   return made;

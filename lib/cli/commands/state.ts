@@ -1,11 +1,7 @@
 /** The commands that repair and carry state. */
-import { DavitError } from "../../util/errors.ts";
-import { DOCUMENT_LIMITS } from "../../model/limits.ts";
 import { describeHolder } from "../../state/lease.ts";
 import type { CliContext } from "../command.ts";
-import { readDocument, writeDocument } from "../documents.ts";
-import { readStream } from "../files.ts";
-import { unlessAborted } from "../../calls/abort.ts";
+import { readDocumentOrInput, writeDocument } from "../documents.ts";
 import { lockOptionsOf } from "../options.ts";
 import { count, harmless } from "../text.ts";
 import { openForReading } from "./reading.ts";
@@ -20,10 +16,9 @@ export async function exportState(context: CliContext): Promise<void> {
 }
 
 export async function importState(context: CliContext): Promise<void> {
-  const { flags, system, operands: [path = "-"] } = context;
-  const text = path === "-"
-    ? await readStream(stdinOf(context), "The input", DOCUMENT_LIMITS.megabytes)
-    : await readDocument(path, system.cwd);
+  const { flags, operands: [path = "-"] } = context;
+  const advice = "Name the export, or pipe it in: davit state import backup.json";
+  const text = await readDocumentOrInput(context, path, advice);
   const site = await context.open("database");
   const addresses = await site.importState(text, { ...lockOptionsOf(context), force: flags.has("force") });
   report(
@@ -77,13 +72,4 @@ export async function unlock(context: CliContext): Promise<void> {
 function report({ flags, out }: CliContext, data: object, ...lines: string[]): void {
   if (flags.has("json")) out.json(data);
   else out.print(lines);
-}
-
-async function* stdinOf({ system: { stdin }, signal }: CliContext): AsyncGenerator<Uint8Array> {
-  if (stdin.isTerminal) throw new DavitError("Name the export, or pipe it in: davit state import backup.json");
-  while (true) {
-    const chunk = await unlessAborted(stdin.read(), signal);
-    if (!chunk) return;
-    yield chunk;
-  }
 }

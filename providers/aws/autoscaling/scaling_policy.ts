@@ -101,14 +101,16 @@ export const scalingPolicy = defineResource({
 });
 
 /** One list of the region's policies serves all the groups. */
-const policiesOf: (ctx: Ctx, group: string) => Promise<ScalingPolicy[]> = batchedByClient(async (ctx, groups) => {
-  const all = await allPages(async (NextToken) => {
-    const page = await autoScaling(ctx, "DescribePolicies", { NextToken });
-    return { items: page.ScalingPolicies, next: page.NextToken };
-  });
-  const byGroup = Map.groupBy(all, ({ AutoScalingGroupName }) => AutoScalingGroupName);
-  return groups.map((group) => byGroup.get(group) ?? []);
-});
+export const policiesOf: (ctx: Ctx, group: string) => Promise<ScalingPolicy[]> = batchedByClient(
+  async (ctx, groups) => {
+    const all = await allPages(async (NextToken) => {
+      const page = await autoScaling(ctx, "DescribePolicies", { NextToken });
+      return { items: page.ScalingPolicies, next: page.NextToken };
+    });
+    const byGroup = Map.groupBy(all, ({ AutoScalingGroupName }) => AutoScalingGroupName);
+    return groups.map((group) => byGroup.get(group) ?? []);
+  },
+);
 
 function idOf({ AutoScalingGroupName, PolicyName }: ScalingPolicy): string {
   return `${AutoScalingGroupName}:${PolicyName}`;

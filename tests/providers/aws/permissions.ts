@@ -11,7 +11,7 @@ export const awsTypes = typesAmong(Object.values(aws));
 /** The functions of a type that only an apply runs. */
 const APPLYING = ["create", "handlers", "delete", "mark", "release", "window", "offers", "trade"];
 
-const caller = new AsyncLocalStorage<{ type: string; phase: Phase }>();
+const caller = new AsyncLocalStorage<{ type: string; phase: Phase } | null>();
 const calls: { type: string; phase: Phase; action: string }[] = [];
 
 function attribute(table: object, key: string, type: string, phase: Phase) {
@@ -50,7 +50,8 @@ function watch() {
 export async function withinPermissions(work: () => Promise<unknown>): Promise<void> {
   if (!isWatching) watch();
   calls.length = 0;
-  await work();
+  // Without a store of their own, the calls of no type would run in that of whoever came last.
+  await caller.run(null, work);
   assert.ok(calls.length > 0, "no call was seen");
   const unlisted = calls.filter(({ type, phase, action }) => {
     const { plan = [], apply = [] } = actionsOf(type) ?? {};

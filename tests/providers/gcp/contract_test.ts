@@ -1,5 +1,6 @@
 import * as gcp from "davit/gcp";
 import { contract, nameOf, unenrolled, verifyContract } from "davit/testing";
+import { importer } from "../../../providers/gcp/import.ts";
 import { assert } from "../../harness/assert.ts";
 import { startGcp } from "../../harness/gcp/mod.ts";
 import * as read from "./read_back.ts";
@@ -9,6 +10,7 @@ async function setUp() {
   const cloud = await startGcp({ polls: 0, keepAlive: true });
   return {
     cloud,
+    importer,
     options: { env: cloud.env },
     inventory: () => Object.keys(cloud.inventory()),
     [Symbol.asyncDispose]: cloud[Symbol.asyncDispose],
@@ -191,7 +193,10 @@ const contracts = [
         ],
       };
     },
-    exempt: { "read back source": "Google does not give an archive's address back." },
+    exempt: {
+      "read back source": "Google does not give an archive's address back.",
+      "import source": "For the same reason, it comes from Terraform's state.",
+    },
   }),
   contract({
     type: gcp.instance,

@@ -6,7 +6,7 @@ import { defineEc2, tagged } from "../define.ts";
 import { Listing } from "../listing.ts";
 import { ec2 } from "../service.ts";
 
-const gateways = new Listing<EgressOnlyInternetGateway>({
+export const gateways: Listing<EgressOnlyInternetGateway> = new Listing({
   resourceType: "egress-only-internet-gateway",
   id: (gateway) => gateway.EgressOnlyInternetGatewayId,
   page: (ctx, Filters, NextToken) =>

@@ -8,7 +8,7 @@ import { Listing } from "../listing.ts";
 import { ec2 } from "../service.ts";
 import { interfacesWith, onceFree } from "./blockers.ts";
 
-const gateways = new Listing<InternetGateway>({
+export const gateways: Listing<InternetGateway> = new Listing({
   resourceType: "internet-gateway",
   idFilter: "internet-gateway-id",
   id: (gateway) => gateway.InternetGatewayId,

@@ -7,7 +7,7 @@ import { Listing } from "../listing.ts";
 import { ec2 } from "../service.ts";
 import { elasticIp } from "./elastic_ip.ts";
 
-const gateways = new Listing<NatGateway>({
+export const gateways: Listing<NatGateway> = new Listing({
   resourceType: "natgateway",
   idFilter: "nat-gateway-id",
   id: (gateway) => gateway.NatGatewayId,

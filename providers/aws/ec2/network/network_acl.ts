@@ -12,7 +12,7 @@ import { entries, readEntries, writeEntries } from "./acl_entries.ts";
 import type { Direction } from "./rules.ts";
 import { subnets } from "./subnet.ts";
 
-const acls = new Listing<NetworkAcl>({
+export const acls: Listing<NetworkAcl> = new Listing({
   resourceType: "network-acl",
   idFilter: "network-acl-id",
   id: (acl) => acl.NetworkAclId,

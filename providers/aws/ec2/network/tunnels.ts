@@ -78,6 +78,13 @@ export function readSettings(tunnel: TunnelOption, declared: Settings): Settings
   return Object.fromEntries(keysOf(declared).map((key) => [key, valueOf(tunnel, key)]));
 }
 
+/** The options in which a tunnel departs from AWS's defaults, with the addresses inside it. */
+export function ownOptions(tunnel: TunnelOption): Settings {
+  const keys = (Object.keys(WIRE) as Key[])
+    .filter((key) => key !== "preSharedKey" && !equal(valueOf(tunnel, key), normal(WIRE[key][1])));
+  return Object.fromEntries(keys.map((key) => [key, valueOf(tunnel, key)]));
+}
+
 export function requestFor(settings: Settings): VpnTunnelOptionsSpecification {
   return Object.fromEntries(
     keysOf(settings).map((key) => {

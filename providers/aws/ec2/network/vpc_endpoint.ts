@@ -21,7 +21,7 @@ import { Listing } from "../listing.ts";
 import { ec2 } from "../service.ts";
 import { defaultGroupsOf } from "./security_group.ts";
 
-const endpoints = new Listing<VpcEndpoint>({
+export const endpoints: Listing<VpcEndpoint> = new Listing({
   resourceType: "vpc-endpoint",
   idFilter: "vpc-endpoint-id",
   id: (endpoint) => endpoint.VpcEndpointId,

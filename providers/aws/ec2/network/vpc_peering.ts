@@ -26,7 +26,7 @@ function peeringsIn(region?: string): Listing<VpcPeeringConnection> {
   return listing;
 }
 
-const peerings = peeringsIn();
+export const peerings: Listing<VpcPeeringConnection> = peeringsIn();
 const requestedBy = peerings.finder("requester-vpc-info.vpc-id", (item) => [item.RequesterVpcInfo?.VpcId]);
 
 /** These hold nothing and cannot be deleted. AWS stops listing them after a while. */

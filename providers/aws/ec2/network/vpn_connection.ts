@@ -24,7 +24,7 @@ import { ownId } from "./lookalike.ts";
 import { lacking, preSharedKey, readSettings, requestFor, type Settings, tunnelOptions, tunnelsOf } from "./tunnels.ts";
 import { BUSY, progressOf, VPN_TYPE } from "./vpn.ts";
 
-const connections = new Listing<VpnConnection>({
+export const connections: Listing<VpnConnection> = new Listing({
   resourceType: "vpn-connection",
   idFilter: "vpn-connection-id",
   id: (connection) => connection.VpnConnectionId,

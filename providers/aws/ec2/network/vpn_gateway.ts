@@ -11,7 +11,7 @@ import { ec2 } from "../service.ts";
 import { routeTables } from "./route_table.ts";
 import { BUSY, CONNECTED, progressOf, VPN_TYPE } from "./vpn.ts";
 
-const gateways = new Listing<VpnGateway>({
+export const gateways: Listing<VpnGateway> = new Listing({
   resourceType: "vpn-gateway",
   idFilter: "vpn-gateway-id",
   id: (gateway) => gateway.VpnGatewayId,

@@ -1,0 +1,74 @@
+/** `davit import`: writes the code for what exists, and changes nothing. */
+import { dirname, resolve } from "node:path";
+import { DavitError } from "../../util/errors.ts";
+import { systemClock } from "../../calls/clock.ts";
+import { type Catalog, catalogOf, identify } from "../../import/catalog.ts";
+import { generate, type Imported } from "../../import/generate.ts";
+import type { Skipped } from "../../import/importer.ts";
+import { readTerraform, type TerraformState } from "../../import/terraform.ts";
+import { widthOf } from "../columns.ts";
+import type { CliContext } from "../command.ts";
+import { prompt } from "../confirm.ts";
+import { readDocumentOrInput } from "../documents.ts";
+import { checkReplaceable, lineWidthIn, withHeader, writeModuleFile } from "../module_file.ts";
+import type { CommandBody, ImporterEntry } from "../plugin.ts";
+import { count, type Line } from "../text.ts";
+
+/** How many objects are listed for one reason, without `--verbose`. */
+const MOST_LISTED = 20;
+
+export function fromIds(entry: ImporterEntry): CommandBody<CliContext> {
+  return async (context) => {
+    const catalog = catalogOf([await entry.load()]);
+    const candidates = context.operands.map((id) => identify(catalog, id.trim()));
+    await write(context, catalog, { candidates, skipped: [], notes: [] }, true);
+  };
+}
+
+export async function fromTerraform(context: CliContext): Promise<void> {
+  const [path] = context.operands;
+  const text = await readDocumentOrInput(context, path, "Name the state file, or pipe it in.");
+  const catalog = catalogOf(await Promise.all(context.program.importers.map(({ load }) => load())));
+  await write(context, catalog, readTerraform(catalog, text, path === "-" ? "The input" : path), false);
+}
+
+async function write(context: CliContext, catalog: Catalog, input: TerraformState, areNamed: boolean): Promise<void> {
+  const { flags, cwd, out, signal, system: { env, stdin } } = context;
+  const path = flags.value("out");
+  if (path) await checkReplaceable(path, cwd);
+  const imported = await generate(catalog, input.candidates, {
+    env: (name) => env[name],
+    root: cwd,
+    clock: systemClock,
+    prompt: stdin.isTerminal ? (question) => prompt(context, question) : undefined,
+    signal,
+    areNamed,
+    layout: { lineWidth: await lineWidthIn(path ? dirname(resolve(cwd, path)) : cwd), widthOf },
+  });
+  const most = flags.has("verbose") ? Infinity : MOST_LISTED;
+  out.note(byReason("Skipped", [...input.skipped, ...imported.skipped], most));
+  if (!imported.module) throw new DavitError("There is nothing to import.");
+
+  const text = withHeader(`${imported.module.imports}\n\n${imported.module.body}\n`);
+  if (path) await writeModuleFile(path, cwd, text);
+  else out.raw(text);
+  out.note([...byReason("Check", [...input.notes, ...imported.notes], most), ...nextSteps(imported, path)]);
+}
+
+function byReason(heading: string, all: readonly Skipped[], most: number): Line[] {
+  const groups = Array.from(Map.groupBy(all, ({ reason }) => reason), ([reason, each]) => [
+    `  ${reason}`,
+    ...each.slice(0, most).map(({ source }) => `    ${source}`),
+    ...each.length > most ? [`    and ${each.length - most} more, which --verbose lists`] : [],
+  ]);
+  return groups.length > 0 ? [`${heading}:`, ...groups.flat(), ""] : [];
+}
+
+function nextSteps({ count: resources, secrets }: Imported, path: string | undefined): Line[] {
+  return [
+    ...secrets.length > 0 ? ["Set these variables to the present values:"] : [],
+    ...secrets.map(({ variable, of }) => `  ${variable}: ${of}`),
+    `Wrote ${count(resources, "resource")}${path ? ` to ${path}` : ""}. Nothing was changed: ` +
+    "`davit plan` shows the adoptions, and `davit apply` makes them.",
+  ];
+}

@@ -1,0 +1,166 @@
+/** Reads the objects that are to be imported, and those inside them. It changes nothing. */
+import { attemptAll, DavitError } from "../util/errors.ts";
+import type { Context } from "../model/context.ts";
+import { spells } from "../model/mark.ts";
+import { formatLocation, type Location } from "../model/provider.ts";
+import type { ResourceType } from "../model/resource_type.ts";
+import { holdsSensitive } from "../model/sensitive.ts";
+import type { Subject } from "../model/subject.ts";
+import { kindsAt } from "../model/traits.ts";
+import { canonical, equal, pick, type Props } from "../model/values.ts";
+import type { AnyLive } from "../runtime/instance.ts";
+import { type ReadCache, Runtime } from "../runtime/runtime.ts";
+import type { Session, Sessions } from "../runtime/sessions.ts";
+import { batched } from "../calls/batch.ts";
+import type { Catalog } from "./catalog.ts";
+import type { Candidate, Found, Skipped } from "./importer.ts";
+
+/** Far more than anybody would keep in one file. */
+export const MOST_OBJECTS = 50_000;
+
+export interface Reading extends Found {
+  readonly session: Session;
+}
+
+export interface Discovered {
+  readonly found: Reading[];
+  readonly skipped: Skipped[];
+  /** The candidates whose objects do not exist. They are among the skipped. */
+  readonly absent: Set<Candidate>;
+}
+
+type Read = (subject: Subject<Props, Props>) => Promise<AnyLive | Error | undefined>;
+
+export class Discovery {
+  readonly #runtime: Runtime;
+  readonly #cache: ReadCache = new Map();
+  readonly #reads = new Map<Session, Map<ResourceType, Read>>();
+  readonly #seen = new Set<string>();
+  readonly #result: Discovered = { found: [], skipped: [], absent: new Set() };
+
+  constructor(private readonly catalog: Catalog, private readonly sessions: Sessions, signal: AbortSignal) {
+    this.#runtime = new Runtime(sessions, signal, true);
+  }
+
+  /** Of two candidates for one object, the first counts. */
+  async run(candidates: readonly Candidate[], withContents: boolean): Promise<Discovered> {
+    const placeOf = (each: Candidate): { address: string } => ({ address: sourceOf(each) });
+    const { found, skipped } = this.#result;
+    for (let next = candidates; next.length > 0;) {
+      checkCount(found.length + next.length);
+      const sessions = await attemptAll(next, (each) => this.#sessionFor(each), placeOf);
+      const fresh = next.filter((each, i) => {
+        const reason = outOfReach(each, sessions[i].location);
+        if (reason) skipped.push({ source: sourceOf(each), reason });
+        return !reason && this.#isFirst(each.type, each.id, sessions[i].location);
+      });
+      const outcomes = await attemptAll(fresh, (each) => this.#read(each), placeOf);
+      const read = outcomes.flatMap((outcome, i) => {
+        if (typeof outcome === "string") skipped.push({ source: sourceOf(fresh[i]), reason: outcome });
+        // It may have been asked for in another spelling, or in another place.
+        else if (this.#isFirst(`read ${outcome.type}`, outcome.id, outcome.location)) return [outcome];
+        return [];
+      });
+      for (const each of read) found.push(each);
+      next = withContents ? (await attemptAll(read, (each) => this.#contents(each), placeOf)).flat() : [];
+    }
+    const sources = new Set(found.map(({ source }) => source));
+    return { ...this.#result, skipped: skipped.filter(({ source }) => !sources.has(source)) };
+  }
+
+  #isFirst(type: string, id: string, location: Location): boolean {
+    const key = canonical([type, id, location]);
+    return !this.#seen.has(key) && Boolean(this.#seen.add(key));
+  }
+
+  #sessionFor({ type: name, place = {} }: Candidate): Promise<Session> {
+    const { type, importer } = this.catalog.get(name)!;
+    const config = { provider: type.provider.name, settings: importer.settingsFor(place) };
+    return this.sessions.declared(type, config, this.#runtime.signal);
+  }
+
+  #context(session: Session): Context<unknown> {
+    return this.#runtime.context(session, undefined, this.#cache);
+  }
+
+  /** The object, or why it is left out. */
+  async #read(given: Candidate): Promise<Reading | string> {
+    const { type, rules } = this.catalog.get(given.type)!;
+    const first = await this.#sessionFor(given);
+    const more = await rules.inspect?.(this.#context(first), given);
+    if (typeof more === "string") return more;
+    const candidate = { ...given, ...more, props: { ...given.props, ...more?.props } };
+    const session = equal(candidate.place, given.place) ? first : await this.#sessionFor(candidate);
+    const live = await this.#reader(session, type)(subjectOf(type, candidate));
+    if (live instanceof Error) throw live;
+    if (!live) {
+      this.#result.absent.add(given);
+      return `It does not exist in ${formatLocation(session.location)}.`;
+    }
+    const owner = live.mark?.owner;
+    if (owner !== undefined && !spells(owner, this.sessions.environment.owner)) {
+      return `It bears the mark of another deployment (${owner}).`;
+    }
+    if (live.broken) return live.broken;
+    // No read can tell that a secret is unset.
+    const secrets = pick(candidate.props, (key) => !live.props[key] && holdsSensitive(type.props.get(key)!.schema));
+    return {
+      ...candidate,
+      id: live.id ?? candidate.id,
+      source: sourceOf(candidate),
+      props: { ...candidate.props, ...live.props, ...secrets },
+      outputs: live.outputs ?? {},
+      location: session.location,
+      isMarked: owner !== undefined,
+      session,
+    };
+  }
+
+  #reader(session: Session, type: ResourceType): Read {
+    const read = async (subjects: Subject<Props, Props>[]): Promise<readonly Awaited<ReturnType<Read>>[]> =>
+      await type.behaviour.read!(this.#context(session), subjects);
+    return this.#reads.getOrInsertComputed(session, () => new Map()).getOrInsertComputed(type, () => batched(read));
+  }
+
+  async #contents(object: Reading): Promise<Candidate[]> {
+    const all = await this.catalog.get(object.type)!.rules.contents?.(this.#context(object.session), object) ?? [];
+    for (const each of all) if ("reason" in each) this.#result.skipped.push(each);
+    return all.flatMap((each) => "reason" in each ? [] : { place: object.place, ...each });
+  }
+}
+
+export function checkCount(objects: number): void {
+  if (objects <= MOST_OBJECTS) return;
+  throw new DavitError(`One import takes at most ${MOST_OBJECTS.toLocaleString("en")} objects. Split it up.`);
+}
+
+/** Where ids are names, another account may well have a namesake. */
+function outOfReach({ place = {} }: Candidate, location: Location): string | undefined {
+  const part = Object.keys(place).find((each) => (location[each] ?? place[each]) !== place[each]);
+  return part && `It is in ${place[part]}, and the credentials lead to ${formatLocation(location)}.`;
+}
+
+function sourceOf({ source, id }: Candidate): string {
+  return source ?? id;
+}
+
+/** It wants every prop, but no secret that may as well stay with the cloud. */
+function subjectOf(type: ResourceType, { id, props = {} }: Candidate): Subject<Props, Props> {
+  const isSecret = (key: string): boolean => key in props && holdsSensitive(type.props.get(key)!.schema);
+  const blank = (key: string): unknown => kindsAt(type.schema, [key])[0] === "array" ? [] : undefined;
+  const defaults = type.props.entries().map(([key, { fallback }]) => [key, fallback() ?? blank(key)]);
+  return {
+    id,
+    address: type.name,
+    token: "",
+    uniqueName: "",
+    props: { ...Object.fromEntries(defaults), ...props },
+    outputs: {},
+    isAdopted: true,
+    isSecret,
+    wants(key): boolean {
+      const { chosen, schema } = type.props.get(key)!;
+      return !(chosen && holdsSensitive(schema)) || isSecret(key);
+    },
+  };
+}

@@ -1,0 +1,55 @@
+/** From candidates to a module: read → props as written → references and names → order → text. */
+import { failOn } from "../util/errors.ts";
+import { Redactor } from "../model/redactor.ts";
+import { type Environment, Sessions } from "../runtime/sessions.ts";
+import type { Catalog } from "./catalog.ts";
+import { Discovery } from "./discover.ts";
+import type { Candidate, Skipped } from "./importer.ts";
+import { type Module, writeModule } from "./module.ts";
+import type { Layout } from "./print.ts";
+import { resourcesOf, type Secret } from "./resources.ts";
+
+export interface ImportOptions extends Pick<Environment, "env" | "root" | "clock" | "prompt"> {
+  readonly signal: AbortSignal;
+  readonly layout: Layout;
+  /** Also takes what is inside the candidates, and fails if one of them does not exist. */
+  readonly areNamed: boolean;
+  /** The deployment whose marks are no hindrance. */
+  readonly owner?: string;
+}
+
+export interface Imported {
+  /** Absent if all was skipped. */
+  readonly module?: Module;
+  readonly count: number;
+  readonly secrets: readonly Secret[];
+  readonly skipped: readonly Skipped[];
+  readonly notes: readonly Skipped[];
+}
+
+/** No deployment has this name, which lacks a stage. */
+const NOBODY = "import";
+
+export async function generate(
+  catalog: Catalog,
+  candidates: readonly Candidate[],
+  { signal, layout, areNamed, owner = NOBODY, ...host }: ImportOptions,
+): Promise<Imported> {
+  await using sessions = new Sessions({ ...host, owner, redactor: new Redactor(), defaults: [] });
+  const { found, skipped, absent } = await new Discovery(catalog, sessions, signal).run(candidates, areNamed);
+  const missing = new Set(candidates.filter((each) => areNamed && absent.has(each)).map(({ source }) => source));
+  failOn(
+    skipped.filter(({ source }) => missing.has(source))
+      .map(({ source, reason }) => ({
+        address: source,
+        message: `${reason} Check the id and the provider's settings.`,
+      })),
+  );
+  const { resources, ...rest } = resourcesOf(catalog, found);
+  return {
+    ...rest,
+    module: resources.length > 0 ? writeModule(resources, layout) : undefined,
+    count: resources.length,
+    skipped: [...skipped, ...rest.skipped],
+  };
+}

@@ -1,0 +1,148 @@
+/** Makes resources of objects: names, references in place of ids, and secrets that stay out of the code. */
+import { isPublic } from "../model/parse.ts";
+import { sensitiveParts } from "../model/sensitive.ts";
+import { linksAt } from "../model/traits.ts";
+import { canonical, equal, formatPath, mapLeaves, type Path, type Props } from "../model/values.ts";
+import type { Catalog, Entry } from "./catalog.ts";
+import type { Reading } from "./discover.ts";
+import type { Found, Skipped } from "./importer.ts";
+import { Names, slug } from "./names.ts";
+import { settable, written } from "./written.ts";
+
+export interface Resource extends Entry {
+  readonly object: Reading;
+  /** Its scope, or "". */
+  readonly scope: string;
+  name: string;
+  /** They hold `Reference`s and `Secret`s. */
+  props: Props;
+  readonly references: Reference[];
+}
+
+export class Reference {
+  isLazy = false;
+
+  constructor(readonly target: Resource, readonly prop: string, readonly isParent: boolean) {}
+}
+
+export class Secret {
+  constructor(readonly variable: string, readonly of: string, readonly value: string) {}
+}
+
+export interface Resources {
+  readonly resources: Resource[];
+  readonly secrets: Secret[];
+  readonly skipped: Skipped[];
+  /** What is imported only in part. */
+  readonly notes: Skipped[];
+}
+
+export function resourcesOf(catalog: Catalog, readings: readonly Reading[]): Resources {
+  const result: Resources = { resources: [], secrets: [], skipped: [], notes: [] };
+  const all = readings.map((each) => ({ ...each, props: settable(catalog.get(each.type)!.type, each.props) }));
+  const byType = Map.groupBy(all, ({ type }) => type);
+  const ids = new Set(all.map(({ id }) => id));
+  for (const object of all) {
+    const entry = catalog.get(object.type)!;
+    const { partOf, tidy } = entry.rules;
+    if (partOf && !object.isMarked && ids.has(object.props[partOf] as string)) continue;
+    const { source, session } = object;
+    const outcome = written(entry, session, { ...object.props, ...tidy?.(object, (type) => byType.get(type) ?? []) });
+    if ("reason" in outcome) result.skipped.push({ source, reason: outcome.reason });
+    else {
+      for (const reason of outcome.unmanaged) result.notes.push({ source, reason });
+      const scope = object.scope?.split("/").map((part) => slug(part) || "module").join("/") ?? "";
+      result.resources.push({ ...entry, object, scope, name: "", props: outcome.props, references: [] });
+    }
+  }
+  link(result.resources);
+  name(result.resources);
+  const variables = new Names("_");
+  for (const resource of result.resources) conceal(resource, variables, result.secrets);
+  return result;
+}
+
+function link(resources: readonly Resource[]): void {
+  const byName = new Map<string, Resource[]>();
+  for (const resource of resources) {
+    const { id, outputs } = resource.object;
+    for (const [output, value] of Object.entries({ ...outputs, id })) {
+      if (typeof value === "string") byName.getOrInsertComputed(canonical([output, value]), () => []).push(resource);
+    }
+  }
+  for (const holder of resources) {
+    holder.props = mapLeaves(holder.props, (leaf, path) => {
+      for (const { kind, types, by = ["id"], anywhere } of linksAt(holder.type.schema, path)) {
+        const named = byName.get(canonical([by[0], leaf]))
+          ?.filter((each) => each !== holder && types.includes(each.type.name));
+        const target = named?.find((each) => areNeighbours(each.object, holder.object)) ?? (anywhere && named?.[0]);
+        if (!target) continue;
+        holder.references.push(new Reference(target, String(path[0]), kind === "parent" && !anywhere));
+        return holder.references.at(-1);
+      }
+      return leaf;
+    }) as Props;
+  }
+}
+
+/** A global object is near all others of its account. */
+function areNeighbours(a: Found, b: Found): boolean {
+  return Object.entries(a.location).every(([part, value]) => (b.location[part] ?? value) === value);
+}
+
+/** Those with names of their own choose first. The others are named after what they belong to. */
+function name(resources: readonly Resource[]): void {
+  const pools = new Map<string, Names>();
+  const give = (resource: Resource, wanted: string): void => {
+    const pool = pools.getOrInsertComputed(`${resource.type.name} ${resource.scope}`, () => new Names("-"));
+    resource.name = pool.take(wanted);
+  };
+  const ordered = resources.toSorted((a, b) => a.rank - b.rank || compareNames(a.object.source, b.object.source));
+  for (const resource of ordered) {
+    const own = slug(resource.object.name ?? resource.importer.nameOf(resource.object) ?? "");
+    if (own) give(resource, own);
+  }
+  const holders = new Map<Resource, Resource>();
+  for (const holder of ordered) for (const { target } of holder.references) holders.getOrInsert(target, holder);
+  const nameOf = (resource: Resource): string => {
+    if (resource.name) return resource.name;
+    const { type, rules, references, object } = resource;
+    const holder = rules.isNamedAfterUser ? holders.get(resource) : undefined;
+    const relative = holder
+      ? [holder, ...holder.references.map(({ target }) => target)].find((each) => each.name) ??
+        holder.references.find(({ target }) => !target.rules.isNamedAfterUser)?.target
+      : references.find(({ isParent }) => isParent)?.target;
+    const label = rules.label?.(object) ??
+      [...type.props].flatMap(([key, { identifies }]) => identifies && object.props[key] || []);
+    give(resource, slug([relative ? nameOf(relative) : [], label].flat().join("-")) || "main");
+    return resource.name;
+  };
+  ordered.forEach(nameOf);
+}
+
+export const compareNames: (a: string, b: string) => number = new Intl.Collator("en", { numeric: true }).compare;
+
+const CREDENTIAL =
+  /pass(word|wd|phrase)|secret|token|credential|(private|api|access)[ _-]?key|:\/\/[^\s/:@]+:[^\s/@]+@/i;
+
+function conceal(resource: Resource, variables: Names, secrets: Secret[]): void {
+  const { type, rules, object, scope, name } = resource;
+  const sensitive = sensitiveParts(type.schema, resource.props).flatMap((part) => leavesOf(part));
+  const isSecret = (text: string, path: Path): boolean =>
+    sensitive.includes(text) ||
+    Boolean(object.secrets?.some((start) => equal(start, path.slice(0, start.length)))) ||
+    Boolean(rules.mayBeSecret?.includes(String(path[0])) && CREDENTIAL.test(`${formatPath(path)} ${text}`));
+  resource.props = mapLeaves(resource.props, (leaf, path) => {
+    if (typeof leaf !== "string" || !leaf || isPublic(type, String(path[0])) || !isSecret(leaf, path)) return leaf;
+    const variable = variables.constant([scope, name, ...path.map(String)].join(" "));
+    const address = `${type.name}.${scope && `${scope}/`}${name}`;
+    secrets.push(new Secret(variable, `${formatPath(path)} of ${address}`, leaf));
+    return secrets.at(-1);
+  }) as Props;
+}
+
+function leavesOf(value: unknown): unknown[] {
+  const leaves: unknown[] = [];
+  mapLeaves(value, (leaf) => leaves.push(leaf));
+  return leaves;
+}

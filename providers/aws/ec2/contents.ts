@@ -1,0 +1,136 @@
+/** What `davit import` finds inside a VPC, a route table or an instance. */
+import type { NetworkInterface, RouteTable } from "@aws-sdk/client-ec2";
+import type { Candidate, Skipped } from "davit/provider";
+import { candidates } from "../core/import.ts";
+import type { Ctx } from "../core/service.ts";
+import { balancers, targetGroups } from "../elb/catalog.ts";
+import { instances as databases } from "../rds/catalogs.ts";
+import { listAll } from "../rds/define.ts";
+import { instances, isEnding, rootVolumeId } from "./compute/instances.ts";
+import { interfaces } from "./compute/interfaces.ts";
+import type { Listing } from "./listing.ts";
+import { gateways as egressOnlyGateways } from "./network/egress_only_internet_gateway.ts";
+import { addresses } from "./network/elastic_ip.ts";
+import { gateways as internetGateways } from "./network/internet_gateway.ts";
+import { gateways as natGateways } from "./network/nat_gateway.ts";
+import { acls } from "./network/network_acl.ts";
+import { routeTables } from "./network/route_table.ts";
+import { groups } from "./network/security_group.ts";
+import { subnets } from "./network/subnet.ts";
+import { endpoints } from "./network/vpc_endpoint.ts";
+import { peerings } from "./network/vpc_peering.ts";
+import { gateways as vpnGateways } from "./network/vpn_gateway.ts";
+
+/** The tag by which AWS says which auto scaling group has launched an instance. */
+export const GROUP_TAG = "aws:autoscaling:groupName";
+
+type Contents = (Candidate | Skipped)[];
+type Lister = (ctx: Ctx, vpc: string) => Promise<Contents>;
+
+/** The objects of one kind in a VPC. One call serves all the VPCs that are imported together. */
+function inVpc<Item>(
+  type: string,
+  listing: Listing<Item>,
+  filter: string | undefined,
+  vpcsOf: (item: Item) => (string | undefined)[],
+  instead: (item: Item) => Contents | false | undefined = () => undefined,
+): Lister {
+  const find = listing.finder(filter, vpcsOf);
+  return async (ctx, vpc) =>
+    (await find(ctx, vpc)).flatMap((item) => instead(item) || candidates(type, [listing.spec.id(item)]));
+}
+
+const own = ({ VpcId }: { VpcId?: string }): (string | undefined)[] => [VpcId];
+
+function attached(list: readonly { VpcId?: string; State?: string }[] = []): (string | undefined)[] {
+  return list.filter(({ State }) => State !== "detached").flatMap(own);
+}
+
+function builtIn(id: string | undefined): Skipped {
+  return { source: id!, reason: "It comes and goes with its VPC. To manage it all the same, name its id." };
+}
+
+const IN_VPC: readonly Lister[] = [
+  inVpc("subnet", subnets, "vpc-id", own),
+  inVpc("internetGateway", internetGateways, "attachment.vpc-id", (each) => attached(each.Attachments)),
+  inVpc("egressOnlyInternetGateway", egressOnlyGateways, undefined, (each) => attached(each.Attachments)),
+  inVpc("vpnGateway", vpnGateways, "attachment.vpc-id", (each) => attached(each.VpcAttachments)),
+  inVpc("natGateway", natGateways, "vpc-id", own),
+  inVpc("vpcEndpoint", endpoints, "vpc-id", own, (each) => each.RequesterManaged && []),
+  inVpc("vpcPeering", peerings, "requester-vpc-info.vpc-id", (each) => [each.RequesterVpcInfo?.VpcId]),
+  inVpc("networkAcl", acls, "vpc-id", own, (acl) => acl.IsDefault && [builtIn(acl.NetworkAclId)]),
+  inVpc("securityGroup", groups, "vpc-id", own, (each) => each.GroupName === "default" && [builtIn(each.GroupId)]),
+  inVpc("routeTable", routeTables, "vpc-id", own, (table) => {
+    const isMain = table.Associations?.some(({ Main }) => Main);
+    return isMain && [builtIn(table.RouteTableId), ...routesOf(table)];
+  }),
+  inVpc("networkInterface", interfaces, "vpc-id", own, (each) => !isStandalone(each) && []),
+  inVpc("instance", instances, "vpc-id", own, (instance) => {
+    const group = instance.Tags?.find(({ Key }) => Key === GROUP_TAG)?.Value;
+    return isEnding(instance) ? [] : group !== undefined && candidates("autoScalingGroup", [group]);
+  }),
+  async (ctx, vpc) => {
+    const [all, groups] = await Promise.all([balancers.list(ctx, ""), targetGroups.list(ctx, "")]);
+    return [
+      ...candidates("loadBalancer", all.filter(({ VpcId }) => VpcId === vpc).map(balancers.spec.arn)),
+      ...candidates("targetGroup", groups.filter(({ VpcId }) => VpcId === vpc).map(targetGroups.spec.arn)),
+    ];
+  },
+  async (ctx, vpc) => {
+    const inside = (await listAll(ctx, databases)).filter(({ DBSubnetGroup }) => DBSubnetGroup?.VpcId === vpc);
+    return candidates("dbInstance", inside.map(databases.nameOf));
+  },
+];
+
+export async function contentsOfVpc(ctx: Ctx, vpc: string): Promise<Contents> {
+  return (await Promise.all(IN_VPC.map((list) => list(ctx, vpc)))).flat();
+}
+
+/** Its own routes, and its subnets' associations. */
+export function routesOf({ RouteTableId, Routes = [], Associations = [] }: RouteTable): Candidate[] {
+  const destinations = Routes
+    .filter((each) =>
+      each.Origin === "CreateRoute" && !(each.DestinationPrefixListId && /^vpce-/.test(`${each.GatewayId}`))
+    )
+    .map((each) => each.DestinationCidrBlock ?? each.DestinationIpv6CidrBlock ?? each.DestinationPrefixListId);
+  return [
+    ...candidates("route", destinations.map((destination) => `${RouteTableId}_${destination}`)),
+    ...Associations.filter(({ SubnetId }) => SubnetId).map(({ RouteTableAssociationId: id, SubnetId: subnet }) => (
+      { type: "aws.routeTableAssociation", id: id!, props: { subnet } }
+    )),
+  ];
+}
+
+/** Neither an instance's first interface, nor one that a service has made for itself. */
+export function isStandalone({ RequesterManaged, InterfaceType = "interface", Attachment }: NetworkInterface): boolean {
+  return !RequesterManaged && InterfaceType === "interface" && !(Attachment?.InstanceId && !Attachment.DeviceIndex);
+}
+
+const onInterface = addresses.finder("network-interface-id", (address) => [address.NetworkInterfaceId]);
+
+/** Its elastic IPs, and its attachment if it is not an instance's first. */
+export async function contentsOfInterface(ctx: Ctx, id: string): Promise<Candidate[]> {
+  const [{ Attachment } = {}, held] = await Promise.all([interfaces.get(ctx, id), onInterface(ctx, id)]);
+  return [
+    ...candidates("networkInterfaceAttachment", [Attachment?.DeviceIndex ? Attachment.AttachmentId : undefined]),
+    ...candidates("elasticIp", held.map(({ AllocationId }) => AllocationId)),
+    ...candidates("elasticIpAssociation", held.map(({ AssociationId }) => AssociationId)),
+  ];
+}
+
+/** Its interfaces, and its volumes besides the root. */
+export async function contentsOfInstance(ctx: Ctx, id: string): Promise<Candidate[]> {
+  const instance = (await instances.get(ctx, id))!;
+  const volumes = (instance.BlockDeviceMappings ?? []).map(({ Ebs }) => Ebs?.VolumeId)
+    .filter((volume) => volume !== rootVolumeId(instance));
+  const attached = await Promise.all(
+    (instance.NetworkInterfaces ?? []).map(({ NetworkInterfaceId: each, Attachment }) =>
+      Attachment?.DeviceIndex ? candidates("networkInterface", [each]) : contentsOfInterface(ctx, each!)
+    ),
+  );
+  return [
+    ...candidates("volume", volumes),
+    ...candidates("volumeAttachment", volumes.map((volume) => `${volume}_${id}`)),
+    ...attached.flat(),
+  ];
+}
