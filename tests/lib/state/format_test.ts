@@ -26,7 +26,9 @@ for (const [format, source] of [[1, "state.db"], [1, "export.json"], [2, "state.
     assert.deepEqual(await site.outputs({ showSecrets: true }), { said: "hello", password: "open-sesame" });
     assert.equal((await site.show("local.file.secret", { showSecrets: true })).props.content, FILES["secret.txt"]);
     assert.equal((await site.show("local.file.plain")).protect, true);
-    assert.equal((await site.history()).at(-1)?.counts.create, 4);
+    const run = await site.showRun((await site.history()).at(-1)!.id);
+    assert.equal(run.counts.create, 4);
+    assert.deepEqual([run.plan?.changes.length, run.commit?.length], format === 1 ? [undefined, undefined] : [4, 40]);
     assert.equal(JSON.parse(await site.exportState()).format, FORMAT);
     assert.deepEqual([(await site.check()).drift, await stored()], [[], before]);
 
