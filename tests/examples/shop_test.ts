@@ -43,6 +43,17 @@ Deno.test("a whole service is planned, applied, edited, recovered and destroyed,
     await assertNewPassword();
   });
 
+  await t.step("a password that the database took just before a kill is the one that the parameter gets", async () => {
+    edit("triggers: [2]", "triggers: [3]");
+    const child = cli.spawn(["apply", "--yes"]);
+    cloud.faults.withhold("ModifyDBInstance", { hook: () => child.kill("SIGKILL") });
+    assert.equal((await child.result).code, 137);
+    const taken = cloud.calls.findLast(({ action }) => action === "ModifyDBInstance")!.params.MasterUserPassword;
+    await davit("apply --yes");
+    await assertNewPassword();
+    assert.equal([...passwords].at(-1), taken);
+  });
+
   await t.step("no password is anywhere in the clear", async () => {
     for (const line of ["history --json", "show aws.dbInstance.main", "state export"]) await davit(line);
     const files = cli.folder.files().map((path) =>
