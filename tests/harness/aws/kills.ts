@@ -15,6 +15,11 @@ export interface Sweep {
   readonly per: "change" | "wave";
 }
 
+/** Records that are ready together share a call, so the number of those calls depends on timing. */
+function comparable(actions: string[]): string[] {
+  return actions.toSorted().filter((action, i, all) => action !== "ChangeResourceRecordSets" || action !== all[i - 1]);
+}
+
 /** Runs the command until it finishes. A request that is sent again after its kill is answered, and is `repeated`. */
 async function killUntilDone(cli: Cli, cloud: Aws, command: string, per: Sweep["per"]) {
   const withheld = new Map<string, string>();
@@ -36,7 +41,7 @@ async function killUntilDone(cli: Cli, cloud: Aws, command: string, per: Sweep["
     const { code, stdout, stderr } = await child.result;
     cloud.faults.clear();
     repeated.push(...cloud.calls.filter((call) => earlier.has(keyOf(call))).map(({ action }) => action));
-    if (code === 0) return { killedAt: [...withheld.values()].sort(), repeated };
+    if (code === 0) return { killedAt: [...withheld.values()], repeated };
     assert.equal(code, 137, stdout + stderr);
     assert.ok(withheld.size < 500, "It keeps making new changes.");
   }
@@ -59,7 +64,8 @@ export async function assertSurvivesKills({ files, per }: Sweep): Promise<string
       killUntilDone(cli, cloud, command, per),
       calm.ok(command, "--yes"),
     ]);
-    assert.deepEqual(killedAt, reference.calls.filter(({ mutating }) => mutating).map(({ action }) => action).sort());
+    const changes = reference.calls.filter(({ mutating }) => mutating).map(({ action }) => action);
+    assert.deepEqual(comparable(killedAt), comparable(changes));
     assert.deepEqual(await kindsIn(cloud), await kindsIn(reference));
     return repeated;
   }
