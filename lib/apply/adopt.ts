@@ -5,6 +5,7 @@ import { type Desired, newRecord } from "../runtime/recording.ts";
 import type { StepReporter } from "../runtime/runtime.ts";
 import { type Decision, restarts } from "../plan/decision.ts";
 import { diff, handlersFor } from "../plan/diff.ts";
+import { describeOccupant } from "../plan/occupants.ts";
 import { putMark } from "./mark.ts";
 import { awaitUsable } from "./ready.ts";
 import type { Result, Run } from "./run.ts";
@@ -35,7 +36,7 @@ export async function adoptOccupant(
   id: string,
   reporter: StepReporter,
 ): Promise<Result> {
-  const { node, session, current } = decision;
+  const { node, session } = decision;
   const mayAdopt = node.options.adopt === true && !isIdentified(node, decision.desired);
   const object = mayAdopt && await findAdoptee(node, desired, session, run.runtime, run.inventory);
   if (object) {
@@ -53,10 +54,5 @@ export async function adoptOccupant(
       return "done";
     }
   }
-  const fix = current
-    ? "Remove it, or let go of the present object with `davit state forget` and then adopt it."
-    : node.options.adopt
-    ? "Run apply again to adopt it."
-    : "Take it over with the option `adopt: true`, or remove it.";
-  throw new DavitError(`${id} exists already, and this resource did not make it. ${fix}`);
+  throw new DavitError(describeOccupant(id, decision));
 }

@@ -11,6 +11,7 @@ import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
 import type { ReadCache, Runtime } from "../runtime/runtime.ts";
 import { type Decision, makesObject } from "./decision.ts";
 import { diff } from "./diff.ts";
+import { findOccupants } from "./occupants.ts";
 import type { ExecutionPlan } from "./planner.ts";
 import { isVisible } from "./step.ts";
 
@@ -92,8 +93,11 @@ export function searchEverywhere(
 export async function checkOwnership(plan: ExecutionPlan, isStale: () => Promise<boolean>): Promise<string[]> {
   refuseForeign(objectsOf(plan), plan);
   const { unrecorded, refusals } = await findDuplicates(plan, plan.input.runtime, plan.cache);
-  if (unrecorded.length === 0 || await isStale()) return [];
+  // An object that lost state has made holds its name too, and has a better way out.
+  const occupants = refusals.length > 0 ? [] : await findOccupants(plan);
+  if (unrecorded.length + occupants.length === 0 || await isStale()) return [];
   failOn(refusals, "refused");
+  failOn(occupants);
   const advice = unrecorded.some(({ retained }) => !retained) ? ["`davit state recover` rebuilds lost records."] : [];
   return [...unrecorded.map((each) => `${each.address ?? each.type}: ${describeUnrecorded(each)}`), ...advice];
 }

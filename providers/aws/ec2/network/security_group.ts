@@ -47,6 +47,8 @@ export const groups: Listing<SecurityGroup> = new Listing({
     })),
 });
 
+const inVpc = groups.finder("vpc-id", ({ VpcId }) => [VpcId]);
+
 const rules = set(z.strictObject(ruleShape).superRefine(checkRule).transform(normalRule)).refine(
   (list) => new Set(list.map((rule) => ruleClaim("", "ingress", rule).key)).size === list.length,
   { message: "Two rules differ only in their description. Remove one", when: ({ issues }) => issues.length === 0 },
@@ -96,6 +98,11 @@ export const securityGroup = defineEc2({
     props: { vpc: item.VpcId, groupName: item.GroupName, description: item.Description, ...Object.fromEntries(lists) },
     outputs: { arn: arnOf(ctx, "ec2", `security-group/${id}`), groupName: item.GroupName },
   }),
+  async locate(ctx, { vpc, groupName }) {
+    // A filter tells capitals from small letters, and the rule that names are unique does not.
+    const all = groupName ? await inVpc(ctx, vpc) : [];
+    return all.find(({ GroupName }) => GroupName!.toLowerCase() === groupName!.toLowerCase())?.GroupId;
+  },
   async create(ctx, intent) {
     // AWS reserves names that start with "sg-".
     const { vpc, description, groupName = intent.uniqueName.replace(/^sg-/, "sg_") } = intent.props;

@@ -1,0 +1,70 @@
+/** Refuses a plan that would create an object under a name, or in a slot, that something else has taken. */
+import { closure } from "../util/dag.ts";
+import { attemptAll, type Problem } from "../util/errors.ts";
+import { placeOf } from "../model/declaration.ts";
+import { canonical, hasUnknown, type Props } from "../model/values.ts";
+import { identityOf } from "../runtime/instance.ts";
+import type { ChangeSet } from "./change_set.ts";
+import { type Decision, makesObject } from "./decision.ts";
+
+/** Asks only about what the plan makes. Apply looks again, so whatever is in doubt here is left to it. */
+export async function findOccupants(changes: ChangeSet): Promise<Problem[]> {
+  const { decisions, inventory, gone, removed } = changes;
+  if (removed.keys().some(({ type }) => type.behaviour.effects)) return [];
+  const onlyAdds = removed.size === 0 && decisions.values().every(({ action }) => ["keep", "create"].includes(action));
+  const stays = (address: string): boolean => decisions.get(address)?.action === "keep";
+  // What one of the deployment's own objects holds is a matter of order.
+  const clashing = new Set(changes.clashes.map(({ decision }) => decision));
+  const candidates = [...decisions.values()].filter((decision) => {
+    const { type, edges, options } = decision.node;
+    if (!makesObject(decision) || !type.behaviour.locate || (options.adopt && !decision.current)) return false;
+    if (clashing.has(decision)) return false;
+    // An object without a mark, such as a file or an association, may go as a side effect of another step.
+    return type.behaviour.list || (onlyAdds && edges.every(({ target }) => stays(target.address)));
+  });
+  if (candidates.length === 0) return [];
+
+  const ids = await attemptAll(candidates, (each) => locate(each, changes), ({ node }) => placeOf(node.declaration));
+  const recorded = new Set([...inventory, ...gone].map(identityOf));
+  return candidates.flatMap((decision, i) => {
+    const [{ node, session }, id] = [decision, ids[i]];
+    const isTaken = id && !recorded.has(canonical([node.type.name, session.location, id]));
+    if (!isTaken || followsCommand(decision, changes)) return [];
+    return [{ ...placeOf(node.declaration), message: describeOccupant(id, decision) }];
+  });
+}
+
+export function describeOccupant(id: string, { node, current }: Decision): string {
+  const fix = current
+    ? "Remove it, or let go of the present object with `davit state forget` and then adopt it."
+    : node.options.adopt
+    ? "Run apply again to adopt it."
+    : "Take it over with the option `adopt: true`, or remove it.";
+  return `${id} exists already, and this resource did not make it. ${fix}`;
+}
+
+/** Gives up if the type reads a prop that is unknown. A name is often known long before the rest. */
+async function locate({ node, session, desired }: Decision, { input }: ChangeSet): Promise<string | undefined> {
+  let isInDoubt = false;
+  const known = new Proxy<Props>({ ...desired.props }, {
+    get(props, key: string): unknown {
+      if (!hasUnknown(props[key])) return props[key];
+      isInDoubt = true;
+      throw new Error(`${key} is not known yet.`);
+    },
+  });
+  try {
+    return await node.type.behaviour.locate!(input.runtime.context(session), known);
+  } catch (error) {
+    if (!isInDoubt) throw error;
+  }
+}
+
+/** Whether a command runs first, which may be there to clear the way. */
+function followsCommand(decision: Decision, { decisions }: ChangeSet): boolean {
+  const earlier = closure(
+    [decision],
+    ({ node }) => node.edges.flatMap(({ target }) => decisions.get(target.address) ?? []),
+  );
+  return earlier.values().some(({ node, action }) => node.type.behaviour.effects && action !== "keep");
+}
