@@ -166,14 +166,15 @@ async function findDuplicates(plan: ExecutionPlan, runtime: Runtime, cache: Read
   const { input, inventory, gone, decisions, targets, selection } = plan;
   const isEmpty = input.records.every(({ status }) => status === "abandoned");
   const makers = [...decisions.values()].filter(makesObject);
+  const providers = new Set(makers.map(({ node }) => node.type.provider));
+  const isSearched = (address: string): boolean =>
+    targets.changes(address) || providers.has(input.graph.nodes.get(address)!.type.provider);
+  // Whatever --target says: a first object under a new state id would keep the lost ones from being recovered.
+  const declared = isEmpty && (selection.destroy || makers.length > 0) ? await declaredPlaces(input, isSearched) : [];
   const found = selection.destroy
-    ? await searchEverywhere(
-      runtime,
-      { inventory, gone, cache },
-      isEmpty ? await declaredPlaces(input, targets.changes) : [],
-    )
+    ? await searchEverywhere(runtime, { inventory, gone, cache }, declared)
     : await findUnrecorded(runtime, {
-      thorough: makers.map(({ node, session }) => ({ type: node.type, session })),
+      thorough: [...declared, ...makers.map(({ node, session }) => ({ type: node.type, session }))],
       present: objectsOf(plan),
       gone,
       cache,

@@ -1,3 +1,4 @@
+import * as gcp from "davit/gcp";
 import * as web from "../../../examples/gcp/deploy.ts";
 import { assert } from "../../harness/assert.ts";
 import { assertRecovers } from "../../harness/recovery.ts";
@@ -15,4 +16,11 @@ Deno.test("lost state is rebuilt from labels and descriptions, also from those o
     }
   });
   assert.deepEqual(site.cloud.inventory(), {});
+});
+
+Deno.test("with lost state, a plan that targets only a new resource is refused too", async () => {
+  await using site = await start();
+  await site.deploy(() => [gcp.network("old", {})]);
+  await using lost = await site.open(() => [gcp.network("old", {}), gcp.address("new", {})], { state: ":memory:" });
+  await assert.rejects(lost.plan({ target: ["gcp.address.new"] }), { kind: "refused", message: /gcp\.network\.old/ });
 });
