@@ -20,6 +20,7 @@ export { ApplyError } from "./lib/apply/events.ts";
 export { defineResource } from "./lib/model/define.ts";
 export { deployment } from "./lib/model/deployment.ts";
 export { DavitError } from "./lib/util/errors.ts";
+export { outputsOf } from "./lib/model/outputs_of.ts";
 export { all, lazy, secret, secretEnv, text } from "./lib/model/ref.ts";
 export { scope } from "./lib/model/scope.ts";
 
@@ -32,6 +33,8 @@ export type { ProviderConfig } from "./lib/model/inputs.ts";
 export type { HiddenSecret } from "./lib/model/ref.ts";
 export type { Ref } from "./lib/model/inputs.ts";
 export type { Id, Input, Resource, ResourceOptions } from "./lib/model/inputs.ts";
+export type { Refs } from "./lib/model/lookup.ts";
+export type { OutputsOfOptions } from "./lib/model/outputs_of.ts";
 export type { ScopeOptions } from "./lib/model/scope.ts";
 export type { Json } from "./lib/model/values.ts";
 export type { CheckReport, Drift, Unfinished } from "./lib/plan/drift.ts";

@@ -11,6 +11,7 @@ export { count, hanging, styled } from "./cli/text.ts";
 export { cidr, ipv4Cidr, ipv6Cidr, parseCidr } from "./util/cidr.ts";
 export { range, shared, slot } from "./model/claims.ts";
 export { defineResource } from "./model/define.ts";
+export { defineLookup } from "./model/lookup.ts";
 export { duration, formatDuration } from "./util/duration.ts";
 export { DavitError, messageOf } from "./util/errors.ts";
 export { draftOf, writeWhole } from "./util/files.ts";
@@ -71,6 +72,8 @@ export type {
 export type { Context } from "./model/context.ts";
 export type { CreateContext, DeleteContext, NormalizeContext, ResolveContext, StepContext } from "./model/context.ts";
 export type { Intent, Live, Outcome, Subject, Update } from "./model/subject.ts";
+export type { LookupDefinition, LookupFunction, LookupOptions, Refs } from "./model/lookup.ts";
+export type { LookupContext, Match } from "./model/lookup_type.ts";
 export type { Mark, Marked, Search } from "./model/mark.ts";
 export type { Connection, Env, Location, Provider, ProviderContext } from "./model/provider.ts";
 export type { ProviderConfig } from "./model/inputs.ts";

@@ -2,6 +2,7 @@
 import type { z } from "zod";
 import { builtins } from "../providers/mod.ts";
 import { duration, formatDuration } from "../lib/util/duration.ts";
+import { lookupTypeOf } from "../lib/model/lookup.ts";
 import { isProviderConfig } from "../lib/model/provider.ts";
 import { type PropInfo, type ResourceType, typeOf } from "../lib/model/resource_type.ts";
 import { traitsOf } from "../lib/model/traits.ts";
@@ -112,6 +113,15 @@ function describeType(type: ResourceType): string[] {
     propRow(key, info.schema, effectOf(type, key, info)),
     ...Array.from(new Map(fieldsOf(info.schema, key)), ([path, field]) => propRow(path, field, "")),
   ]);
+  return describeTable(type, [...head("Prop", "Takes", "Default", "A change", "Notes"), ...props]);
+}
+
+function describeLookup(type: ResourceType): string[] {
+  const rows = Array.from(type.props, ([key, { schema }]) => propRow(key, schema));
+  return describeTable(type, rows.length > 0 ? [...head("Query", "Takes", "Default", "Notes"), ...rows] : []);
+}
+
+function describeTable(type: ResourceType, table: readonly string[]): string[] {
   const outputs = Array.from(type.outputs, ([key, { schema, sensitive }]) => {
     const notes = [descriptionOf(schema).replace(/\.$/, ""), sensitive ? "secret" : ""].filter(Boolean).join("; ");
     return code(key) + (notes && ` (${notes})`);
@@ -119,8 +129,7 @@ function describeType(type: ResourceType): string[] {
   return [
     `### ${type.name}\n`,
     `${type.description}\n`,
-    ...head("Prop", "Takes", "Default", "A change", "Notes"),
-    ...props,
+    ...table,
     ...outputs.length > 0 ? [`\nOutputs: ${outputs.join(", ")}.`] : [],
     ...describeActions(type),
     "",
@@ -130,12 +139,15 @@ function describeType(type: ResourceType): string[] {
 export async function reference(): Promise<string> {
   const lines = [INTRODUCTION];
   for (const [name, load] of Object.entries(builtins)) {
-    const module: { config?: () => unknown } = await load();
+    const module: { config?: () => unknown; lookup?: object } = await load();
     const types = Object.values(module).flatMap((value) => typeOf(value) ?? []);
+    const lookups = Object.values(module.lookup ?? {}).flatMap((value) => lookupTypeOf(value) ?? []);
     lines.push(
       `## davit/${name}\n`,
       `${
-        types.map((type) => `[${type.name.split(".")[1]}](#${type.name.replace(".", "").toLowerCase()})`).join(" · ")
+        [...types, ...lookups].map((type) =>
+          `[${type.name.slice(name.length + 1)}](#${type.name.replaceAll(".", "").toLowerCase()})`
+        ).join(" · ")
       }\n`,
     );
     if (isProviderConfig(module.config?.())) {
@@ -147,7 +159,7 @@ export async function reference(): Promise<string> {
         "",
       );
     }
-    lines.push(...types.flatMap(describeType));
+    lines.push(...types.flatMap(describeType), ...lookups.flatMap(describeLookup));
   }
   return lines.join("\n");
 }

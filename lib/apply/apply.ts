@@ -8,6 +8,7 @@ import { equal, hasUnknown } from "../model/values.ts";
 import { evaluateOutputs } from "../plan/outputs.ts";
 import { JSON_VERSION } from "../plan/plan.ts";
 import type { ExecutionPlan } from "../plan/planner.ts";
+import { lookupsOfExports } from "../plan/reads.ts";
 import { describeStep, isVisible, type Step } from "../plan/step.ts";
 import type { Lease } from "../state/lease.ts";
 import type { OutputValues } from "../state/sealing.ts";
@@ -122,6 +123,7 @@ export class Apply {
         this.#emit({ type: "step-started", ...info });
       }
       const result = await perform(run, step, this.#reporter(step, info, signal));
+      if (work.kind === "record") run.finished.add(step.address);
       if (!visible) return blame;
       this.#done.push(info);
       const id = objectOf(run, step)?.record.id;
@@ -181,8 +183,10 @@ export class Apply {
   async #saveOutputs(): Promise<void> {
     const { plan: { input: { graph }, selection }, storedOutputs } = this.input;
     const { journal, inventory, runtime } = this.#run;
-    const finished: Outputs = (address, key) =>
-      (inventory.current(address)?.record.status === "ready" ? inventory.outputs : nothingKnown)(address, key);
+    await this.#run.lookUp(lookupsOfExports(graph, selection));
+    const isFinished = (address: string): boolean =>
+      graph.lookups.has(address) || inventory.current(address)?.record.status === "ready";
+    const finished: Outputs = (address, key) => (isFinished(address) ? inventory.outputs : nothingKnown)(address, key);
     const emptied = ![...inventory].some(({ record }) => record.id);
     const now = selection.destroy
       ? (emptied ? {} : storedOutputs)

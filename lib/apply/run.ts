@@ -1,8 +1,10 @@
 /** What the steps of one apply share. */
 import pLimit, { type LimitFunction } from "p-limit";
 import { ClaimBook, describeClash } from "../model/claims.ts";
+import { keyOf } from "../model/declaration.ts";
 import { DavitError } from "../util/errors.ts";
-import { textsOf } from "../model/evaluate.ts";
+import type { Edge } from "../model/edges.ts";
+import { type Outputs, textsOf } from "../model/evaluate.ts";
 import { equal, hasUnknown, type Props } from "../model/values.ts";
 import type { Decision } from "../plan/decision.ts";
 import { desiredProps } from "../runtime/desired.ts";
@@ -17,6 +19,7 @@ import {
   withSecrets,
 } from "../runtime/instance.ts";
 import type { Inventory } from "../runtime/inventory.ts";
+import { Lookups } from "../runtime/lookups.ts";
 import type { Desired } from "../runtime/recording.ts";
 import { mayReappear, missing } from "../runtime/intents.ts";
 import { secretsOf, withWrappedOutputs } from "../runtime/secrecy.ts";
@@ -36,10 +39,13 @@ export class Run {
   readonly made: Set<ResourceInstance> = new Set();
   /** The objects whose window this run has opened. */
   readonly opened: Set<ResourceInstance> = new Set();
+  /** The addresses whose steps have all run. */
+  readonly finished: Set<string> = new Set();
   /** As they are now. */
   readonly footprints: Footprints;
   /** As they were when first asked for in this run, which keeps many creates cheap. */
   readonly roughFootprints: Footprints;
+  readonly #lookups: Lookups;
   readonly #claims = new ClaimBook<ResourceInstance>();
   readonly #byIdentity = new Map<string, Set<ResourceInstance>>();
   readonly #resolved = new Map<string, Promise<unknown>>();
@@ -47,6 +53,8 @@ export class Run {
 
   constructor(readonly plan: ExecutionPlan, readonly runtime: Runtime, readonly journal: Journal) {
     this.inventory = runtime.objects = plan.inventory;
+    this.inventory.answers = new Map(plan.answers);
+    this.#lookups = new Lookups(runtime, plan.graph);
     this.footprints = new Footprints(runtime, plan);
     this.roughFootprints = new Footprints(runtime, plan);
     for (const object of this.inventory) this.#index(object);
@@ -100,6 +108,7 @@ export class Run {
     const { node, session, current, request, desired: planned } = decision;
     if (!hasUnknown(planned.props)) return planned;
     const { runtime, inventory } = this;
+    await this.lookUp(node.lookups);
     return await desiredProps(node, {
       runtime,
       session,
@@ -112,6 +121,17 @@ export class Run {
       planned,
       resolved: this.#resolved,
     });
+  }
+
+  /** Answers the look-ups that the plan had to put off, as far as what they refer to is finished. */
+  async lookUp(edges: readonly Pick<Edge, "target">[]): Promise<void> {
+    const { plan, inventory, finished } = this;
+    const outputs: Outputs = (address, key) => (finished.has(address) ? inventory : plan).outputs(address, key);
+    await this.#lookups.answer(
+      edges.filter(({ target }) => plan.answers.has(keyOf(target))),
+      outputs,
+      inventory.answers,
+    );
   }
 
   /** Takes in a new way to reach the object. */

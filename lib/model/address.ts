@@ -18,9 +18,10 @@ export function nameOf(address: string): string {
   return address.replace(/^[^.]*\.[^.]*\./, "");
 }
 
-/** The path of the scope that an address lies in, such as `core/edge`. It is empty at the top. */
+/** The path of the scope that an address lies in, such as `core/edge`. It is empty at the top, and for a look-up. */
 export function scopeOf(address: string): string {
-  return nameOf(wholeOf(address)).split("/").slice(0, -1).join("/");
+  const whole = wholeOf(address);
+  return whole.includes("(") ? "" : nameOf(whole).split("/").slice(0, -1).join("/");
 }
 
 /** The top comes first, and each scope is followed by those inside it. */

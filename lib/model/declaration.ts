@@ -16,6 +16,13 @@ export interface Declaration {
   readonly origin: { readonly stack?: string };
   /** All that its outermost scope holds, itself included. */
   readonly scopeMembers?: readonly Declaration[];
+  /** Only a look-up has one. Its address describes its query, and need not be unique. */
+  readonly lookupKey?: string;
+}
+
+/** What tells it from all else in a graph. */
+export function keyOf({ address, lookupKey }: Declaration): string {
+  return lookupKey ?? address;
 }
 
 export const DECLARATION = Symbol.for("davit.resource");
@@ -73,14 +80,17 @@ export interface Declared {
   /** From its `movedFrom`. */
   readonly formerNames: readonly string[];
   readonly props: Props;
+  /** Then `type` is what it stands for, and it has no props. */
+  readonly isLookup: boolean;
 }
 
 /** For `expand`: a resource as the user wrote it. Undefined for any other value. */
 export function declared(value: unknown): Declared | undefined {
   const declaration = declarationOf(value);
   if (!declaration) return undefined;
-  const { type: { name: type }, name, props, options } = declaration;
+  const { type: { name: type, lookup }, name, props, options } = declaration;
+  if (lookup) return { type: lookup.standsFor ?? type, name, formerNames: [], props: {}, isLookup: true };
   const formerNames = [options?.movedFrom ?? []].flat().filter((each) => typeof each === "string")
     .map((each) => each.replace(`${type}.`, ""));
-  return { type, name, formerNames, props: isPlainObject(props) ? props : {} };
+  return { type, name, formerNames, props: isPlainObject(props) ? props : {}, isLookup: false };
 }

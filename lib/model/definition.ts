@@ -165,6 +165,11 @@ export interface Behaviour<P, O, C, Args = Props> {
    * `adopt: true`, and recovery where there is no `find`. With neither, an interrupted create runs again.
    */
   locate?(ctx: Context<C>, props: P): Awaitable<string | undefined>;
+  /**
+   * Of the plain ids that others link to, those that certainly name nothing. It is asked once for them all. Leave out
+   * an id of another type, and one that may exist where it cannot be seen.
+   */
+  missing?(ctx: Context<C>, ids: readonly string[]): Awaitable<readonly string[]>;
   /** Makes the object, in one call, and returns its id at once. Without `outputs` it is read until it is usable. */
   create(ctx: CreateContext<P, O, C>, intent: Intent<P>): Awaitable<Outcome<O> & { readonly id: string }>;
   /** For the plan to show: what `create` will choose for props that are left out, or undefined if that is unknown. */

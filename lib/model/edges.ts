@@ -52,9 +52,10 @@ export function findReferences({ type, options }: Declaration, written: Props): 
       if (expression) visitOutputs(leaf, found, (message) => complain(path, message), lazy);
       return leaf;
     }
-    const link = links.find(({ types }) => types.length === 0 || types.includes(target.type.name));
+    const link = links.find(({ types }) => takes(types, target));
     const forms = type.props.get(prop)?.link?.forms;
-    if (!link && type.props.has(prop)) {
+    if (link?.kind === "trigger" && target.lookupKey) complain(path, wrongKind(target, []));
+    else if (!link && type.props.has(prop)) {
       complain(path, forms ? `${forms} (got ${target.address}).` : wrongKind(target, links));
     }
     const output = link?.kind === "trigger" ? REVISION : link?.by?.[0] ?? "id";
@@ -86,11 +87,17 @@ export function findReferences({ type, options }: Declaration, written: Props): 
 function standsFor(expression: Expression | undefined, { kind, types, by }: LinkTraits): boolean {
   if (expression?.kind !== "output" || kind === "trigger") return false;
   const { key, of } = expression;
-  return key === "id" || Boolean(by?.includes(key) && (types.length === 0 || types.includes(of.type.name)));
+  if (of.type.lookup && !of.type.lookup.standsFor) return false;
+  return key === "id" || Boolean(by?.includes(key) && takes(types, of));
 }
 
-function wrongKind({ address }: Declaration, links: readonly LinkTraits[]): string {
-  if (links.length === 0) return `Takes a value, but ${address} is a resource. Name one of its outputs, such as .id.`;
+function takes(types: readonly string[], { type }: Declaration): boolean {
+  return types.length === 0 || types.includes(type.lookup?.standsFor ?? type.name);
+}
+
+function wrongKind({ address, lookupKey }: Declaration, links: readonly LinkTraits[]): string {
+  const what = lookupKey ? "a look-up" : "a resource";
+  if (links.length === 0) return `Takes a value, but ${address} is ${what}. Name one of its outputs, such as .id.`;
   return `Takes ${links.flatMap(({ types }) => types).join(" or ")}, but was given ${address}.`;
 }
 

@@ -15,6 +15,7 @@ export const BEHAVIOUR: Entries<Behaviour<Props, Props, unknown>> = {
   find: false,
   list: false,
   locate: false,
+  missing: false,
   predict: false,
   contents: false,
   delete: false,
@@ -54,6 +55,7 @@ export const LINK: Entries<LinkOptions> = {
   staged: false,
   affects: false,
   anywhere: false,
+  foreign: false,
   vanishes: false,
   startsEmpty: false,
 };

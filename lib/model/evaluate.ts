@@ -1,6 +1,6 @@
 /** Turns a tree that holds references into values. */
 import { DavitError, isDavitError, messageOf } from "../util/errors.ts";
-import { declarationOf } from "./declaration.ts";
+import { declarationOf, keyOf } from "./declaration.ts";
 import { checkDepth } from "./limits.ts";
 import { linesOf } from "./redactor.ts";
 import { type Expression, expressionOf } from "./ref.ts";
@@ -60,7 +60,9 @@ function evaluateLeaf(leaf: unknown, outputs: Outputs, masks: Set<string>): Eval
     case undefined:
       return { value: leaf, secret: false };
     case "output": {
-      const output = outputs(expression.of.address, expression.key);
+      const output = outputs(keyOf(expression.of), expression.key);
+      // No record of its own holds the masks of what was looked up.
+      if (output.secret && expression.of.lookupKey) { for (const mask of masksOf(output.value)) masks.add(mask); }
       if (typeof output.value !== "string") return output;
       if (output.secret) masks.add(output.value);
       return expression.key === REVISION ? { ...output, value: new Revision(output.value) } : output;

@@ -2,12 +2,13 @@
 import { findCycle, formatCycle, layers } from "../util/dag.ts";
 import { failOn, type Problem } from "../util/errors.ts";
 import type { Claim } from "./claims.ts";
-import { type Declaration, declarationOf, placeOf } from "./declaration.ts";
+import { type Declaration, declarationOf, keyOf, placeOf } from "./declaration.ts";
 import type { Lookup } from "./definition.ts";
 import { visitOutputs } from "./edges.ts";
 import { unknownOutput } from "./evaluate.ts";
 import type { ProviderConfig } from "./inputs.ts";
 import { DEEPEST, TOO_DEEP } from "./limits.ts";
+import { findLookupCycle, inheritEdges, type LookupNodes } from "./lookup_edges.ts";
 import { buildNode, type Node, wholeDeclarationOf } from "./node.ts";
 import { isProviderConfig } from "./provider.ts";
 import { expressionOf } from "./ref.ts";
@@ -19,15 +20,26 @@ export interface Graph {
   readonly nodes: ReadonlyMap<string, Node>;
   /** The same nodes, grouped so that those of one layer do not depend on each other. */
   readonly layers: readonly (readonly Node[])[];
+  readonly lookups: LookupNodes;
+  /** The look-ups that are exported, or that an output refers to. */
+  readonly exportedLookups: readonly Declaration[];
   /** The exports that are not resources. They may hold references. */
   readonly outputs: Props;
-  /** The configuration that a node has, or takes from its parent. */
+  /** By key: the configuration that a node has, or takes from its parent. */
   readonly configs: ReadonlyMap<string, ProviderConfig>;
   /** Declared, but reached by no export. */
   readonly unexported: readonly Declaration[];
 }
 
-export const emptyGraph: Graph = { nodes: new Map(), layers: [], outputs: {}, configs: new Map(), unexported: [] };
+export const emptyGraph: Graph = {
+  nodes: new Map(),
+  layers: [],
+  lookups: new Map(),
+  exportedLookups: [],
+  outputs: {},
+  configs: new Map(),
+  unexported: [],
+};
 
 /** `findStrays` fills in the strays. */
 export function collect(exports: Props): Graph {
@@ -38,7 +50,10 @@ export function collect(exports: Props): Graph {
     return sift(value, reached, complain, new Set());
   });
 
+  const exportedLookups = [...reached].filter(({ lookupKey }) => lookupKey);
+
   const nodes = new Map<string, Node>();
+  const lookups = new Map<string, Node>();
   const outlines = new Map<Node, Props>();
   const scopes = new Set<readonly Declaration[]>();
   for (const declaration of reached) {
@@ -48,9 +63,10 @@ export function collect(exports: Props): Graph {
       for (const member of scopeMembers) reached.add(member);
     }
     const { node, outline } = buildNode(declaration, problems);
-    for (const { target } of node.edges) reached.add(target);
+    for (const { target } of [...node.edges, ...node.lookups]) reached.add(target);
     const twin = nodes.get(node.address);
-    if (twin) {
+    if (declaration.lookupKey) lookups.set(declaration.lookupKey, node);
+    else if (twin) {
       const message = `The name is taken by the one at ${placeOf(twin.declaration).site}. Give each its own name.`;
       problems.push({ ...placeOf(declaration), message });
     } else {
@@ -59,6 +75,8 @@ export function collect(exports: Props): Graph {
     }
   }
 
+  inheritEdges(nodes.values(), lookups);
+  problems.push(...findLookupCycle(lookups));
   const dependencies = (node: Node): Node[] =>
     node.edges.filter(({ lazy }) => !lazy).map(({ target }) => nodes.get(target.address)!);
   const order = layers(nodes.values(), dependencies);
@@ -70,13 +88,15 @@ export function collect(exports: Props): Graph {
   failOn(problems);
 
   addImpliedEdges(outlines);
-  markSecretOutputs(nodes, outputs);
+  markOutputs(new Map([...nodes, ...lookups]), outputs);
   const ordered = new Map(order.layers.flat().map((node) => [node.address, node]));
   return {
     nodes: ordered,
     layers: order.layers,
+    lookups,
+    exportedLookups,
     outputs: Object.fromEntries(Object.entries(outputs).filter(([, value]) => value !== undefined)),
-    configs: inheritConfigs(ordered),
+    configs: inheritConfigs(new Map([...lookups, ...ordered])),
     unexported: [],
   };
 }
@@ -123,14 +143,18 @@ export function despiteUnknowns<T>(props: Props, ask: () => readonly T[] | undef
   }
 }
 
-/** An output inside `secret()` is secret at its source, or the step that makes it would log it and store it. */
-function markSecretOutputs(nodes: ReadonlyMap<string, Node>, exported: Props): void {
-  const mark = ({ address }: Declaration, output: string, isSecret?: boolean): void => {
-    const node = nodes.get(address);
+/**
+ * Notes which outputs are used. One inside `secret()` is secret at its source, or the step that makes it would log it
+ * and store it.
+ */
+function markOutputs(nodes: ReadonlyMap<string, Node>, exported: Props): void {
+  const mark = (target: Declaration, output: string, isSecret?: boolean): void => {
+    const node = nodes.get(keyOf(target));
+    if (target.lookupKey) node?.usedOutputs.add(output);
     if (isSecret && node?.type.outputs.has(output)) node.secretOutputs.add(output);
   };
-  for (const { edges } of nodes.values()) {
-    for (const { target, output = "", secret } of edges) mark(target, output, secret);
+  for (const { edges, lookups } of nodes.values()) {
+    for (const { target, output = "", secret } of [...edges, ...lookups]) mark(target, output, secret);
   }
   visitOutputs(exported, (of, output, _lazy, secret) => mark(of, output, secret), () => {}, false);
 }
@@ -163,10 +187,10 @@ function inheritConfigs(nodes: ReadonlyMap<string, Node>): Map<string, ProviderC
   const configs = new Map<string, ProviderConfig>();
   const found = new Map<Node, ProviderConfig | undefined>();
   const source = (node: Node): Node | undefined => {
-    const parents = node.edges.filter(({ kind, link }) => kind === "parent" && !link?.anywhere);
+    const parents = [...node.edges, ...node.lookups].filter(({ kind, link }) => kind === "parent" && !link?.anywhere);
     const from = [wholeDeclarationOf(node.declaration), ...parents.map(({ target }) => target)]
       .find((each) => each?.type.provider.name === node.type.provider.name);
-    return from && nodes.get(from.address);
+    return from && nodes.get(keyOf(from));
   };
   for (const node of nodes.values()) {
     // Parents come first, so this walk is long only from a part up to its whole.
@@ -175,7 +199,7 @@ function inheritConfigs(nodes: ReadonlyMap<string, Node>): Map<string, ProviderC
     for (; at && !at.options.provider && !found.has(at) && !seen.has(at); at = source(at)) seen.add(at);
     const config = at && (at.options.provider ?? found.get(at));
     found.set(node, config);
-    if (config) configs.set(node.address, config);
+    if (config) configs.set(keyOf(node.declaration), config);
   }
   return configs;
 }

@@ -17,7 +17,7 @@ import { sensitiveParts } from "./sensitive.ts";
 import { keysAt } from "./traits.ts";
 import { isPlainObject, mapLeaves, type Props } from "./values.ts";
 
-/** A resource of the deployment. */
+/** A resource or a look-up of the deployment. */
 export interface Node {
   readonly address: string;
   readonly type: ResourceType;
@@ -25,13 +25,18 @@ export interface Node {
   readonly options: ResourceOptions;
   /** Still holding references. */
   readonly props: Props;
+  /** To resources. */
   readonly edges: Edge[];
+  /** The edges to look-ups. */
+  readonly lookups: readonly Edge[];
   /** The addresses that it had before. */
   readonly formerly: readonly string[];
   /** The secret texts in its props, as far as they are known before any call. */
   readonly masks: ReadonlySet<string>;
   /** Its outputs that the deployment wraps in `secret()` somewhere. */
   readonly secretOutputs: Set<string>;
+  /** For a look-up: the outputs that the deployment refers to. */
+  readonly usedOutputs: Set<string>;
 }
 
 /** Ignoring a selector also ignores what is resolved from it. */
@@ -88,10 +93,12 @@ export function buildNode(declaration: Declaration, problems: Problem[]): { node
       declaration,
       options: usable.options,
       props,
-      edges,
+      edges: edges.filter(({ target }) => !target.lookupKey),
+      lookups: edges.filter(({ target }) => target.lookupKey),
       formerly,
       masks,
       secretOutputs: new Set(),
+      usedOutputs: new Set(),
     },
     outline,
   };

@@ -4,6 +4,7 @@ import { findCycle, formatCycle } from "../util/dag.ts";
 import { DavitError } from "../util/errors.ts";
 import type { Behaviour, Definition, Handler } from "./definition.ts";
 import { BEHAVIOUR, type Entries, faultOfEntries, faultOfTables } from "./entries.ts";
+import type { LookupBehaviour } from "./lookup_type.ts";
 import { type ProviderDefinition, standalone } from "./provider.ts";
 import { type Traits, traitsOf } from "./traits.ts";
 import type { Props } from "./values.ts";
@@ -37,6 +38,8 @@ export interface ResourceType {
   readonly handlers: readonly NamedHandler[];
   readonly lag: number;
   readonly behaviour: Behaviour<Props, Props, unknown>;
+  /** Only a look-up has it. Its props are then its query. */
+  readonly lookup?: LookupBehaviour<Props, Props, unknown>;
 }
 
 export const TYPE = Symbol.for("davit.type");

@@ -8,6 +8,7 @@ import { type Declaration, noteDeclaration } from "./declaration.ts";
 import type { ProviderConfig, ResourceOptions } from "./inputs.ts";
 import { explain } from "./parse.ts";
 import { isProviderConfig } from "./provider.ts";
+import type { ResourceType } from "./resource_type.ts";
 import { isPlainObject } from "./values.ts";
 
 /** Each applies to all that the scope holds. A resource's own `protect`, `retain` and `provider` win. */
@@ -94,6 +95,18 @@ export function declare(written: Omit<Declaration, "address">): Declaration {
   return declaration;
 }
 
+/** What the current scope gives to a look-up, which has no name and no object to guard. */
+export function inCurrentScope(
+  type: ResourceType,
+): Pick<ResourceOptions, "provider"> & Pick<Declaration, "scopeMembers"> {
+  const within = current.getStore();
+  return { provider: within && providerFor(type, within), scopeMembers: within?.members };
+}
+
+function providerFor(type: ResourceType, { providers }: Scope): ProviderConfig | undefined {
+  return providers.find(({ provider }) => provider === type.provider.name);
+}
+
 /** Options of the wrong shape pass through, to be reported with the resource's other problems. */
 function optionsWithin(within: Scope, { type, name, options }: Omit<Declaration, "address">): ResourceOptions {
   if (!isPlainObject(options as unknown)) return options;
@@ -105,7 +118,7 @@ function optionsWithin(within: Scope, { type, name, options }: Omit<Declaration,
     ...options,
     protect: options.protect ?? within.protect,
     retain: options.retain ?? within.retain,
-    provider: options.provider ?? within.providers.find(({ provider }) => provider === type.provider.name),
+    provider: options.provider ?? providerFor(type, within),
     dependsOn: Array.isArray(dependsOn) ? [...within.dependsOn, ...dependsOn] : dependsOn,
     movedFrom: [...new Set([...inEachScope(name).slice(1), ...earlier])],
   };

@@ -25,6 +25,8 @@ export interface LinkOptions {
   readonly affects?: readonly string[];
   /** The target may be in another location. */
   readonly anywhere?: boolean;
+  /** A plain id may name what cannot be seen from here, so the plan does not check it. Default: `anywhere`. */
+  readonly foreign?: boolean;
   /** For a parent: this object is gone when the parent is, and is then dropped without a call. */
   readonly vanishes?: boolean;
   /** For a parent: a new one has all its slots free, so `locate` need not be asked before a create. */

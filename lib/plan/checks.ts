@@ -6,12 +6,18 @@ import { formatLocation } from "../model/provider.ts";
 import { isBlocking } from "../state/record.ts";
 import { heldClaims, identityOf, type ResourceInstance } from "../runtime/instance.ts";
 import { type ChangeSet, keeperOf } from "./change_set.ts";
+import { findDoomedLookups } from "./named_ids.ts";
 import { checkProtectOption } from "./protection.ts";
 import { deletedParent } from "./removals.ts";
 
 export function checkChanges(changes: ChangeSet): void {
   failOn(findMismatches(changes), "refused");
-  failOn([...changes.rivalries, ...findCrossings(changes), ...findDoubleAdoptions(changes)]);
+  failOn([
+    ...changes.rivalries,
+    ...findCrossings(changes),
+    ...findDoubleAdoptions(changes),
+    ...findDoomedLookups(changes),
+  ]);
   checkProtectOption(changes);
   failOn([...findBlockedDeletes(changes), ...findLastingClashes(changes)]);
 }

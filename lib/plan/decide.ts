@@ -3,21 +3,25 @@ import { attemptAll, DavitError, failOn } from "../util/errors.ts";
 import { matcher } from "../model/address.ts";
 import { placeOf } from "../model/declaration.ts";
 import { type Evaluated, type Outputs, unknownOutput } from "../model/evaluate.ts";
-import type { Node } from "../model/node.ts";
+import { type Node, nothingKnown } from "../model/node.ts";
 import { formatLocation } from "../model/provider.ts";
 import { equal } from "../model/values.ts";
+import { heldProps } from "../runtime/desired.ts";
 import type { ResourceInstance } from "../runtime/instance.ts";
+import type { Answers } from "../runtime/inventory.ts";
 import { markDefect } from "../runtime/ownership.ts";
 import { changingOutputs, type Decision, type Decisions, makesObject, plannedOutput, restarts } from "./decision.ts";
 import { type Diff, diff, type Difference, handlersFor, owedAfterCreate } from "./diff.ts";
 import type { Knowledge } from "./knowledge.ts";
-import type { Basis, Reads } from "./reads.ts";
+import { type Basis, lookupsOfExports, type Reads } from "./reads.ts";
 
 export interface Decided {
   /** In the order of the graph. */
   readonly decisions: Decisions;
   /** Outputs as they will be after the plan. */
   readonly outputs: Outputs;
+  /** Of the look-ups that these decisions and the exports need. */
+  readonly answers: Answers;
   /** A `lazy` reference has assumed an output that turned out otherwise. */
   readonly guessedWrong: boolean;
   /** The tokens of successors that were given up on the way. */
@@ -37,10 +41,12 @@ interface View {
 }
 
 export async function decide(basis: Basis, known: Knowledge, reads: Reads): Promise<Decided> {
-  const { graph, targets, inventory, selection, gone } = basis;
+  const { graph, targets, inventory, selection, gone, lookups } = basis;
+  const answers: Answers = new Map();
   const decisions = new Map<string, Decision>();
   const decisionOn = (address: string): Decision | undefined => decisions.get(address) ?? known.previous.get(address);
   const outputs: Outputs = (address, key) => {
+    if (graph.lookups.has(address)) return answers.get(address)?.output(key) ?? nothingKnown(address, key);
     const decision = decisionOn(address);
     const output = decision ? plannedOutput(decision, key) : inventory.outputs(address, key);
     return known.affected.get(address)?.has(key) ? { ...output, value: unknownOutput(address, key) } : output;
@@ -56,7 +62,7 @@ export async function decide(basis: Basis, known: Knowledge, reads: Reads): Prom
     decisionOn,
     outputs(address, key): Evaluated {
       const output = outputs(address, key);
-      if (!decisions.has(address)) guesses.push([address, key, output]);
+      if (!decisions.has(address) && !graph.lookups.has(address)) guesses.push([address, key, output]);
       return output;
     },
     forcedBy: (address) => known.forced.get(address) ?? (isReplaceAsked(address) ? "as asked" : undefined),
@@ -66,15 +72,25 @@ export async function decide(basis: Basis, known: Knowledge, reads: Reads): Prom
 
   for (const layer of selection.destroy ? [] : graph.layers) {
     const nodes = layer.filter(({ address }) => targets.changes(address));
+    await lookups.answer(nodes.flatMap((node) => lookupsOf(node, view)), outputs, answers);
     const made = await attemptAll(nodes, (node) => decideOn(node, view), (node) => placeOf(node.declaration));
     for (const decision of made) decisions.set(decision.node.address, decision);
   }
+  await lookups.answer(lookupsOfExports(graph, selection), outputs, answers);
   return {
     decisions,
     outputs,
+    answers,
     guessedWrong: guesses.some(([address, key, guess]) => !equal(guess, outputs(address, key))),
     discarded: [...decisions.values()].flatMap(({ discarded = [] }) => discarded),
   };
+}
+
+/** A rollback must not fail over a look-up in a prop that it leaves alone. */
+function lookupsOf({ type, address, lookups }: Node, view: View): Node["lookups"] {
+  if (lookups.length === 0) return lookups;
+  const held = heldProps(type, view.requestFor(address));
+  return lookups.filter(({ prop }) => !held.has(prop));
 }
 
 /** What is settled about a resource before its action is. */

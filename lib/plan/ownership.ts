@@ -72,7 +72,7 @@ export async function declaredPlaces(
 /** Looks in these places, in those of all the records that were read, and for `otherTypes` in the same locations. */
 export function searchEverywhere(
   runtime: Runtime,
-  { inventory, gone, cache }: RefreshResult,
+  { inventory, gone, cache }: Omit<RefreshResult, "lookups">,
   more: readonly Place[],
   otherTypes: readonly ResourceType[] = [],
 ): Promise<Unrecorded[]> {

@@ -76,6 +76,8 @@ export interface ValueChange {
   readonly masked?: { readonly before?: Json; readonly after?: Json };
   /** It was changed outside Davit. */
   readonly drifted?: true;
+  /** The look-ups that the value comes from, such as `outputsOf("platform").vpcId`. */
+  readonly source?: string;
   readonly forcesReplacement?: true;
 }
 

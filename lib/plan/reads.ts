@@ -1,5 +1,6 @@
 /** All that deciding asks of the outside world. Each question is asked once, however many rounds a plan takes. */
 import { matcher } from "../model/address.ts";
+import type { Edge } from "../model/edges.ts";
 import type { Graph } from "../model/graph.ts";
 import type { Node } from "../model/node.ts";
 import { canonical, type Props } from "../model/values.ts";
@@ -64,10 +65,23 @@ async function readBasis(input: PlanInput, selection: Selection, drawnIn: Readon
   const { graph } = input;
   const request = findLimitingRequest(graph, selection);
   const targets = request ? targetsOfRequest(input, selection, request) : selectTargets(input, selection, drawnIn);
-  const refreshed = await refresh(input, targets.reads, matcher(selection.replace ?? []));
+  const changing = selection.destroy || request
+    ? []
+    : [...graph.nodes.values()].filter(({ address }) => targets.changes(address));
+  const upcoming = [...changing.flatMap(({ lookups }) => lookups), ...lookupsOfExports(graph, selection)];
+  const refreshed = await refresh(input, targets.reads, matcher(selection.replace ?? []), upcoming);
   const basis = { ...refreshed, input, graph, selection, targets, warnings: [] };
   if (!request) return basis;
   return { ...basis, ...narrowToRequest(request, targets, graph, refreshed.inventory), limitedTo: request.name };
+}
+
+/** A plan that is narrowed in any way leaves the outputs that come from look-ups as they are. */
+export function lookupsOfExports(
+  graph: Graph,
+  { destroy, target, exclude, requests = {} }: Selection,
+): Pick<Edge, "target">[] {
+  const isNarrowed = destroy || target?.length || exclude?.length || Object.keys(requests).length > 0;
+  return isNarrowed ? [] : graph.exportedLookups.map((target) => ({ target }));
 }
 
 /** The same basis, in which the objects with these tokens are surplus. */
@@ -78,5 +92,5 @@ export function withoutDiscarded(basis: Basis, tokens: ReadonlySet<string>): Bas
     (object): ResourceInstance =>
       tokens.has(object.record.token) ? { ...object, record: { ...object.record, status: "surplus" } } : object,
   );
-  return { ...basis, inventory: new Inventory(objects) };
+  return { ...basis, inventory: new Inventory(objects, basis.inventory.answers) };
 }

@@ -222,10 +222,11 @@ class Rebuilder {
     });
   }
 
-  #desire(node: Node, session: Session, current?: ResourceInstance): Promise<Desired> {
+  async #desire(node: Node, session: Session, current?: ResourceInstance): Promise<Desired> {
     const { runtime } = this.input;
-    const { inventory, cache } = this.refreshed;
-    return desiredProps(node, {
+    const { inventory, cache, lookups } = this.refreshed;
+    await lookups.answer(node.lookups, inventory.outputs, inventory.answers);
+    return await desiredProps(node, {
       outputs: inventory.outputs,
       runtime,
       session,

@@ -103,7 +103,7 @@ export async function desiredProps(node: Node, input: DesiredInput): Promise<Des
 }
 
 /** The props that a request leaves as they were last applied. */
-function heldProps({ props, behaviour }: ResourceType, request: string | undefined): Set<string> {
+export function heldProps({ props, behaviour }: ResourceType, request: string | undefined): Set<string> {
   const free = request === undefined ? undefined : behaviour.confines?.[request];
   return new Set(free && props.keys().filter((key) => !free.includes(key) && !props.get(key)!.access));
 }

@@ -1,13 +1,25 @@
 import { closure } from "../util/dag.ts";
-import { type Outputs, unknownOutput } from "../model/evaluate.ts";
+import { type Evaluated, type Outputs, unknownOutput } from "../model/evaluate.ts";
 import { outputOf, type ResourceInstance } from "./instance.ts";
+import type { Session } from "./sessions.ts";
+
+/** What a look-up has found. */
+export interface Answer {
+  output(key: string): Evaluated;
+  /** Where it was asked. Absent while its query is unknown, as its outputs then are. */
+  readonly session?: Session;
+}
+
+/** By the key of each look-up. */
+export type Answers = Map<string, Answer>;
 
 /** All the objects of a deployment, by token and by address. */
 export class Inventory {
   readonly #byToken = new Map<string, ResourceInstance>();
   readonly #byAddress = new Map<string, ResourceInstance[]>();
 
-  constructor(objects: Iterable<ResourceInstance> = []) {
+  /** @param answers They serve as outputs too, but belong to no record. */
+  constructor(objects: Iterable<ResourceInstance> = [], public answers: Answers = new Map()) {
     for (const object of objects) this.add(object);
   }
 
@@ -55,7 +67,8 @@ export class Inventory {
   /** Outputs as they are now. */
   readonly outputs: Outputs = (address, key) => {
     const object = this.current(address);
-    return object ? outputOf(object, key) : { value: unknownOutput(address, key), secret: false };
+    if (object) return outputOf(object, key);
+    return this.answers.get(address)?.output(key) ?? { value: unknownOutput(address, key), secret: false };
   };
 
   /** The objects whose deletion takes this one with it. */

@@ -1,8 +1,9 @@
 /** Reads the objects that a run is about, and settles interrupted creates in memory. It changes nothing anywhere. */
 import { layers } from "../util/dag.ts";
-import { attemptAll } from "../util/errors.ts";
+import { attemptAll, isInterruption } from "../util/errors.ts";
+import type { Edge } from "../model/edges.ts";
 import type { Graph } from "../model/graph.ts";
-import { ignores, type Node } from "../model/node.ts";
+import { ignores, type Node, nothingKnown } from "../model/node.ts";
 import { parseProps } from "../model/parse.ts";
 import type { ResourceType } from "../model/resource_type.ts";
 import { hasUnknown, pick, type Props } from "../model/values.ts";
@@ -10,6 +11,7 @@ import { hasObject, isTombstone, type StateRecord } from "../state/record.ts";
 import { identityOf, optionOf, type ResourceInstance, withOutcome, withSecrets } from "./instance.ts";
 import { despiteLag, lookAgain, mayReappear, settle, type Settlement } from "./intents.ts";
 import { Inventory } from "./inventory.ts";
+import { Lookups } from "./lookups.ts";
 import type { Read, ReadCache, Runtime } from "./runtime.ts";
 import { learnDeclaredSecrets, withWrappedOutputs } from "./secrecy.ts";
 
@@ -28,19 +30,26 @@ export interface RefreshResult {
   /** Records with nothing behind them, each after those that it depends on. */
   readonly gone: readonly ResourceInstance[];
   readonly cache: ReadCache;
+  readonly lookups: Lookups;
 }
 
-/** @param isForced Whether the user has asked for an address to be replaced. */
+/**
+ * @param isForced Whether the user has asked for an address to be replaced.
+ * @param upcoming Leads to the look-ups that the caller will need. They are read alongside, and it hears if they fail.
+ */
 export async function refresh(
   input: PlanInput,
   reads: (address: string) => boolean,
   isForced: (address: string) => boolean = () => false,
+  upcoming: readonly Pick<Edge, "target">[] = [],
 ): Promise<RefreshResult> {
   const { runtime, graph } = input;
   learnDeclaredSecrets(graph, runtime.sessions);
   const inventory = runtime.objects = loadInventory(input);
   const cache: ReadCache = new Map();
-  const reading: Reading = { runtime, graph, inventory, read: runtime.reader(cache) };
+  const lookups = new Lookups(runtime, graph, cache);
+  const readAhead = lookups.answer(upcoming, nothingKnown, new Map()).catch(() => {});
+  const reading: Reading = { runtime, graph, inventory, lookups, read: runtime.reader(cache) };
   const gone = new Map<string, ResourceInstance>();
   const drop = (object: ResourceInstance): void => {
     inventory.remove(object);
@@ -82,11 +91,13 @@ export async function refresh(
     object.record = object.stored!;
     drop(object);
   }
-  return { inventory, gone: [...gone.values()], cache };
+  await readAhead;
+  return { inventory, gone: [...gone.values()], cache, lookups };
 }
 
 interface Reading extends Pick<PlanInput, "runtime" | "graph"> {
   readonly inventory: Inventory;
+  readonly lookups: Lookups;
   readonly read: Read;
 }
 
@@ -114,11 +125,17 @@ function isAsGoodAsGone({ inventory, graph }: Reading, object: ResourceInstance)
 }
 
 /** Gives the object its session, and what today's code says about reaching and reading it. */
-async function connect({ runtime, graph, inventory }: Reading, object: ResourceInstance): Promise<void> {
+async function connect({ runtime, graph, inventory, lookups }: Reading, object: ResourceInstance): Promise<void> {
   const { type, record } = object;
   const node = nodeOf(graph, object);
   object.session = await runtime.sessions.recorded(type, record, graph.configs.get(record.address), runtime.signal);
   object.wanted = node && Object.keys(node.props).filter((key) => node.props[key] !== undefined);
+  const needed = node?.lookups.filter(({ prop }) => type.props.get(prop)?.inert) ?? [];
+  if (needed.length > 0) {
+    // Where one fails, the recorded value serves: a destroy must not depend on what another team still has.
+    await lookups.answer(needed, inventory.outputs, inventory.answers)
+      .catch((error) => isInterruption(error) && Promise.reject(error));
+  }
   if (type.accessKeys.length > 0) renewAccess(object, node, inventory);
   if (node && inventory.current(record.address) === object) object.settings = settingsOf(node, inventory, runtime);
   runtime.track(object);

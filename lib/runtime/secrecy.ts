@@ -19,9 +19,9 @@ export function learnDeclaredSecrets(graph: Graph, sessions: Sessions): void {
       // The run that uses this value reports what is wrong with it.
     }
   };
-  for (const { type, address, masks: own } of graph.nodes.values()) {
+  for (const [key, { type, masks: own }] of [...graph.nodes, ...graph.lookups]) {
     redactor.learn(own);
-    ifValid(() => sessions.settingsOf(type.provider, graph.configs.get(address)));
+    ifValid(() => sessions.settingsOf(type.provider, graph.configs.get(key)));
   }
   const trees = [
     graph.outputs,

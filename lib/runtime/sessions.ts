@@ -4,6 +4,7 @@ import { DavitError, failOn, isInterruption } from "../util/errors.ts";
 import { Channel } from "../calls/call.ts";
 import { evaluate, textsOf } from "../model/evaluate.ts";
 import type { ProviderConfig } from "../model/inputs.ts";
+import type { ReadDeployment } from "../model/lookup_type.ts";
 import { nothingKnown } from "../model/node.ts";
 import { explain } from "../model/parse.ts";
 import { formatLocation, type Location, type ProviderContext, type ProviderDefinition } from "../model/provider.ts";
@@ -39,6 +40,8 @@ export interface Environment extends Pick<ProviderContext, "env" | "root" | "clo
   /** What `owner` was before the deployment was given a name. */
   readonly unnamedOwner?: string;
   readonly redactor: Redactor;
+  /** Absent where no deployment is open, and so no look-up is answered. */
+  readonly readDeployment?: ReadDeployment;
   /** For resources that have no configuration of their own. */
   readonly defaults: readonly ProviderConfig[];
 }

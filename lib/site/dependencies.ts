@@ -7,19 +7,20 @@ export interface Dependencies {
   readonly edges: readonly { readonly from: string; readonly to: string }[];
 }
 
-/** What the code declares, and what the changes remove. Only state knows what the latter depends on. */
+/** What the code declares or looks up, and what the changes remove. Only state knows what the latter depends on. */
 export async function dependenciesOf(setup: Setup, changes: readonly Change[]): Promise<Dependencies> {
-  const declared = (await setup.code.graph()).nodes;
+  const { nodes: declared, lookups } = await setup.code.graph();
+  const nodes = [...declared.values(), ...lookups.values()];
   const leaving = changes.filter(({ address }) => !declared.has(address));
   const types = new Map([
-    ...declared.values().map(({ address, type }) => [address, type.name] as const),
+    ...nodes.map(({ address, type }) => [address, type.name] as const),
     ...leaving.map(({ address, type }) => [address, type] as const),
   ]);
   const records = leaving.length > 0 ? (await setup.store.load()).records : [];
   const addresses = new Map(records.map(({ token, address }) => [token, address]));
   const edges = [
-    ...declared.values().flatMap(({ address, edges }) =>
-      edges.map(({ target }) => ({ from: address, to: target.address }))
+    ...nodes.flatMap(({ address, edges, lookups }) =>
+      [...edges, ...lookups].map(({ target }) => ({ from: address, to: target.address }))
     ),
     ...records.filter(({ address }) => !declared.has(address))
       .flatMap(({ address, links }) => links.map(({ token }) => ({ from: address, to: addresses.get(token) ?? "" }))),

@@ -8,9 +8,10 @@ import { openOutputs, openRecords, type OutputValues } from "../state/sealing.ts
 import type { Snapshot, Store } from "../state/store.ts";
 import type { PlanInput } from "../runtime/refresh.ts";
 import { Runtime } from "../runtime/runtime.ts";
-import { typesOf } from "../runtime/types.ts";
+import { siblingsOf, typesOf } from "../runtime/types.ts";
 import { describe } from "../plan/describe/describe.ts";
 import { findMoves } from "../plan/moves.ts";
+import { checkPlainIds } from "../plan/named_ids.ts";
 import { checkOwnership } from "../plan/ownership.ts";
 import { JSON_VERSION, type Plan } from "../plan/plan.ts";
 import { type ExecutionPlan, makePlan } from "../plan/planner.ts";
@@ -77,6 +78,7 @@ export async function draft(setup: Setup, options: PlanOptions): Promise<Draft> 
   if (!destroy) refuseStrays(surveyed);
   const storedOutputs = await openOutputs(snapshot.outputs, vault);
   const execution = await makePlan(surveyed, selection);
+  const unchecked = await checkPlainIds(execution, () => siblingsOf(surveyed.types.values(), setup.code.builtins));
   const unrecorded = await checkOwnership(execution, async () => (await store.meta()).serial !== snapshot.meta.serial);
   const { ids, ...description } = describe(execution, storedOutputs);
   const plan: Plan = {
@@ -87,7 +89,13 @@ export async function draft(setup: Setup, options: PlanOptions): Promise<Draft> 
     serial: snapshot.meta.serial,
     selection,
     ...description,
-    warnings: [...warnings, ...await hintAtNeighbours(store, snapshot), ...unrecorded, ...description.warnings],
+    warnings: [
+      ...warnings,
+      ...await hintAtNeighbours(store, snapshot),
+      ...unchecked,
+      ...unrecorded,
+      ...description.warnings,
+    ],
   };
   return { plan, execution, snapshot, storedOutputs, ids, madeAt: setup.sessions.environment.clock.now() };
 }

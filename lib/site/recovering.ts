@@ -2,6 +2,7 @@
 import { Journal } from "../apply/journal.ts";
 import { hasUnknown, pick } from "../model/values.ts";
 import { evaluateOutputs } from "../plan/outputs.ts";
+import { lookupsOfExports } from "../plan/reads.ts";
 import { rebuild, type Recovery } from "../plan/recover.ts";
 import { refresh } from "../runtime/refresh.ts";
 import type { Lease, LockOptions } from "../state/lease.ts";
@@ -26,7 +27,9 @@ export async function recover(setup: Setup, lease: Lease, options: RecoverOption
   await options.confirm?.(found);
   if (changed.length === 0) return found;
 
-  const evaluated = evaluateOutputs(graph, refreshed.inventory.outputs, redactor);
+  const { inventory, lookups } = refreshed;
+  await lookups.answer(lookupsOfExports(graph, {}), inventory.outputs, inventory.answers);
+  const evaluated = evaluateOutputs(graph, inventory.outputs, redactor);
   const outputs = {
     ...await openOutputs(snapshot.outputs, vault),
     ...pick(evaluated, (name) => evaluated[name].value !== undefined && !hasUnknown(evaluated[name].value)),
@@ -43,7 +46,7 @@ export async function recover(setup: Setup, lease: Lease, options: RecoverOption
     const journal = new Journal(
       new Writer(store, lease, { ...snapshot, meta: { ...snapshot.meta, id: stateId } }),
       vault,
-      refreshed.inventory,
+      inventory,
     );
     await Promise.all([
       ...superseded.map((object) => journal.remove(object)),

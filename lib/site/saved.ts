@@ -8,7 +8,7 @@ import { emptyGraph } from "../model/graph.ts";
 import { parseDocument } from "../model/limits.ts";
 import { nothingKnown } from "../model/node.ts";
 import { parseProps } from "../model/parse.ts";
-import { canonical, equal, isUnknown, mapLeaves, type Props, Unknown } from "../model/values.ts";
+import { canonical, equal, isUnknown, mapLeaves, type Props, sorted, Unknown } from "../model/values.ts";
 import { checkFormat, FORMAT, outputsSchema } from "../state/record.ts";
 import { hasSecrets, openOutputs, sealOutputs } from "../state/sealing.ts";
 import { observed, type ResourceInstance } from "../runtime/instance.ts";
@@ -111,24 +111,32 @@ export async function restorePlan(
   return made;
 }
 
-/** For each address that the plan changes, a digest of all that the change rests on. */
+/** For each address that the plan changes, a digest of all that the change rests on. Each look-up has one too. */
 async function digestsOf(
   { vault }: Setup,
-  { plan, execution: { decisions, inventory } }: Draft,
+  { plan, execution: { decisions, inventory, graph, answers } }: Draft,
 ): Promise<Record<string, string>> {
   const facts = (object: ResourceInstance): unknown => [object.record.id, object.record.location, observed(object)];
+  const digestOf = async (value: unknown, secret: boolean): Promise<string> =>
+    secret ? await vault.digest(canonical(value)) : createHash("sha256").update(canonical(value)).digest("hex");
   const digests = new Map<string, Promise<string>>();
+  const found = [...answers].filter(([, { session }]) => session).flatMap(([key, { output }]) => {
+    const { address, usedOutputs } = graph.lookups.get(key)!;
+    return Array.from(usedOutputs, (name) => ({ source: `${address}.${name}`, ...output(name) }));
+  });
+  for (const [source, alike] of Map.groupBy(found, ({ source }) => source)) {
+    digests.set(source, digestOf(sorted(alike.map(({ value }) => value)), alike.some(({ secret }) => secret)));
+  }
   for (const { address } of plan.changes) {
-    digests.getOrInsertComputed(address, async () => {
+    digests.getOrInsertComputed(address, () => {
       const decision = decisions.get(address);
       const objects = [...new Set([...inventory.at(address), ...decision?.current ? [decision.current] : []])];
       const props = mapLeaves(
         decision?.desired.props,
         (leaf) => isUnknown(leaf) ? new Unknown(leaf.source.replace(SERIALS, "")) : leaf,
       );
-      const text = canonical([props, decision?.session.location, objects.map(facts)]);
       const secret = Boolean(decision?.desired.secret.size) || objects.some(({ record }) => hasSecrets(record));
-      return secret ? await vault.digest(text) : createHash("sha256").update(text).digest("hex");
+      return digestOf([props, decision?.session.location, objects.map(facts)], secret);
     });
   }
   return Object.fromEntries(

@@ -6,15 +6,17 @@ import { CREDENTIALS, readCredentials, readVariable } from "../model/credentials
 import { stageOptions } from "../model/deployment.ts";
 import type { Env } from "../model/provider.ts";
 import { Redactor } from "../model/redactor.ts";
+import type { Database } from "../state/database.ts";
 import { LEASE_TIMING } from "../state/lease.ts";
 import { Store } from "../state/store.ts";
 import { Vault } from "../state/vault.ts";
 import { Sessions } from "../runtime/sessions.ts";
 import { Code } from "./code.ts";
+import { deploymentReader } from "./deployments.ts";
 import { Locker } from "./locking.ts";
 import type { InternalOptions, OpenOptions } from "./options.ts";
 import { OriginGuard } from "./origin.ts";
-import { databaseAt, locateState } from "./state_location.ts";
+import { databaseAt, locateState, resolvePlace } from "./state_location.ts";
 
 export interface Setup {
   readonly code: Code;
@@ -36,7 +38,8 @@ export function setUp(module: object, options: OpenOptions, internal: InternalOp
   const { env, redactor } = environmentOf(options);
   const { file, buckets = {}, timing = LEASE_TIMING } = internal;
   const location = locateState(code, options, { root, env, file });
-  const database = internal.database ?? databaseAt(location.place, buckets, { env, root, prompt: options.prompt });
+  const openDatabase = (place: string): Database => databaseAt(place, buckets, { env, root, prompt: options.prompt });
+  const database = internal.database ?? openDatabase(location.place);
   const store = new Store(database, location.name, stage);
   return {
     code,
@@ -49,6 +52,11 @@ export function setUp(module: object, options: OpenOptions, internal: InternalOp
       env,
       root,
       redactor,
+      readDeployment: deploymentReader({
+        own: store,
+        databaseAt: (place) => openDatabase(resolvePlace(root, place)),
+        vaultFor: ({ remote }, secretKey) => new Vault(env, remote, redactor, secretKey ?? options.secretKey),
+      }),
       clock: options.clock ?? systemClock,
       prompt: options.prompt,
       owner: `${location.name}:${stage}`,

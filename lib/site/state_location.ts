@@ -61,7 +61,7 @@ export function locateState(
   };
 }
 
-function resolvePlace(base: string, place: string): string {
+export function resolvePlace(base: string, place: string): string {
   if (SCHEME.test(place.trim())) return place.trim();
   // Taken for a path, a URL that has lost a slash would be a new local file, and so an empty state.
   const scheme = /^(\w{2,}):\//.exec(place)?.[1];

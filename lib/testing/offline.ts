@@ -4,6 +4,7 @@ import type { Graph } from "../model/graph.ts";
 import { ignores, type Node } from "../model/node.ts";
 import type { ResourceType } from "../model/resource_type.ts";
 import { canonical, mapValues, type Props, Unknown } from "../model/values.ts";
+import { type GivenLookups, imagineMatch } from "./given_lookups.ts";
 
 type Normalize = (value: unknown, ctx: NormalizeContext<Props, unknown>) => unknown;
 
@@ -22,15 +23,28 @@ export class Offline {
   /** Numbers each set of inputs of a resolver, as the inputs themselves may be secret. */
   readonly #inputs = new Map<string, number>();
 
+  constructor(private readonly given: GivenLookups) {}
+
   graph(graph: Graph): Graph {
     const nodes = new Map(Array.from(graph.nodes, ([address, node]) => [address, this.#node(node)]));
-    return { ...graph, nodes, layers: graph.layers.map((layer) => layer.map(({ address }) => nodes.get(address)!)) };
+    const lookups = new Map(Array.from(graph.lookups, ([key, node]) => [key, this.#lookup(node)]));
+    return {
+      ...graph,
+      nodes,
+      lookups,
+      layers: graph.layers.map((layer) => layer.map(({ address }) => nodes.get(address)!)),
+    };
   }
 
   #node(node: Node): Node {
     const ignore = [...node.type.props.keys()].filter((key) => ignores(node, key));
     const type = this.#types.getOrInsertComputed(node.type, () => this.#type(node.type));
     return { ...node, type, options: { ...node.options, adopt: undefined, ignore } };
+  }
+
+  #lookup(node: Node): Node {
+    const lookup = { ...node.type.lookup, find: (_: unknown, query: Props) => [imagineMatch(node, query, this.given)] };
+    return { ...node, type: { ...this.#type(node.type), lookup } };
   }
 
   #type(type: ResourceType): ResourceType {

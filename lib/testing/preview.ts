@@ -9,6 +9,7 @@ import type { StateRecord } from "../state/record.ts";
 import { desiredProps } from "../runtime/desired.ts";
 import { type ResourceInstance, withSecrets } from "../runtime/instance.ts";
 import { Inventory } from "../runtime/inventory.ts";
+import { Lookups } from "../runtime/lookups.ts";
 import { type Desired, linksOf, newRecord } from "../runtime/recording.ts";
 import { Runtime } from "../runtime/runtime.ts";
 import { describe } from "../plan/describe/describe.ts";
@@ -16,8 +17,10 @@ import { findMoves } from "../plan/moves.ts";
 import { evaluateOutputs } from "../plan/outputs.ts";
 import type { Plan } from "../plan/plan.ts";
 import { makePlan } from "../plan/planner.ts";
+import { lookupsOfExports } from "../plan/reads.ts";
 import type { OpenOptions } from "../site/options.ts";
 import { setUp } from "../site/setup.ts";
+import { checkGiven, type GivenLookups } from "./given_lookups.ts";
 import { Offline } from "./offline.ts";
 
 export interface PreviewOptions extends Pick<OpenOptions, "stage" | "vars"> {
@@ -25,6 +28,8 @@ export interface PreviewOptions extends Pick<OpenOptions, "stage" | "vars"> {
   readonly from?: object;
   /** The variables that it was deployed with. Default: `vars`. */
   readonly fromVars?: OpenOptions["vars"];
+  /** What look-ups and `outputsOf` find. What is left out is unknown. */
+  readonly lookups?: GivenLookups;
 }
 
 export type Preview = Pick<Plan, "changes" | "outputs" | "steps" | "warnings">;
@@ -34,8 +39,8 @@ export type Preview = Pick<Plan, "changes" | "outputs" | "steps" | "warnings">;
  * that a cloud would choose is unknown, and it rejects wherever the code alone makes a real plan fail.
  */
 export async function preview(module: object, options: PreviewOptions = {}): Promise<Preview> {
-  const { stage, vars, fromVars, from = fromVars && module } = options;
-  const offline = new Offline();
+  const { stage, vars, fromVars, from = fromVars && module, lookups = {} } = options;
+  const offline = new Offline(lookups);
   const load = async (code: object, vars: OpenOptions["vars"]): Promise<[Graph, Runtime]> => {
     const setup = setUp(code, { stage, vars, state: IN_MEMORY, env: {} }, { builtins: {}, declared: [] });
     return [offline.graph(await setup.code.graph()), new Runtime(setup.sessions, new AbortController().signal)];
@@ -43,6 +48,7 @@ export async function preview(module: object, options: PreviewOptions = {}): Pro
   const [earlier, earlierWorld] = await load(from ?? {}, from && (fromVars ?? vars));
   const deployed = await asDeployed(earlier, earlierWorld);
   const [graph, runtime] = await load(module, vars);
+  checkGiven(lookups, [earlier, graph]);
 
   const records = Array.from(deployed, ({ record }) => record);
   const types = new Map([...deployed, ...graph.nodes.values()].map(({ type }) => [type.name, type]));
@@ -64,7 +70,9 @@ async function asDeployed(graph: Graph, runtime: Runtime): Promise<Inventory> {
     objects.set(node, { type: node.type, session, record: { ...record, status: "ready" } });
     inventory.add(objects.get(node)!);
   }
+  const lookups = new Lookups(runtime, graph, new Map());
   const fill = async (node: Node): Promise<void> => {
+    await lookups.answer(node.lookups, inventory.outputs, inventory.answers);
     const object = objects.get(node)!;
     const desired = await desiredProps(node, {
       outputs: inventory.outputs,
@@ -81,6 +89,7 @@ async function asDeployed(graph: Graph, runtime: Runtime): Promise<Inventory> {
   for (const layer of looksAhead ? [...graph.layers, ...graph.layers] : graph.layers) {
     await attemptAll([...layer], fill, ({ declaration }) => placeOf(declaration));
   }
+  await lookups.answer(lookupsOfExports(graph, {}), inventory.outputs, inventory.answers);
   return inventory;
 }
 

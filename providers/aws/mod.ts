@@ -12,6 +12,7 @@ export * from "./ec2/mod.ts";
 export * from "./elb/mod.ts";
 export * from "./iam/mod.ts";
 export * from "./logs/mod.ts";
+export * as lookup from "./lookup.ts";
 export * from "./rds/mod.ts";
 export * from "./route53/mod.ts";
 export * from "./s3/mod.ts";

@@ -15,6 +15,7 @@ export { healthCheck } from "./health_check.ts";
 export { image } from "./image.ts";
 export { instance } from "./instance/mod.ts";
 export { instanceGroup } from "./instance_group.ts";
+export * as lookup from "./lookup.ts";
 export { network } from "./network.ts";
 export { route } from "./route.ts";
 export { router } from "./router.ts";

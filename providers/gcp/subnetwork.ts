@@ -10,7 +10,7 @@ const secondaryRange = z.strictObject({ rangeName: label, ipCidrRange: ipv4Cidr 
 
 type SecondaryRange = z.output<typeof secondaryRange>;
 
-interface Subnetwork extends Doc {
+export interface Subnetwork extends Doc {
   readonly network: string;
   readonly ipCidrRange: string;
   readonly gatewayAddress: string;

@@ -71,11 +71,15 @@ export function renderChanges(
     .reduce((most, { path }) => Math.max(most, Math.min(widthOf(path), 40) + 2), PATH_WIDTH);
   const render = (change: ValueChange): Line[] => {
     const { summary, rows = [] } = describe(change, fresh, detail);
-    const notes = [change.forcesReplacement && "forces replacement", change.drifted && "changed outside Davit"];
+    const notes = [
+      change.forcesReplacement && "forces replacement",
+      change.drifted && "changed outside Davit",
+      change.source && `from ${change.source}`,
+    ];
     const note = notes.filter(Boolean).join(", ");
     const head = summary ? [indent, ...pad(change.path, width, 2), ...spansOf(summary)] : [indent, change.path];
     return [
-      annotate(head, note ? styled(change.forcesReplacement ? "red" : "yellow", note) : undefined),
+      annotate(head, note ? styled(change.forcesReplacement ? "red" : fresh ? "dim" : "yellow", note) : undefined),
       ...rows.map((row) => [`${indent}  `, row]),
     ];
   };

@@ -10,6 +10,7 @@ import type { ExecutionPlan } from "../planner.ts";
 import { describeStep, isVisible, type Step } from "../step.ts";
 import { listChanges } from "./changes.ts";
 import { hintsFor } from "./hints.ts";
+import { withSources } from "./sources.ts";
 import { listWarnings } from "./warnings.ts";
 
 type Description = Pick<Plan, "locations" | "changes" | "outputs" | "steps" | "warnings">;
@@ -22,9 +23,14 @@ export function describe(plan: ExecutionPlan, stored: OutputValues): Description
     locations: locationsOf(plan),
     changes: listChanges(plan).map((change) => {
       const hints = hintsFor(change, plan);
-      return hints ? { ...change, hints } : change;
+      const node = plan.graph.nodes.get(change.address);
+      return {
+        ...change,
+        ...node?.lookups.length && { props: withSources(change.props, node.props) },
+        ...hints && { hints },
+      };
     }),
-    outputs: outputChanges(stored, outputsAfter(plan, stored), redactor),
+    outputs: withSources(outputChanges(stored, outputsAfter(plan, stored), redactor), plan.graph.outputs),
     steps,
     warnings: listWarnings(plan),
     ids,

@@ -37,6 +37,12 @@ function linker(link: typeof parent): Linker {
   };
 }
 
+/** The ids that have the form of this type's, such as "aws.vpc". None for a type that nothing links to by id. */
+export function idsOfType(type: string, ids: readonly string[]): string[] {
+  const form = IDS[type.slice("aws.".length) as Kind];
+  return form ? ids.filter((id) => new RegExp(`^${form}$`).test(id)) : [];
+}
+
 /** The object that this one lives in. */
 export const inside: Linker = linker(parent);
 

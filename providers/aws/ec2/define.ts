@@ -1,6 +1,7 @@
 /** How EC2's objects are read, found and tagged. */
 import type { ResourceType, TagSpecification } from "@aws-sdk/client-ec2";
 import type { Args, Constructor, Intent, Live, Offered, Subject, z } from "davit/provider";
+import { idsOfType } from "../core/links.ts";
 import type { Ctx } from "../core/service.ts";
 import { creationTags, defineTagged, type TaggedSchema, type Tagging, type Untagged } from "../core/tagged.ts";
 import { tagList, type Tags, TOKEN_TAG } from "../core/tags.ts";
@@ -51,6 +52,11 @@ export function defineEc2<
         !hasEnded(item) && !belongsToInstance(listing, item)
       )
         .map((item) => ({ id: listing.spec.id(item)!, tags: listing.rawTags(item) })),
+    async missing(ctx, all) {
+      const ids = idsOfType(own.type, all);
+      const items = await Promise.all(ids.map((id) => listing.get(ctx, id)));
+      return ids.filter((_, index) => !items[index]);
+    },
     find: async (ctx, { token }) => (await withToken(ctx, token)).map((item) => listing.spec.id(item)!),
   });
 }

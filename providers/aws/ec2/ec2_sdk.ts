@@ -60,6 +60,7 @@ export {
   DeleteVpnConnectionRouteCommand,
   DeleteVpnGatewayCommand,
   DescribeAddressesCommand,
+  DescribeAvailabilityZonesCommand,
   DescribeCustomerGatewaysCommand,
   DescribeDhcpOptionsCommand,
   DescribeEgressOnlyInternetGatewaysCommand,

@@ -3,6 +3,11 @@ import type { Permissions } from "../core/permissions.ts";
 export const permissions: Permissions = {
   prefix: "ec2",
   types: {
+    "aws.lookup.availabilityZones": { plan: "DescribeAvailabilityZones", apply: "" },
+    "aws.lookup.securityGroup": { plan: "DescribeSecurityGroups", apply: "" },
+    "aws.lookup.subnet": { plan: "DescribeSubnets", apply: "" },
+    "aws.lookup.subnets": { plan: "DescribeSubnets", apply: "" },
+    "aws.lookup.vpc": { plan: "DescribeVpcs", apply: "" },
     "aws.customerGateway": {
       plan: "DescribeCustomerGateways",
       apply: "CreateCustomerGateway CreateTags DeleteCustomerGateway DeleteTags",

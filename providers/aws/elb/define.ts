@@ -10,7 +10,8 @@ import {
   type z,
 } from "davit/provider";
 import { failedWith, type Patience } from "../core/errors.ts";
-import type { Ctx } from "../core/service.ts";
+import { idsOfType } from "../core/links.ts";
+import { arnOf, type Ctx } from "../core/service.ts";
 import { creationTags, defineTagged, type TaggedSchema, type Tagging, type Untagged } from "../core/tagged.ts";
 import { type Tag, tagList, type Tags } from "../core/tags.ts";
 import type { Catalog } from "./catalog.ts";
@@ -45,6 +46,11 @@ export function defineElb<const Kind extends string, Schema extends TaggedSchema
       return live && { ...live, tags, outputs: { ...live.outputs, arn: subject.id } as Partial<z.output<Outputs>> };
     },
     all: async (ctx, { held }) => await tagsIfPresent(ctx, (await catalog.arns(ctx)).filter((arn) => !held.has(arn))),
+    async missing(ctx, all) {
+      const arns = idsOfType(own.type, all).filter((arn) => arn.startsWith(arnOf(ctx, "elasticloadbalancing", "")));
+      const items = await Promise.all(arns.map((arn) => catalog.get(ctx, arn)));
+      return arns.filter((_, index) => !items[index]);
+    },
     idFor(ctx, intent) {
       const { name = generatedName(intent) } = intent.props as { name?: string };
       return definition.locate(ctx, { ...intent.props, name });

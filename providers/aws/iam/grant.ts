@@ -44,7 +44,7 @@ export type Grantable = Resource<keyof typeof RULES, { arn: string }>;
 export type Statement = Readonly<Record<string, unknown>>;
 
 function statements(access: Access, target: Grantable): Statement[] {
-  const { type = "", props = {} } = declared(target) ?? {};
+  const { type = "", props = {}, isLookup } = declared(target) ?? {};
   const rules = (RULES as Record<string, Rules | undefined>)[type];
   if (!rules) {
     throw new DavitError(
@@ -59,7 +59,8 @@ function statements(access: Access, target: Grantable): Statement[] {
   // The key may be named by an alias, which a policy cannot do. The condition confines it to this object's data.
   const Condition = { StringLike: { [`kms:EncryptionContext:${rules.encryptionContext}`]: arns } };
   const { kmsKey } = (props.encryption ?? props) as { kmsKey?: unknown };
-  return kmsKey ? [use, { Effect: "Allow", Action: KEY_ACTIONS[access], Resource: "*", Condition }] : [use];
+  // Whether a looked-up object has a key of its own is not known yet.
+  return kmsKey || isLookup ? [use, { Effect: "Allow", Action: KEY_ACTIONS[access], Resource: "*", Condition }] : [use];
 }
 
 /** Statements for a role's `grants`, or for the `Statement` of any policy. Neither includes the other. */

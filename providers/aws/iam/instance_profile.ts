@@ -3,7 +3,7 @@ import { type DeclarePart, derived, echo, isUnknown, type Resource, setting, slo
 import type { Ctx } from "../core/service.ts";
 import { creationTags, defineTagged, withTags } from "../core/tagged.ts";
 import { tagList, tags } from "../core/tags.ts";
-import { iam, iamName, listAll, path, STILL_ATTACHED } from "./service.ts";
+import { iam, iamName, listAll, missingNames, path, STILL_ATTACHED } from "./service.ts";
 
 const roleLink = { by: ["id", "arn", "name"], pattern: /^[\w+=,.@-]{1,64}$/ };
 
@@ -35,13 +35,8 @@ export const instanceProfile = defineTagged({
       tags: found.Tags,
     };
   },
-  async all(ctx, search) {
-    const all = await listAll(
-      (Marker) => iam(ctx, "ListInstanceProfiles", { MaxItems: 1000, Marker }),
-      (page) => page.InstanceProfiles?.map((each) => each.InstanceProfileName!),
-    );
-    return withTags(all, search, async (id) => (await describe(ctx, id))?.Tags);
-  },
+  all: async (ctx, search) => withTags(await allNames(ctx), search, async (id) => (await describe(ctx, id))?.Tags),
+  missing: async (ctx, ids) => missingNames(ids, await allNames(ctx)),
   idFor: (_, { props, uniqueName }) => props.name ?? uniqueName,
   locate: async (ctx, { name }) => name && (await describe(ctx, name))?.InstanceProfileName,
   async create(ctx, intent) {
@@ -99,4 +94,11 @@ export function profileFor(
   if (iamInstanceProfile !== undefined) throw new Error("`role` makes its own profile. Remove `iamInstanceProfile`.");
   const props = { role: role as string, ...user === "instance" && { pinnedRole: role } };
   return { iamInstanceProfile: part("profile", instanceProfile, props) };
+}
+
+function allNames(ctx: Ctx): Promise<string[]> {
+  return listAll(
+    (Marker) => iam(ctx, "ListInstanceProfiles", { MaxItems: 1000, Marker }),
+    (page) => page.InstanceProfiles?.map((each) => each.InstanceProfileName!),
+  );
 }

@@ -3,6 +3,7 @@ import type { Permissions } from "../core/permissions.ts";
 export const permissions: Permissions = {
   prefix: "iam",
   types: {
+    "aws.lookup.role": { plan: "GetAccountAuthorizationDetails GetRole ListRoles", apply: "" },
     "aws.instanceProfile": {
       plan: "GetInstanceProfile ListInstanceProfiles",
       apply: `AddRoleToInstanceProfile CreateInstanceProfile DeleteInstanceProfile GetRole PassRole

@@ -3,8 +3,8 @@ import { creationTags, defineTagged } from "../core/tagged.ts";
 import { tagList, tags } from "../core/tags.ts";
 import { decodePolicy, newPrincipals, trust } from "./documents.ts";
 import { dropPolicies, policyShape, readInline, setPolicies } from "./role_policies.ts";
-import { allRoles, attachments, inlineNames, readRoles } from "./roles.ts";
-import { iam, iamName, listAll, path, STILL_ATTACHED } from "./service.ts";
+import { allRoles, attachments, inlineNames, plainRoles, readRoles } from "./roles.ts";
+import { iam, iamName, listAll, missingNames, path, STILL_ATTACHED } from "./service.ts";
 
 const HOUR = 3_600_000;
 
@@ -50,6 +50,7 @@ export const role = defineTagged({
     };
   },
   all: async (ctx) => (await allRoles(ctx)).map(({ RoleName, Tags }) => ({ id: RoleName!, tags: Tags })),
+  missing: async (ctx, ids) => missingNames(ids, (await plainRoles(ctx)).map(({ RoleName }) => RoleName)),
   idFor: (_, { props, uniqueName }) => props.name ?? uniqueName,
   locate: async (ctx, { name }) => name && (await iam.get(ctx, "GetRole", { RoleName: name }))?.Role?.RoleName,
   async create(ctx, intent) {

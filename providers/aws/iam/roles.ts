@@ -22,6 +22,11 @@ export function allRoles(ctx: Ctx): Promise<RoleDetail[]> {
     ));
 }
 
+/** Without their tags and policies. */
+export function plainRoles(ctx: Ctx): Promise<Role[]> {
+  return listAll((Marker) => iam(ctx, "ListRoles", { MaxItems: 1000, Marker }), (page) => page.Roles);
+}
+
 export async function readRoles(ctx: Ctx, questions: Question[]): Promise<(FullRole | undefined)[]> {
   const listed = questions.length >= MANY ? await listRoles(ctx) : undefined;
   // A list may lag, so it never proves a role absent.
@@ -30,10 +35,7 @@ export async function readRoles(ctx: Ctx, questions: Question[]): Promise<(FullR
 
 /** One list has the tags and policies, and the other the description and session length. */
 async function listRoles(ctx: Ctx): Promise<Map<string | undefined, FullRole>> {
-  const [details, roles] = await Promise.all([
-    allRoles(ctx),
-    listAll((Marker) => iam(ctx, "ListRoles", { MaxItems: 1000, Marker }), (page) => page.Roles),
-  ]);
+  const [details, roles] = await Promise.all([allRoles(ctx), plainRoles(ctx)]);
   const byId = new Map(roles.map((role) => [role.RoleId, role]));
   const inBoth = details.filter(({ RoleId }) => byId.has(RoleId));
   return new Map(inBoth.map((detail) => [detail.RoleName, { ...byId.get(detail.RoleId), ...detail }]));

@@ -27,6 +27,12 @@ export function listAll<Page extends { Marker?: string }, Item>(
   });
 }
 
+/** The names that are not among those that exist, whatever their case. An ARN may be another account's. */
+export function missingNames(ids: readonly string[], existing: readonly (string | undefined)[]): string[] {
+  const names = new Set(existing.map((name) => name?.toLowerCase()));
+  return ids.filter((id) => !id.startsWith("arn:") && !names.has(id.toLowerCase()));
+}
+
 /** IAM's ARNs have no region. */
 export function iamArn({ client: { partition, account } }: Ctx, resource: string): string {
   return `arn:${partition}:iam::${account}:${resource}`;

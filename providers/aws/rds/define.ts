@@ -74,6 +74,11 @@ export function defineRds<const Kind extends string, Schema extends TaggedSchema
     ) => [name !== undefined && slot(`RDS ${catalog.kind} name`, name)],
     locate: async (ctx, { name }: { name?: string; tags: unknown }) =>
       name && await describe(ctx, catalog, name) && name,
+    async missing(ctx, ids) {
+      const names = new Set((await listAll(ctx, catalog)).map(catalog.nameOf));
+      // RDS makes its default groups when they are first used.
+      return ids.filter((id) => !/^default\b/.test(id) && !names.has(id.toLowerCase()));
+    },
     idFor: (_, intent) => nameFor(intent),
     async get(ctx, subject) {
       const item = await describe(ctx, catalog, subject.id);

@@ -13,7 +13,7 @@ import { route53 } from "./service.ts";
 import { isValidation } from "./validation.ts";
 import { allZones, isBuiltIn, recordsIn, tagsOfZones, zoneId } from "./zones.ts";
 
-const vpc = uses("vpc", { blocks: false });
+const vpc = uses("vpc", { blocks: false, foreign: true });
 
 const props = z.strictObject({
   name: dnsName.refine((name) => !name.startsWith("*"), "A zone's name has no wildcard"),
@@ -81,6 +81,10 @@ export const hostedZone = defineTagged({
   async all(ctx, { held }) {
     const ids = (await allZones(ctx)).filter((zone) => !zone.LinkedService).map(zoneId).filter((id) => !held.has(id));
     return (await tagsOfZones(ctx, ids)).map((tags, index) => ({ id: ids[index], tags }));
+  },
+  async missing(ctx, ids) {
+    const existing = new Set((await allZones(ctx)).map(zoneId));
+    return ids.filter((id) => !existing.has(id));
   },
   find: async (ctx, { token }) => (await allZones(ctx)).filter((zone) => zone.CallerReference === token).map(zoneId),
   async create(ctx, { token, props: { name, comment, vpcs } }) {

@@ -3,6 +3,7 @@ import type { Permissions } from "../core/permissions.ts";
 export const permissions: Permissions = {
   prefix: "route53",
   types: {
+    "aws.lookup.hostedZone": { plan: "GetHostedZone ListHostedZones ListTagsForResources", apply: "" },
     "aws.hostedZone": {
       plan: "GetHostedZone ListHostedZones ListResourceRecordSets ListTagsForResources",
       apply: `AssociateVPCWithHostedZone ChangeResourceRecordSets ChangeTagsForResource CreateHostedZone

@@ -27,8 +27,8 @@ export async function readSettings(ctx: Ctx, names: string[]): Promise<(Paramete
   return inOrder(names, (await Promise.all(pages)).flat());
 }
 
-export async function readValues(ctx: Ctx, names: string[]): Promise<(Parameter | undefined)[]> {
-  const pages = chunks(names, 10).map((Names) => ssm(ctx, "GetParameters", { Names, WithDecryption: true }));
+export async function readValues(ctx: Ctx, names: string[], WithDecryption = true): Promise<(Parameter | undefined)[]> {
+  const pages = chunks(names, 10).map((Names) => ssm(ctx, "GetParameters", { Names, WithDecryption }));
   return inOrder(names, (await Promise.all(pages)).flatMap(({ Parameters = [] }) => Parameters));
 }
 

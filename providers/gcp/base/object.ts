@@ -30,7 +30,7 @@ import {
   userLabels,
 } from "./marks.ts";
 import { merged } from "./merge.ts";
-import { listMarked } from "./search.ts";
+import { findMissing, listMarked } from "./search.ts";
 import type { Table } from "./table.ts";
 
 interface Props {
@@ -133,6 +133,7 @@ class Lifecycle {
         const doc = await get(ctx, id);
         return doc && markOn(doc).token === token ? [id] : [];
       },
+      missing: (ctx, ids) => findMissing(ctx, collection, ids),
       create: (ctx, intent) => this.#create(ctx, intent),
       list: (ctx, search) => listMarked(ctx, collection, search),
       mark: this.#canRemark ? guarded((ctx, subject) => this.#mark(ctx, subject)) : undefined,

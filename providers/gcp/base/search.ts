@@ -1,7 +1,7 @@
-/** Finds the objects that bear the deployment's mark. */
+/** Finds the objects that bear the deployment's mark, and the ids that name nothing. */
 import { asLabel, type Marked, type Search } from "davit/provider";
 import { byName, type Ctx, type Doc, everywhere } from "../api/calls.ts";
-import { above, type Collection, COLLECTIONS, partsOf, pathOf } from "../api/paths.ts";
+import { above, type Collection, COLLECTIONS, nameOf, partsOf, pathOf } from "../api/paths.ts";
 import { markOn } from "./marks.ts";
 
 export async function listMarked(ctx: Ctx, collection: Collection, search: Search): Promise<Marked[]> {
@@ -11,6 +11,13 @@ export async function listMarked(ctx: Ctx, collection: Collection, search: Searc
     .map((doc) => ({ id: pathOf(doc.selfLink), mark: markOn(doc) }))
     // Some collections have objects at two levels, of which a type has one.
     .filter(({ id, mark }) => mark.owner === owner && (level === "global" || partsOf(id)[level]));
+}
+
+/** Another project may let us use what it does not let us list. */
+export async function findMissing(ctx: Ctx, collection: Collection, ids: readonly string[]): Promise<string[]> {
+  const own = ids.filter((id) => partsOf(id).collection === collection && partsOf(id).project === ctx.location.project);
+  const lists = await Promise.all(own.map((id) => byName(ctx, above(id))));
+  return own.filter((id, index) => !lists[index].has(nameOf(id)));
 }
 
 async function candidates(ctx: Ctx, collection: Collection, { held, thorough }: Search): Promise<Doc[]> {

@@ -1,6 +1,6 @@
 // State in a bucket, on a real MinIO. `deno task test:crashes:bucket` runs the crash properties for longer.
 import { DeleteObjectCommand, PutObjectCommand } from "@aws-sdk/client-s3";
-import { secret } from "davit";
+import { outputsOf, secret, z } from "davit";
 import * as fc from "fast-check";
 import { gunzipSync } from "node:zlib";
 import { bucketDatabase } from "../../../lib/state/bucket/database.ts";
@@ -141,6 +141,17 @@ Deno.test("bucket: reading needs only read access, also after a run that was cut
   assert.deepEqual([(await site.history()).length, (await site.check()).checked, await site.outputs()], [2, 2, {}]);
   assert.match(await site.exportState() + await site.savePlan(plan), /mem.pool.b/);
   await assert.rejects(site.apply(plan), /Cannot write the state at s3:.*AccessDenied.*s3:PutObject/);
+});
+
+Deno.test("bucket: read access is enough for another deployment's outputs", async () => {
+  await using bucket = await start();
+  await bucket.project.deploy(() => ({ colour: "red" }));
+  await using reader = await startMemoryProject({ env: await minio.envAllowing("s3:ListBucket", "s3:GetObject") });
+  const { state } = bucket.project.options;
+  const from = (name: string) => () => ({ colour: outputsOf(name, { state, outputs: { colour: z.string() } }).colour });
+  await reader.deploy(from("test"));
+  assert.deepEqual(await reader.outputs(), { colour: "red" });
+  await assert.rejects(reader.plan(from("tset")), /Did you mean "test"/);
 });
 
 Deno.test("bucket: what cannot be read is an error, never empty state", async () => {

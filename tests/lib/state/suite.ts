@@ -1,6 +1,6 @@
 // What must hold for state wherever it is kept. It runs on a local file and on MinIO in the tests,
 // and on denokv in `test:remote`.
-import { deployment, type Holder, secret } from "davit";
+import { deployment, type Holder, outputsOf, secret, z } from "davit";
 import { setUp } from "../../../lib/site/setup.ts";
 import { Site } from "../../../lib/site/site.ts";
 import { databaseAt } from "../../../lib/site/state_location.ts";
@@ -35,6 +35,16 @@ export function testState(where: string, place: () => { state?: string; env?: Re
       await body(project);
     });
   const net = (name: string) => () => mem.net(name, {});
+
+  test("a deployment with other state and another key reads its outputs while it is locked", async (project) => {
+    await project.deploy(() => ({ word: secret("hunter2") }));
+    await using site = await project.open();
+    await using _ = await site.lock();
+    const { name, secretKey, state = project.folder.at(".davit", "state.db") } = project.options;
+    await using reader = await startMemoryProject({ env: place().env, secretKey: new Uint8Array(32).toBase64() });
+    await reader.deploy(() => ({ word: outputsOf(name, { state, secretKey, outputs: { word: z.string() } }).word }));
+    assert.deepEqual(await reader.outputs(), { word: "hunter2" });
+  });
 
   test("the loser of the lock is told who holds it, may read meanwhile, and can wait", async (project) => {
     await using winner = project.openWith(net("a"));

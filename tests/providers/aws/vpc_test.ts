@@ -57,7 +57,8 @@ Deno.test("a mistyped id fails at once, even beside a fresh one", async () => {
   await using project = await startAwsProject();
   const code = () => {
     const subnet = aws.subnet("a", { vpc: aws.vpc("main", { cidrBlock: "10.0.0.0/16" }), cidrBlock: "10.0.0.0/24" });
-    return aws.natGateway("main", { subnet, elasticIp: "eipalloc-0123456789abcdef0" });
+    // The plan leaves the id unchecked, since what this waits for might make the address.
+    return aws.natGateway("main", { subnet, elasticIp: "eipalloc-0123456789abcdef0" }, { dependsOn: [subnet] });
   };
   await assert.rejects(
     project.apply(code),

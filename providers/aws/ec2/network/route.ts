@@ -44,7 +44,12 @@ const props = z.strictObject({
       "vpnGateway",
     ],
     // A peering connection is reached from both of its regions.
-    { blocks: false, anywhere: true, pattern: new RegExp(`^(${Object.keys(TARGETS).join("|")})-\\w+$`) },
+    {
+      blocks: false,
+      anywhere: true,
+      foreign: false,
+      pattern: new RegExp(`^(${Object.keys(TARGETS).join("|")})-\\w+$`),
+    },
   ).describe(
     "Also the plain id of a transit, carrier or local gateway. An endpoint must be of type GatewayLoadBalancer: " +
       "a gateway endpoint makes its own routes.",

@@ -50,7 +50,8 @@ export const ruleShape = {
   fromPort: portNumber.optional().describe("For ICMP: the type."),
   toPort: portNumber.optional().describe("For ICMP: the code."),
   cidr: cidr.optional(),
-  group: uses("securityGroup").optional(),
+  // It may be in a peered VPC of another account.
+  group: uses("securityGroup", { foreign: true }).optional(),
   prefixList: z.string().regex(/^pl-\w+$/, "Takes the id of a prefix list").optional(),
   self: z.boolean().optional().describe("The members of the group itself."),
   description: z.string().max(255)

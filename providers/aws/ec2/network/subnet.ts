@@ -107,7 +107,7 @@ function isSettled(item: Subnet): boolean {
   return item.State === "available" && !ipv6Of(item).some(({ State }) => State === "associating");
 }
 
-function outputsOf(item: Subnet): Partial<z.output<typeof outputs>> {
+export function outputsOf(item: Subnet): Partial<z.output<typeof outputs>> {
   const { SubnetArn: arn, CidrBlock: cidrBlock, AvailabilityZone: availabilityZone } = item;
   return { arn, vpc: item.VpcId, cidrBlock, availabilityZone, ipv6CidrBlock: associated(ipv6Of(item))[0] };
 }

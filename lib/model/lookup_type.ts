@@ -1,0 +1,35 @@
+/** The table that describes a look-up. `Q` is its query in normal form, `O` its outputs, `C` its client. */
+import type { Context } from "./context.ts";
+import type { Evaluated } from "./evaluate.ts";
+import type { Awaitable, KeyOf } from "./values.ts";
+
+export interface LookupBehaviour<Q, O, C> {
+  /** The type of resource in whose place it may be given, such as "acme.network". */
+  readonly standsFor?: string;
+  /** All that match. Anything but one match is an error. Look-ups run together, so use `ctx.shared` or `ctx.batch`. */
+  find(ctx: LookupContext<O, C>, query: Q): Awaitable<readonly Match<O>[]>;
+  /** A few words on each thing that there is to choose from. It is asked only when nothing matches. */
+  candidates?(ctx: LookupContext<O, C>, query: Q): Awaitable<readonly string[]>;
+}
+
+export interface Match<O> {
+  readonly id: string;
+  /** Those that are not wanted may be left out. */
+  readonly outputs: Partial<O>;
+  /** What tells it from other matches in a message, beside its id. */
+  readonly summary?: string;
+  /** Outputs that are secret for this match. Those that are `sensitive` always are. */
+  readonly secret?: readonly KeyOf<O>[];
+}
+
+export interface LookupContext<O, C> extends Context<C> {
+  /** Whether the deployment uses an output. Spend no call, and no permission, on one that it does not. */
+  wants(key: KeyOf<O>): boolean;
+  readonly readDeployment: ReadDeployment;
+}
+
+/** Reads the outputs that another deployment last stored. Only the `wanted` ones are decrypted. */
+export type ReadDeployment = (
+  other: { readonly name: string; readonly stage?: string; readonly state?: string; readonly secretKey?: string },
+  wanted: (output: string) => boolean,
+) => Promise<{ readonly names: readonly string[]; readonly values: Readonly<Record<string, Evaluated>> }>;
