@@ -115,7 +115,7 @@ async function send(
     if (hasObject(object.record) && unrefused > 0) throw error;
     const traceable = type.behaviour.find ?? type.behaviour.locate;
     const madeNothing = !traceable || (asked && unrefused === 0) ||
-      (!isUncertain(error) && !isInterruption(error) && !type.behaviour.find && await isSlotStillFree(run, object));
+      (!isUncertain(error) && !isInterruption(error) && await isSlotStillFree(run, object));
     if (madeNothing) await run.drop(object);
     if (!traceable || !isUncertain(error)) throw error;
 
@@ -142,6 +142,8 @@ function predecessorOf({ node, desired, current }: Decision): Subject<Props, Pro
 
 /** An intent without a mark claims whatever is in its slot later, so one whose create has failed is settled at once. */
 async function isSlotStillFree(run: Run, object: ResourceInstance): Promise<boolean> {
+  // Where it may be late to show, a `find` can wait for the next run: it goes by the token.
+  if (object.type.behaviour.find && object.type.lag > 0) return false;
   // If not even that can be told, the intent stays, and the create's own failure is the one to report.
   return await settle(run.runtime, object).then(({ record }) => !record, () => false);
 }

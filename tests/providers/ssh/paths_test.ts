@@ -1,3 +1,4 @@
+import { symlinkSync } from "node:fs";
 import * as local from "davit/local";
 import * as ssh from "davit/ssh";
 import { assert } from "../../harness/assert.ts";
@@ -86,4 +87,24 @@ Deno.test("a file that overwrote nothing is not taken for the original once its 
   await site.apply(await site.plan());
   await site.destroy();
   assert.deepEqual(listing(scene.server.home), []);
+});
+
+Deno.test("a create that failed does not take what the user puts in its place later", async () => {
+  await using scene = await startScene();
+  await writeTree(scene.server.home, { srv: "in the way" });
+  const code = () => {
+    const host = scene.host();
+    return [
+      ssh.file("a", { host, path: "srv/file", content: "same" }),
+      ssh.folder("a", { host, path: "srv/folder" }),
+      ssh.link("a", { host, path: "srv/link", target: "file" }),
+    ];
+  };
+  await assert.rejects(scene.project.apply(code), /ssh\.folder\.a/);
+  await Deno.remove(scene.at("srv"));
+  await writeTree(scene.server.home, { "srv/file": "same" });
+  await Deno.mkdir(scene.at("srv/folder"));
+  symlinkSync("file", scene.at("srv/link"));
+  await scene.project.destroy();
+  assert.deepEqual(listing(scene.at("srv")), ["file", "folder/", "link"]);
 });
