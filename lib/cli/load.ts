@@ -9,6 +9,7 @@ import { unlessAborted } from "../calls/abort.ts";
 import { type Declaration, takeLooseDeclarations } from "../model/declaration.ts";
 import type { CliContext } from "./command.ts";
 import { shorten } from "./files.ts";
+import { syntaxErrorIn } from "./parse_diagnostic.ts";
 import type { System } from "./system.ts";
 import { withoutColour } from "./text.ts";
 
@@ -38,6 +39,8 @@ async function importModule(loader: Loader, file: string): Promise<Loaded> {
   } catch (cause) {
     takeLooseDeclarations();
     if (isInterruption(cause)) throw cause;
+    const syntaxError = system.isCompiled && await syntaxErrorIn(messageOf(cause));
+    if (syntaxError) throw new DavitError([syntaxError]);
     const site = siteOf(cause, file);
     const unserved = system.isCompiled && cause instanceof TypeError ? await remoteImportIn(file) : undefined;
     const problems = isDavitError(cause) ? cause.problems : [{ message: explain(cause, loader, unserved) }];

@@ -1,3 +1,4 @@
+import { pathToFileURL } from "node:url";
 import { assert } from "../harness/assert.ts";
 import { assertFails, filesOf, source, startInProcess } from "./support.ts";
 
@@ -27,6 +28,34 @@ Deno.test("a file that does not load gets one line, with its place", async () =>
   assertFails(await cli.run("list"), 1, /^Error: There is no deploy.ts[^\n]*\n$/);
   assertFails(await cli.run("plan", "a b#é%/helpr.ts"), 1, /Did you mean "helper.ts"\?/);
   assertFails(await cli.run("plan", "a b#é%"), 1, /is a folder/);
+});
+
+Deno.test("in the binary, a syntax error gets its file, its line and the parser's words", async () => {
+  // Offsets count bytes, and leave out the byte order mark.
+  const text = "// ééééééé\r\nconst\n= 'hunter2';\n\nimport 'npm:chalk';";
+  await using cli = await startInProcess({ "deploy.ts": 'import "./a é/s.ts";', "a é/s.ts": `\ufeff${text}` });
+  const offset = new TextEncoder().encode(text.split("=")[0]).length;
+  const dump = (kind: string) =>
+    'JsErrorBox { inner: ParseDiagnostic(ParseDiagnosticInner { specifier: Url { scheme: "file", host: None, ' +
+    `path: "${pathToFileURL(cli.folder.at("a é/s.ts")).pathname}", query: None, fragment: None }, ` +
+    `range: SourceRange { start: SourcePos(${offset}), end: SourcePos(${offset + 1}) }, kind: ${kind}, ` +
+    `source: SourceTextInfo { start_pos: SourcePos(0), text: ${JSON.stringify(text)} } }) }`;
+  const cases = [
+    [
+      'Unexpected { got: "=", expected: "yield, an identifier, [ or {" }',
+      "Unexpected token `=`. Expected yield, an identifier, [ or {",
+    ],
+    ['Expected(",", "}")', "Expected ',', got '}'"],
+    ['WithLabel { inner: Error { error: (26..27, TS1109) }, span: 20..25, note: "In here" }', "Expression expected"],
+    ["UnterminatedBlockComment", "Unterminated block comment"],
+    ["TS1164", "TS1164"],
+  ];
+  for (const [kind, words] of cases) {
+    const system = { isCompiled: true, import: () => Promise.reject(new TypeError(dump(kind))) };
+    const { code, stderr } = await cli.call(["plan"], { system });
+    assert.deepEqual([code, stderr], [1, `Error: Syntax error: ${words}. (a é/s.ts:3)\n`]);
+    assert.doesNotMatch((await cli.call(["plan", "--verbose"], { system })).stderr, /hunter2/);
+  }
 });
 
 Deno.test("all validation problems come at once, and a forgotten export is pointed out", async () => {
