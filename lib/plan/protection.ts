@@ -9,6 +9,7 @@ import { isUnused, observed, optionOf, type ResourceInstance, subjectOf } from "
 import type { ChangeSet } from "./change_set.ts";
 import { cascade, type Decision } from "./decision.ts";
 import { deletedParent } from "./removals.ts";
+import { suggestMoves } from "./renames.ts";
 
 /** The option `protect`. */
 export function checkProtectOption(changes: ChangeSet): void {
@@ -22,6 +23,8 @@ export function checkProtectOption(changes: ChangeSet): void {
         : "Declare it again without `protect`, apply, and then remove it.";
       return refusal(object, changes, "It is protected", fix);
     });
+  // The plan that would have shown these is not made.
+  if (problems.length > 0) problems.push(...suggestMoves(changes).map((message) => ({ message })));
   failOn(problems, "refused");
 }
 

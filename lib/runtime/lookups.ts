@@ -88,12 +88,12 @@ export class Lookups {
     const where = place && ` in ${place}`;
     if (matches.length > 1) {
       const names = matches.map(({ id, summary }) => summary ? `${id} (${summary})` : id);
-      throw new DavitError(`${matches.length} match${where}. Narrow it down to one of:${listed(names)}`);
+      throw new DavitError(`${matches.length} match${where}:${listed(names)}\nNarrow the query down to one.`);
     }
     // The list is only a help, and may need a permission that the look-up itself does not.
     const others = await Promise.try(() => lookup.candidates?.(context(), query)).catch(() => undefined);
-    const fix = others?.length ? `These are there:${listed(others)}` : "Check the query, and the provider's settings.";
-    throw new DavitError(`Nothing matches${where}. ${fix}`);
+    const choices = others?.length ? ` These are there:${listed(others)}\n` : " ";
+    throw new DavitError(`Nothing matches${where}.${choices}Check the query, and the provider's settings.`);
   }
 }
 

@@ -19,7 +19,9 @@ interface Access {
 export function deploymentReader({ own, databaseAt, vaultFor }: Access): ReadDeployment {
   return async ({ name, stage = own.stage, state, secretKey }, wanted) => {
     await using stack = new AsyncDisposableStack();
-    const database = state === undefined ? own.database : stack.adopt(databaseAt(state), (opened) => opened.close());
+    const database = state === undefined
+      ? own.database
+      : stack.adopt(await openToRead(databaseAt(state)), (opened) => opened.close());
     if (database.label === own.database.label && name === own.name && stage === own.stage) {
       throw new DavitError("That is this deployment and stage. Refer to its resources directly.");
     }
@@ -36,6 +38,12 @@ export function deploymentReader({ own, databaseAt, vaultFor }: Access): ReadDep
     });
     return { names: Object.keys(outputs), values };
   };
+}
+
+async function openToRead(database: Database): Promise<Database> {
+  if (database.remote) return database;
+  const { isReadOnly, openCopy } = await import("../state/read_only.ts");
+  return await isReadOnly(database.label) ? await openCopy(database.label) : database;
 }
 
 async function notDeployed(store: Store): Promise<DavitError> {

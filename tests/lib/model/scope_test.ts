@@ -131,6 +131,12 @@ Deno.test("a plan that looks like a rename suggests the line that spares it, and
   assert.deepEqual(await hints(() => scope("eu", within("core", { movedFrom: "app" }))), []);
 });
 
+Deno.test("a rename that protection refuses gets the suggestion too", async () => {
+  await using project = await startMemoryProject();
+  await project.deploy(within("app", { protect: true }));
+  await assert.rejects(project.plan(within("core")), /It is protected.*the scope "core" the option movedFrom: "app"/s);
+});
+
 Deno.test("plans and graphs group by scope", async () => {
   await using project = await startMemoryProject();
   const plan = await project.plan(() => [scope("core", network), mem.pool("p", {})]);

@@ -2,6 +2,8 @@ import { deployment, outputsOf, type OutputsOfOptions, secret, z } from "davit";
 import { preview } from "davit/testing";
 import { renderPlan } from "../../../lib/cli/render/plan.ts";
 import { paint } from "../../../lib/cli/text.ts";
+import { openCopy } from "../../../lib/state/read_only.ts";
+import { Store } from "../../../lib/state/store.ts";
 import { assert } from "../../harness/assert.ts";
 import { mem, startMemoryProject } from "../../harness/memory/mod.ts";
 import type { Project } from "../../harness/project.ts";
@@ -82,6 +84,16 @@ Deno.test("it reads while the other deployment is locked, and a destroy needs it
   await publish(project, {});
   await assert.rejects(project.plan(user()), /It has none at all/);
   assert.equal((await project.destroy(user())).changes.length, 1);
+});
+
+Deno.test("the copy of a read-only state holds what is still in its log", async () => {
+  await using project = await startMemoryProject();
+  await using site = await project.open(() => ({ colour: "red" }));
+  await site.apply(await site.plan());
+  assert.ok(Deno.statSync(`${site.state}-wal`).size > 0);
+  const copy = await openCopy(site.state);
+  const { outputs } = await new Store(copy, site.name, site.stage).load().finally(copy.close);
+  assert.deepEqual([copy.label, outputs], [site.state, { colour: { value: "red" } }]);
 });
 
 Deno.test("a preview takes another deployment's outputs", async () => {
