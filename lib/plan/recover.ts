@@ -4,7 +4,7 @@ import { placeOf } from "../model/declaration.ts";
 import { isAdoptionToken } from "../model/mark.ts";
 import type { Node } from "../model/node.ts";
 import type { ResourceType } from "../model/resource_type.ts";
-import { hasUnknown, someLeaf } from "../model/values.ts";
+import { equal, hasUnknown, someLeaf } from "../model/values.ts";
 import { isIdentified, readCandidate } from "../runtime/adoption.ts";
 import { desiredProps } from "../runtime/desired.ts";
 import { identityOf, type ResourceInstance } from "../runtime/instance.ts";
@@ -14,6 +14,7 @@ import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
 import type { Read } from "../runtime/runtime.ts";
 import type { Session } from "../runtime/sessions.ts";
 import { diff, type Difference } from "./diff.ts";
+import { findOnOldHalves } from "./old_halves.ts";
 import { declaredAddresses, declaredPlaces, searchEverywhere } from "./ownership.ts";
 import { complete, relink } from "./relink.ts";
 
@@ -39,6 +40,10 @@ export async function rebuild(
 ): Promise<Rebuilt> {
   const found = await searchEverywhere(input.runtime, refreshed, await declaredPlaces(input, () => true), otherTypes);
   return await new Rebuilder(input, refreshed, found).run();
+}
+
+function isResolvedAs({ props }: Desired, { type, record }: ResourceInstance): boolean {
+  return Object.keys(type.behaviour.resolve ?? {}).every((key) => equal(props[key], record.props[key]));
 }
 
 class Rebuilder {
@@ -79,6 +84,10 @@ class Rebuilder {
         await attemptAll(nodes, (node) => this.#recover(node), ({ declaration }) => placeOf(declaration));
       }
     } while (this.#settleTies());
+    for (const [object, node] of await findOnOldHalves(this.input, this.refreshed, this.#recovered)) {
+      const oldest = inventory.at(node.address).at(-1)?.record.generation ?? 1;
+      if (!this.#identities.has(identityOf(object))) this.#add(object, node, oldest - 1);
+    }
     // Only now is the far end of every `lazy` reference known.
     const recovered = [...this.#recovered];
     await attemptAll(
@@ -165,7 +174,10 @@ class Rebuilder {
     const lasting = rivals.filter(({ object, differences }) =>
       !object.live?.broken && differences.every(({ effect }) => effect !== "replace")
     );
-    const winners = rivals.length === 1 ? rivals : lasting.length > 1 && singled.length === 1 ? singled : lasting;
+    // A selector, such as an image, is pinned to what an object has, so either half of a replacement fits the code.
+    const fresh = lasting.filter(({ object }) => named.length > 0 && isResolvedAs(desired, object));
+    const best = [singled, fresh].find(({ length }) => length === 1 && lasting.length > 1) ?? lasting;
+    const winners = rivals.length === 1 ? rivals : best;
     if (winners.length !== 1) {
       this.#ties.set(node.address, rivals.map(({ object }) => object.record.id!));
       const ids = this.#ties.get(node.address)!.join(", ");

@@ -98,10 +98,8 @@ Deno.test("recovery finds both halves of an interrupted replacement", async () =
     "mem.net.main",
     "mem.sub.a",
   ]);
-  // The old route bears no mark, and is in no place that the code names.
-  project.cloud.things.delete(project.cloud.all("route")[0].id);
   await project.deploy(site(1));
-  assert.deepEqual(["net", "sub", "box"].map((kind) => project.cloud.all(kind).length), [1, 1, 1]);
+  assert.deepEqual(["net", "sub", "box", "route"].map((kind) => project.cloud.all(kind).length), [1, 1, 1, 1]);
 });
 
 Deno.test("the mark follows a rename, so that recovery does", async () => {

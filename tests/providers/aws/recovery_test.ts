@@ -1,7 +1,9 @@
 import * as aws from "davit/aws";
 import { deployment } from "davit";
+import * as threeTier from "../../../examples/three-tier/deploy.ts";
 import { assert } from "../../harness/assert.ts";
-import { IMAGE } from "../../harness/aws/mod.ts";
+import { IMAGE, OTHER_IMAGE } from "../../harness/aws/mod.ts";
+import { actions, ALLOW_ALL } from "../../harness/project.ts";
 import { assertRecovers } from "../../harness/recovery.ts";
 import { startAwsProject } from "./support.ts";
 
@@ -32,11 +34,11 @@ const module = deployment({}, () => {
   };
 });
 
-Deno.test("lost state is rebuilt from the tags, also from those of 0.1.0, which cause no diff", async () => {
-  await using project = await startAwsProject();
+/** Returns with nothing left in the account. */
+async function assertRecoversOnAws(project: Awaited<ReturnType<typeof startAwsProject>>, code: object, vars = {}) {
   const { ec2, elb, autoScaling } = project.cloud;
   const before = await project.cloud.inventory();
-  await assertRecovers(module, project.options, async () => {
+  await assertRecovers(code, { ...project.options, vars }, async () => {
     await using site = await project.open(undefined, { state: project.folder.at("first.db") });
     const TagKeys = ["davit:state", "davit:address"];
     const Tags = TagKeys.map((Key) => ({ Key }));
@@ -50,6 +52,35 @@ Deno.test("lost state is rebuilt from the tags, also from those of 0.1.0, which 
     }
   });
   assert.deepEqual(await project.cloud.inventory(), before);
+}
+
+Deno.test("all of three-tier is recovered, though its route tables and addresses look alike", async () => {
+  await using project = await startAwsProject();
+  await assertRecoversOnAws(project, threeTier, { image: IMAGE });
+});
+
+Deno.test("a volume that is still attached to the old half of a replacement is recovered, and moves", async () => {
+  await using project = await startAwsProject();
+  const code = (image: string) => () => {
+    const vpc = aws.vpc("main", { cidrBlock: "10.0.0.0/16" });
+    const subnet = aws.subnet("a", { vpc, cidrBlock: "10.0.0.0/24", availabilityZone: "us-east-1a" });
+    const instance = aws.instance("db", { image, instanceType: "t3.micro", subnet });
+    const volume = aws.volume("db", { size: 10, availabilityZone: "us-east-1a" });
+    return [aws.volumeAttachment("db", { instance, volume, device: "/dev/sdf" })];
+  };
+  await project.deploy(code(IMAGE));
+  project.cloud.faults.fail("DetachVolume", "UnauthorizedOperation");
+  await assert.rejects(project.apply(code(OTHER_IMAGE)), /UnauthorizedOperation/);
+  await using site = await project.open(code(OTHER_IMAGE), { state: ":memory:" });
+  assert.deepEqual((await site.recoverState()).unrecovered, []);
+  assert.deepEqual(actions(await site.plan()), ["delete aws.instance.db", "replace aws.volumeAttachment.db"]);
+  await site.apply(await site.plan(), { allow: ALLOW_ALL });
+  assert.deepEqual((await site.plan()).changes, []);
+});
+
+Deno.test("lost state is rebuilt from the tags, also from those of 0.1.0, which cause no diff", async () => {
+  await using project = await startAwsProject();
+  await assertRecoversOnAws(project, module);
   // The terminated instance is still listed, with its tags.
   assert.deepEqual((await project.check(module.build as () => unknown)).unrecorded, []);
 });
