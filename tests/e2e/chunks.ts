@@ -13,16 +13,29 @@ const READS = [
   String.raw`${IMPORT},client:"(?<names>\w+)"`,
 ].map((pattern) => new RegExp(pattern, "g"));
 
-export async function lazyReads(build: string) {
-  const reads: { importer: string; name: string; found: boolean }[] = [];
+/** Each lazy import in the build that a pattern matches, with its chunk loaded. */
+async function* lazyImports(build: string, patterns: RegExp[]) {
   for (const importer of readdirSync(build, { recursive: true, encoding: "utf8" }).filter((f) => f.endsWith(".js"))) {
     const code = await Deno.readTextFile(join(build, importer));
-    for (const { groups } of READS.flatMap((pattern) => [...code.matchAll(pattern)])) {
-      const chunk = await import(pathToFileURL(join(build, dirname(importer), groups!.path)).href);
-      const exported = groups!.spread ? { ...chunk.default, ...chunk } : chunk;
-      const names = groups!.names.split(",").map((binding) => binding.split(":")[0]);
-      reads.push(...names.map((name) => ({ importer, name, found: name in exported })));
+    for (const { groups } of patterns.flatMap((pattern) => [...code.matchAll(pattern)])) {
+      const { path, spread, names } = groups!;
+      const chunk = await import(pathToFileURL(join(build, dirname(importer), path)).href);
+      yield { importer, path, names, exported: spread ? { ...chunk.default, ...chunk } : chunk };
     }
   }
-  return reads;
+}
+
+/** Loads every chunk that is imported lazily, and returns their paths. */
+export function loadChunks(build: string) {
+  return Array.fromAsync(lazyImports(build, [new RegExp(IMPORT, "g")]), ({ path }) => path);
+}
+
+export async function lazyReads(build: string) {
+  return (await Array.fromAsync(lazyImports(build, READS))).flatMap(({ importer, names, exported }) =>
+    names.split(",").map((binding) => binding.split(":")[0]).map((name) => ({
+      importer,
+      name,
+      found: name in exported,
+    }))
+  );
 }

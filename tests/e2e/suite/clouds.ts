@@ -1,11 +1,15 @@
+import { globSync } from "node:fs";
+import { dirname } from "node:path";
+import { typesAmong } from "../../../lib/runtime/types.ts";
 import { shop } from "../../examples/shop/files.ts";
 import { assert } from "../../harness/assert.ts";
 import { IMAGE, startAws } from "../../harness/aws/mod.ts";
+import { succeeded } from "../../harness/cli.ts";
 import { startGcp } from "../../harness/gcp/mod.ts";
+import { newState, startMinio } from "../../harness/minio/server.ts";
 import { startServer } from "../../harness/ssh/mod.ts";
 import { startMachine } from "../machine.ts";
 
-// Each service's client is a chunk of its own. This deployment and the whole service load most of them.
 const AWS = `import { run } from "davit";
 import * as aws from "davit/aws";
 export const vpc = aws.vpc("main", { cidrBlock: "10.0.0.0/16", tags: { Team: "web" } });
@@ -47,12 +51,71 @@ Deno.test("AWS: apply, see drift, mend it as a script, and destroy from state al
   assert.deepEqual(await aws.inventory(), before);
 });
 
-Deno.test("AWS: a whole web service is applied and destroyed", async () => {
+// Each service's client is a chunk of its own, so this has a resource of each.
+const EVERY_SERVICE = `import { deployment } from "davit";
+import * as aws from "davit/aws";
+import * as random from "davit/random";
+export * from "./shop.ts";
+const vpc = aws.vpc("workers", { cidrBlock: "10.1.0.0/16" });
+const subnets = [aws.subnet("workers", { vpc, cidrBlock: "10.1.0.0/24" })];
+const launchTemplate = aws.launchTemplate("workers", { image: "${IMAGE}", instanceType: "t3.micro" });
+export const workers = aws.autoScalingGroup("workers", { launchTemplate, subnets, minSize: 0, maxSize: 1 });
+export const logs = aws.logGroup("workers", {});
+export const password = random.password("api", { length: 24 }).value;
+export const stored = aws.secret("api", { value: password });
+export default deployment({ name: "shop" });`;
+
+/** The folders of providers/aws that have no type among the addresses. */
+async function servicesMissingFrom(addresses: string[]) {
+  const root = new URL("../../../providers/aws/", import.meta.url);
+  const missing = [];
+  for (const module of globSync("*/mod.ts", { cwd: root, exclude: ["core/**"] })) {
+    const types = typesAmong(Object.values(await import(new URL(module, root).href)));
+    const isUsed = types.some(({ name }) => addresses.some((address) => address.startsWith(`${name}.`)));
+    if (!isUsed) missing.push(dirname(module));
+  }
+  return missing;
+}
+
+Deno.test("AWS: every service and a random password, with state in a bucket that a plan only reads", async () => {
   await using aws = await startAws();
-  await using cli = await startMachine(shop, aws.env);
-  await cli.deploy();
+  await using minio = await startMinio();
+  const { prefix, state } = newState(minio.endpoint);
+  await using cli = await startMachine(
+    { ...shop, "shop.ts": shop["deploy.ts"], "deploy.ts": EVERY_SERVICE },
+    { ...aws.env, ...minio.env, DAVIT_STATE: state, DAVIT_SECRET_KEY: new Uint8Array(32).toBase64() },
+  );
+  await cli.ok("apply", "--yes");
+  const { resources } = JSON.parse((await cli.ok("list", "--json")).stdout);
+  const addresses = resources.map(({ address }: { address: string }) => address);
+  assert.deepEqual(await servicesMissingFrom(addresses), [], "Add a resource of each of these to EVERY_SERVICE.");
+  assert.ok((await servicesMissingFrom([])).includes("ec2"));
+  assert.ok((await minio.objects(prefix)).size > 0 && !cli.exists(".davit/state.db"));
+
+  const env = await minio.envAllowing("s3:ListBucket", "s3:GetObject");
+  const asReader = async (...args: string[]) => succeeded(await cli.spawn(args, { env }).result);
+  await asReader("plan", "--detailed-exitcode");
+  await asReader("check");
+  assert.match((await asReader("output", "password", "--show-secrets")).stdout, /^\S{24}\n$/);
+
   await cli.ok("destroy", "--yes");
   assert.deepEqual(await aws.inventory(), []);
+});
+
+Deno.test("AWS: import writes a module that adopts what exists", async () => {
+  await using aws = await startAws();
+  const { VpcId } = (await aws.ec2.createVpc({ CidrBlock: "10.7.0.0/16" })).Vpc!;
+  await aws.ec2.createSubnet({ VpcId, CidrBlock: "10.7.1.0/24" });
+  const before = await aws.inventory();
+  const instances = [{ attributes: { id: VpcId } }];
+  const tfstate = { version: 4, resources: [{ mode: "managed", type: "aws_vpc", name: "legacy", instances }] };
+  await using cli = await startMachine({ "terraform.tfstate": JSON.stringify(tfstate) }, aws.env);
+  assert.match((await cli.ok("import", "terraform", "terraform.tfstate")).stdout, /aws\.vpc\("legacy"/);
+
+  await cli.ok("import", "aws", VpcId!, "--out", "deploy.ts");
+  await cli.deploy();
+  assert.match((await cli.ok("list")).stdout, /^aws\.subnet\..*^aws\.vpc\./ms);
+  assert.deepEqual(await aws.inventory(), before);
 });
 
 Deno.test("Google: apply, and destroy as a script", async () => {

@@ -37,6 +37,13 @@ Deno.test("an error names the user's line, not the bundle's", async () => {
   assert.equal(code, 1);
 });
 
+Deno.test("a syntax error names the file and the line, in the parser's words", async () => {
+  await using cli = await startMachine({ "deploy.ts": 'import "./part.ts";', "part.ts": "// é\nconst = 1;\n" });
+  const { code, stderr } = await cli.run("plan");
+  assert.match(stderr, /^Error: Syntax error: Unexpected token `=`.* \(part\.ts:2\)\n$/);
+  assert.equal(code, 1);
+});
+
 Deno.test("a package is fetched under Deno, and an import that cannot be served says what to do", async () => {
   await using cli = await startMachine({
     "build.ts": "export const compiled = Deno.build.standalone;",

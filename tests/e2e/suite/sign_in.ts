@@ -1,20 +1,10 @@
 // Every source of credentials of both clouds. Each loads code of its own, which a bundle can get wrong.
 import { createHash, generateKeyPairSync } from "node:crypto";
-import { dirname, join } from "node:path";
 import { assert } from "../../harness/assert.ts";
 import { type Env, succeeded } from "../../harness/cli.ts";
 import { ACCESS_TOKEN } from "../../harness/gcp/auth.ts";
 import { startGcp } from "../../harness/gcp/mod.ts";
-import { lazyReads } from "../chunks.ts";
 import { startMachine } from "../machine.ts";
-
-Deno.test("each lazily loaded chunk exports what its importer reads", async () => {
-  const reads = await lazyReads(join(dirname(Deno.env.get("DAVIT_BIN")!), "..", "davit"));
-  for (const name of ["getDefaultRoleAssumer", "SSOOIDCClient", "SigninClient", "EC2Client"]) {
-    assert.ok(reads.some((each) => each.name === name), `the scan has missed ${name}`);
-  }
-  assert.deepEqual(reads.filter(({ found }) => !found), []);
-});
 
 function serve(answer: (path: string, body: string, headers: Headers) => string | object) {
   const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
