@@ -1,6 +1,5 @@
 /** The table that describes a look-up. `Q` is its query in normal form, `O` its outputs, `C` its client. */
 import type { Context } from "./context.ts";
-import type { Evaluated } from "./evaluate.ts";
 import type { Awaitable, KeyOf } from "./values.ts";
 
 export interface LookupBehaviour<Q, O, C> {
@@ -32,4 +31,9 @@ export interface LookupContext<O, C> extends Context<C> {
 export type ReadDeployment = (
   other: { readonly name: string; readonly stage?: string; readonly state?: string; readonly secretKey?: string },
   wanted: (output: string) => boolean,
-) => Promise<{ readonly names: readonly string[]; readonly values: Readonly<Record<string, Evaluated>> }>;
+) => Promise<
+  {
+    readonly names: readonly string[];
+    readonly values: Readonly<Record<string, { readonly value: unknown; readonly secret: boolean }>>;
+  }
+>;
