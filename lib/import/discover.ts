@@ -7,7 +7,7 @@ import type { ResourceType } from "../model/resource_type.ts";
 import { holdsSensitive } from "../model/sensitive.ts";
 import type { Subject } from "../model/subject.ts";
 import { kindsAt } from "../model/traits.ts";
-import { canonical, equal, pick, type Props } from "../model/values.ts";
+import { canonical, equal, pick, type Props, sorted } from "../model/values.ts";
 import type { AnyLive } from "../runtime/instance.ts";
 import { type ReadCache, Runtime } from "../runtime/runtime.ts";
 import type { Session, Sessions } from "../runtime/sessions.ts";
@@ -65,7 +65,7 @@ export class Discovery {
       next = withContents ? (await attemptAll(read, (each) => this.#contents(each), placeOf)).flat() : [];
     }
     const sources = new Set(found.map(({ source }) => source));
-    return { ...this.#result, skipped: skipped.filter(({ source }) => !sources.has(source)) };
+    return { ...this.#result, skipped: sorted(skipped.filter(({ source }) => !sources.has(source))) };
   }
 
   #isFirst(type: string, id: string, location: Location): boolean {

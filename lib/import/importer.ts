@@ -17,6 +17,8 @@ export interface Importer<Client = unknown> {
   placeOfId?(id: string): Partial<Location>;
   /** The same for an object in Terraform's state. */
   placeOfTerraform?(object: TerraformObject): Partial<Location>;
+  /** The output by which documents, such as policies, name an object or a path in it. */
+  readonly citedBy?: string;
   /** The name that people know an object by, such as a tag. */
   nameOf(object: Found): string | undefined;
 }

@@ -12,7 +12,7 @@ export interface Module {
   readonly body: string;
 }
 
-const HELPERS = ["deployment", "lazy", "scope", "secretEnv"] as const;
+const HELPERS = ["deployment", "lazy", "scope", "secretEnv", "text"] as const;
 
 export function writeModule(resources: readonly Resource[], layout: Layout): Module {
   return new Writer(arrange(resources), layout).module();
@@ -109,14 +109,21 @@ class Writer {
     return this.#printer.call(indent, callee, name, props, options);
   }
 
-  #reference(holder: Resource, { target, isLazy }: Reference): Code {
+  #reference(holder: Resource, { target, isLazy, citation }: Reference): Code {
     const block = this.#blockOf.get(target)!;
-    const constant = this.#constants.get(target)!;
-    const outer = block.scope && block !== this.#blockOf.get(holder) ? this.#constants.get(block) : undefined;
-    const text = outer ? `${outer}.${constant}` : constant;
-    if (!isLazy) return new Code(text, outer ? (indent) => `${outer}\n${indent}  .${constant}` : undefined);
-    this.#used.add("lazy");
-    return new Code(`lazy(() => ${text})`, (indent) => `lazy(() =>\n${indent}  ${text}\n${indent})`);
+    const outer = block.scope && block !== this.#blockOf.get(holder) ? [this.#constants.get(block)!] : [];
+    const members = [...outer, this.#constants.get(target)!, ...citation ? [citation.output] : []];
+    let text = members.join(".");
+    if (citation?.rest) {
+      this.#used.add("text");
+      text = `text\`\${${text}}${citation.rest}\``;
+    }
+    if (isLazy) {
+      this.#used.add("lazy");
+      return new Code(`lazy(() => ${text})`, (indent) => `lazy(() =>\n${indent}  ${text}\n${indent})`);
+    }
+    if (members.length === 1 || citation?.rest) return new Code(text);
+    return new Code(text, (indent) => `${members.slice(0, -1).join(".")}\n${indent}  .${members.at(-1)}`);
   }
 
   /** Nothing for a resource that is at home, or that inherits its parent's. */

@@ -22,7 +22,13 @@ export interface Resource extends Entry {
 export class Reference {
   isLazy = false;
 
-  constructor(readonly target: Resource, readonly prop: string, readonly isParent: boolean) {}
+  /** @param citation It stands for an output of the target, and the text that follows. */
+  constructor(
+    readonly target: Resource,
+    readonly prop: string,
+    readonly isParent: boolean,
+    readonly citation?: { readonly output: string; readonly rest: string },
+  ) {}
 }
 
 export class Secret {
@@ -80,9 +86,20 @@ function link(resources: readonly Resource[]): void {
         holder.references.push(new Reference(target, String(path[0]), kind === "parent" && !anywhere));
         return holder.references.at(-1);
       }
-      return leaf;
+      const citation = typeof leaf === "string" && cite(holder, leaf, path, byName);
+      if (citation) holder.references.push(citation);
+      return citation || leaf;
     }) as Props;
   }
+}
+
+/** Only in a document, and only in one that can change in place, so that a new target never replaces its holder. */
+function cite(holder: Resource, text: string, path: Path, byName: Map<string, Resource[]>): Reference | undefined {
+  const [prop, output] = [String(path[0]), holder.importer.citedBy];
+  if (!output || path.length < 3 || !holder.type.props.get(prop)!.handler) return undefined;
+  const [rest = ""] = /[/:]\*$/.exec(text) ?? [];
+  const target = byName.get(canonical([output, text.slice(0, text.length - rest.length)]))?.[0];
+  return target && target !== holder ? new Reference(target, prop, false, { output, rest }) : undefined;
 }
 
 /** A global object is near all others of its account. */
@@ -128,10 +145,14 @@ const CREDENTIAL =
 function conceal(resource: Resource, variables: Names, secrets: Secret[]): void {
   const { type, rules, object, scope, name } = resource;
   const sensitive = sensitiveParts(type.schema, resource.props).flatMap((part) => leavesOf(part));
-  const isSecret = (text: string, path: Path): boolean =>
-    sensitive.includes(text) ||
-    Boolean(object.secrets?.some((start) => equal(start, path.slice(0, start.length)))) ||
-    Boolean(rules.mayBeSecret?.includes(String(path[0])) && CREDENTIAL.test(`${formatPath(path)} ${text}`));
+  const marked = object.secrets ?? [];
+  function isSecret(text: string, path: Path): boolean {
+    if (sensitive.includes(text) || marked.some((start) => equal(start, path.slice(0, start.length)))) return true;
+    const prop = String(path[0]);
+    // Terraform may have a further attribute for the same text, with a longer name.
+    const isMarked = marked.some(([name]) => name !== prop && String(name).startsWith(prop));
+    return Boolean(rules.mayBeSecret?.includes(prop)) && (isMarked || CREDENTIAL.test(`${formatPath(path)} ${text}`));
+  }
   resource.props = mapLeaves(resource.props, (leaf, path) => {
     if (typeof leaf !== "string" || !leaf || isPublic(type, String(path[0])) || !isSecret(leaf, path)) return leaf;
     const variable = variables.constant([scope, name, ...path.map(String)].join(" "));

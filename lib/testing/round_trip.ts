@@ -1,7 +1,7 @@
 /** Has `davit import` write the code for objects that a contract has made. */
 import process from "node:process";
 import { deployment } from "../model/deployment.ts";
-import { lazy, secret } from "../model/ref.ts";
+import { lazy, secret, text } from "../model/ref.ts";
 import type { ResourceType } from "../model/resource_type.ts";
 import { scope } from "../model/scope.ts";
 import { holdsSensitive } from "../model/sensitive.ts";
@@ -47,9 +47,9 @@ export async function importAll(
   const { name } = importer.provider.definition;
   const types = Object.fromEntries(catalog.values().map(({ type, rules }) => [type.name.split(".")[1], rules.type]));
   const secretEnv = (variable: string): unknown => secret(secrets.find((each) => each.variable === variable)!.value);
-  const imports = { deployment, lazy, scope, secretEnv, [name]: { ...types, config: importer.provider.config } };
-  const text = module?.body ?? "";
-  return { ...rest, text, declare: () => run(text, imports) };
+  const imports = { deployment, lazy, scope, secretEnv, text, [name]: { ...types, config: importer.provider.config } };
+  const body = module?.body ?? "";
+  return { ...rest, text: body, declare: () => run(body, imports) };
 }
 
 /** The props that no read has to tell. */

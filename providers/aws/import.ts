@@ -23,6 +23,7 @@ export const importer: Importer<Aws> = {
   types: [network, s3, logs, secretsManager, ssm, iam, rds, compute, acm, elb, autoScaling, route53].flat(),
   settingsFor: ({ region }) => ({ region }),
   pin: ({ account, region }) => ({ account, region }),
+  citedBy: "arn",
   placeOfId: placeOfArn,
   placeOfTerraform(object) {
     const { account, region } = placeOfArn(object.text("arn"));

@@ -132,6 +132,12 @@ Deno.test("import terraform makes scopes of modules, folds split types in, and f
     Statement: { Effect: "Allow", Action: "sts:AssumeRole", Principal: { Service: "ec2.amazonaws.com" } },
   };
   await aws.client(IAM).createRole({ RoleName: "web", AssumeRolePolicyDocument: JSON.stringify(trust) });
+  const policy = (more: object) =>
+    JSON.stringify({ Version: "2012-10-17", Statement: [{ Effect: "Allow", Action: "s3:GetObject", ...more }] });
+  const Resource = "arn:aws:s3:::shop-assets/*";
+  await aws.client(IAM).putRolePolicy({ RoleName: "web", PolicyName: "read", PolicyDocument: policy({ Resource }) });
+  const Principal = { AWS: `arn:aws:iam::${aws.account}:role/web` };
+  await s3.putBucketPolicy({ Bucket: "shop-assets", Policy: policy({ Resource, Principal }) });
   const launch = (UserData: string) =>
     aws.ec2.runInstances({ ...ONE_INSTANCE, SubnetId: home.SubnetId, UserData: btoa(UserData) });
   const [marked, telling] = [await launch("hunter3"), await launch("export DB_PASSWORD=hunter4")];
@@ -193,6 +199,7 @@ Deno.test("import terraform makes scopes of modules, folds split types in, and f
   ) assert.match(stderr, told);
   assert.match(text, /versioning: true/);
   assert.match(text, /port: 443/);
+  assert.match(text, /AWS: lazy\(\(\) => webRole.arn\)[^]*Resource: text`\$\{assetsBucket.arn\}\/\*`/);
   await cli.vet("fmt", "lint");
 
   const secrets = {

@@ -1,6 +1,9 @@
-/** What `davit import` finds inside a VPC, a route table or an instance. */
-import type { NetworkInterface, RouteTable } from "@aws-sdk/client-ec2";
-import type { Candidate, Skipped } from "davit/provider";
+/** What `davit import` finds inside a VPC, a subnet, a route table or an instance. */
+import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
+import type { Instance, NetworkInterface, RouteTable } from "@aws-sdk/client-ec2";
+import { allPages, type Candidate, type Skipped } from "davit/provider";
+import { autoScaling } from "../autoscaling/service.ts";
+import { failedWith } from "../core/errors.ts";
 import { candidates } from "../core/import.ts";
 import type { Ctx } from "../core/service.ts";
 import { balancers, targetGroups } from "../elb/catalog.ts";
@@ -17,27 +20,25 @@ import { acls } from "./network/network_acl.ts";
 import { routeTables } from "./network/route_table.ts";
 import { groups } from "./network/security_group.ts";
 import { subnets } from "./network/subnet.ts";
+import { vpcs } from "./network/vpc.ts";
 import { endpoints } from "./network/vpc_endpoint.ts";
 import { peerings } from "./network/vpc_peering.ts";
 import { gateways as vpnGateways } from "./network/vpn_gateway.ts";
 
-/** The tag by which AWS says which auto scaling group has launched an instance. */
-export const GROUP_TAG = "aws:autoscaling:groupName";
-
 type Contents = (Candidate | Skipped)[];
-type Lister = (ctx: Ctx, vpc: string) => Promise<Contents>;
+type Lister = (ctx: Ctx, id: string) => Promise<Contents>;
 
-/** The objects of one kind in a VPC. One call serves all the VPCs that are imported together. */
-function inVpc<Item>(
+/** The objects of one kind in a VPC or a subnet. One call serves all that are imported together. */
+function within<Item>(
   type: string,
   listing: Listing<Item>,
   filter: string | undefined,
-  vpcsOf: (item: Item) => (string | undefined)[],
+  placesOf: (item: Item) => (string | undefined)[],
   instead: (item: Item) => Contents | false | undefined = () => undefined,
 ): Lister {
-  const find = listing.finder(filter, vpcsOf);
-  return async (ctx, vpc) =>
-    (await find(ctx, vpc)).flatMap((item) => instead(item) || candidates(type, [listing.spec.id(item)]));
+  const find = listing.finder(filter, placesOf);
+  return async (ctx, id) =>
+    (await find(ctx, id)).flatMap((item) => instead(item) || candidates(type, [listing.spec.id(item)]));
 }
 
 const own = ({ VpcId }: { VpcId?: string }): (string | undefined)[] => [VpcId];
@@ -51,40 +52,76 @@ function builtIn(id: string | undefined): Skipped {
 }
 
 const IN_VPC: readonly Lister[] = [
-  inVpc("subnet", subnets, "vpc-id", own),
-  inVpc("internetGateway", internetGateways, "attachment.vpc-id", (each) => attached(each.Attachments)),
-  inVpc("egressOnlyInternetGateway", egressOnlyGateways, undefined, (each) => attached(each.Attachments)),
-  inVpc("vpnGateway", vpnGateways, "attachment.vpc-id", (each) => attached(each.VpcAttachments)),
-  inVpc("natGateway", natGateways, "vpc-id", own),
-  inVpc("vpcEndpoint", endpoints, "vpc-id", own, (each) => each.RequesterManaged && []),
-  inVpc("vpcPeering", peerings, "requester-vpc-info.vpc-id", (each) => [each.RequesterVpcInfo?.VpcId]),
-  inVpc("networkAcl", acls, "vpc-id", own, (acl) => acl.IsDefault && [builtIn(acl.NetworkAclId)]),
-  inVpc("securityGroup", groups, "vpc-id", own, (each) => each.GroupName === "default" && [builtIn(each.GroupId)]),
-  inVpc("routeTable", routeTables, "vpc-id", own, (table) => {
+  within("subnet", subnets, "vpc-id", own),
+  within("internetGateway", internetGateways, "attachment.vpc-id", (each) => attached(each.Attachments)),
+  within("egressOnlyInternetGateway", egressOnlyGateways, undefined, (each) => attached(each.Attachments)),
+  within("vpnGateway", vpnGateways, "attachment.vpc-id", (each) => attached(each.VpcAttachments)),
+  within("vpcEndpoint", endpoints, "vpc-id", own, (each) => each.RequesterManaged && []),
+  within("vpcPeering", peerings, "requester-vpc-info.vpc-id", (each) => [each.RequesterVpcInfo?.VpcId]),
+  within("networkAcl", acls, "vpc-id", own, (acl) => acl.IsDefault && [builtIn(acl.NetworkAclId)]),
+  within("securityGroup", groups, "vpc-id", own, (each) => each.GroupName === "default" && [builtIn(each.GroupId)]),
+  within("routeTable", routeTables, "vpc-id", own, (table) => {
     const isMain = table.Associations?.some(({ Main }) => Main);
     return isMain && [builtIn(table.RouteTableId), ...routesOf(table)];
   }),
-  inVpc("networkInterface", interfaces, "vpc-id", own, (each) => !isStandalone(each) && []),
-  inVpc("instance", instances, "vpc-id", own, (instance) => {
-    const group = instance.Tags?.find(({ Key }) => Key === GROUP_TAG)?.Value;
-    return isEnding(instance) ? [] : group !== undefined && candidates("autoScalingGroup", [group]);
-  }),
-  async (ctx, vpc) => {
+  ofService("load balancers", async (ctx, vpc) => {
     const [all, groups] = await Promise.all([balancers.list(ctx, ""), targetGroups.list(ctx, "")]);
     return [
       ...candidates("loadBalancer", all.filter(({ VpcId }) => VpcId === vpc).map(balancers.spec.arn)),
       ...candidates("targetGroup", groups.filter(({ VpcId }) => VpcId === vpc).map(targetGroups.spec.arn)),
     ];
-  },
-  async (ctx, vpc) => {
+  }),
+  ofService("databases", async (ctx, vpc) => {
     const inside = (await listAll(ctx, databases)).filter(({ DBSubnetGroup }) => DBSubnetGroup?.VpcId === vpc);
     return candidates("dbInstance", inside.map(databases.nameOf));
+  }),
+  async (ctx, vpc) => {
+    const { DhcpOptionsId: source = "default" } = await vpcs.get(ctx, vpc) ?? {};
+    return source === "default" ? [] : [{ source, reason: "Other VPCs may share it. To manage it, name its id." }];
   },
 ];
 
-export async function contentsOfVpc(ctx: Ctx, vpc: string): Promise<Contents> {
-  return (await Promise.all(IN_VPC.map((list) => list(ctx, vpc)))).flat();
+const subnetOf = ({ SubnetId }: { SubnetId?: string }): (string | undefined)[] => [SubnetId];
+
+const IN_SUBNET: readonly Lister[] = [
+  within("natGateway", natGateways, "subnet-id", subnetOf),
+  within("networkInterface", interfaces, "subnet-id", subnetOf, (each) => !isStandalone(each) && []),
+  within("instance", instances, "subnet-id", subnetOf, (each) => (isEnding(each) || Boolean(groupOf(each))) && []),
+  ofService("auto scaling groups", async (ctx, subnet) => {
+    const inside = (await scalingGroups(ctx)).filter(({ VPCZoneIdentifier = "" }) =>
+      VPCZoneIdentifier.includes(subnet)
+    );
+    return candidates("autoScalingGroup", inside.map(({ AutoScalingGroupName }) => AutoScalingGroupName));
+  }),
+];
+
+/** Whoever may read a network need not be allowed to read all the services in it. */
+function ofService(kinds: string, list: Lister): Lister {
+  return (ctx, id) =>
+    list(ctx, id).catch((error) => {
+      if (!failedWith(error, /^AccessDenied/)) throw error;
+      return [{ source: `any ${kinds}`, reason: "The credentials may not list them." }];
+    });
 }
+
+function scalingGroups(ctx: Ctx): Promise<AutoScalingGroup[]> {
+  return ctx.shared("all auto scaling groups", () =>
+    allPages(async (NextToken) => {
+      const page = await autoScaling(ctx, "DescribeAutoScalingGroups", { NextToken });
+      return { items: page.AutoScalingGroups, next: page.NextToken };
+    }));
+}
+
+/** The auto scaling group that has launched an instance. */
+export function groupOf(instance: Instance | undefined): string | undefined {
+  return instance?.Tags?.find(({ Key }) => Key === "aws:autoscaling:groupName")?.Value;
+}
+
+const contentsBy = (listers: readonly Lister[]): Lister => async (ctx, id) =>
+  (await Promise.all(listers.map((list) => list(ctx, id)))).flat();
+
+export const contentsOfVpc: Lister = contentsBy(IN_VPC);
+export const contentsOfSubnet: Lister = contentsBy(IN_SUBNET);
 
 /** Its own routes, and its subnets' associations. */
 export function routesOf({ RouteTableId, Routes = [], Associations = [] }: RouteTable): Candidate[] {

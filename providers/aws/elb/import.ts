@@ -2,7 +2,7 @@
 import type { Mention, TerraformObject } from "davit/provider";
 import { arn, candidates, type Rules } from "../core/import.ts";
 import type { Ctx } from "../core/service.ts";
-import { GROUP_TAG } from "../ec2/contents.ts";
+import { groupOf } from "../ec2/contents.ts";
 import { instances } from "../ec2/compute/instances.ts";
 import { listeners, rules as listenerRules, targetGroups } from "./catalog.ts";
 import * as types from "./mod.ts";
@@ -21,9 +21,7 @@ async function attachmentsOf(ctx: Ctx, group: string): Promise<(string | undefin
   return await Promise.all(
     (await targetsOf(ctx, group)).filter(isRegistered).map(async ({ Target }) => {
       const instance = Target!.Id!.startsWith("i-") ? await instances.get(ctx, Target!.Id!) : undefined;
-      return instance?.Tags?.some(({ Key }) => Key === GROUP_TAG)
-        ? undefined
-        : [group, Target!.Id, Target!.Port].join();
+      return groupOf(instance) ? undefined : [group, Target!.Id, Target!.Port].join();
     }),
   );
 }

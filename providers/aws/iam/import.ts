@@ -1,5 +1,8 @@
 /** IAM for `davit import`. */
+import { equal } from "davit/provider";
 import { arn, candidates, type Rules } from "../core/import.ts";
+import type { Policy } from "../core/policy.ts";
+import { trust } from "./documents.ts";
 import * as types from "./mod.ts";
 
 export const rules: readonly Rules[] = [
@@ -19,6 +22,10 @@ export const rules: readonly Rules[] = [
       aws_iam_role_policy_attachment: "role",
       aws_iam_role_policies_exclusive: "role_name",
       aws_iam_role_policy_attachments_exclusive: "role_name",
+    },
+    tidy({ props }) {
+      const [{ Principal } = {}] = (props.trust as Policy).Statement as { Principal?: { Service?: string } }[];
+      return equal(trust.safeParse(Principal?.Service).data, props.trust) ? { trust: Principal?.Service } : {};
     },
   },
   {

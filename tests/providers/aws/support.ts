@@ -1,4 +1,5 @@
 import { type Contract, nameOf, verifyContract } from "davit/testing";
+import { importer } from "../../../providers/aws/import.ts";
 import { type Aws, startAws } from "../../harness/aws/mod.ts";
 import { startProject } from "../../harness/project.ts";
 import { withinPermissions } from "./permissions.ts";
@@ -9,7 +10,7 @@ export async function hardAws() {
   cloud.faults.lag(1);
   cloud.faults.pending(1);
   cloud.faults.paging(3);
-  return { ...cloud, options: { env: cloud.env } };
+  return { ...cloud, importer, options: { env: cloud.env } };
 }
 
 export function testContracts(contracts: readonly Contract[]): void {

@@ -1,7 +1,7 @@
 /** EC2's machines for `davit import`. */
 import type { Found } from "davit/provider";
 import { ec2Id, type Rules, unlessUsual } from "../../core/import.ts";
-import { contentsOfInstance, contentsOfInterface, GROUP_TAG, isStandalone } from "../contents.ts";
+import { contentsOfInstance, contentsOfInterface, groupOf, isStandalone } from "../contents.ts";
 import { addresses } from "../network/elastic_ip.ts";
 import { instances, isEnding } from "./instances.ts";
 import { interfaces } from "./interfaces.ts";
@@ -35,8 +35,8 @@ export const rules: readonly Rules[] = [
     async inspect(ctx, { id }) {
       const instance = await instances.get(ctx, id);
       if (instance && isEnding(instance)) return "It has been terminated.";
-      const group = instance?.Tags?.find(({ Key }) => Key === GROUP_TAG);
-      return group ? `It belongs to the auto scaling group ${group.Value}.` : { props: { keyPair: instance?.KeyName } };
+      const group = groupOf(instance);
+      return group ? `It belongs to the auto scaling group ${group}.` : { props: { keyPair: instance?.KeyName } };
     },
     contents: (ctx, { id }) => contentsOfInstance(ctx, id),
     tidy: (instance, imported) => ({

@@ -1,7 +1,7 @@
 /** EC2's network for `davit import`. */
 import type { TerraformObject } from "davit/provider";
 import { candidates, ec2Id, type Rules, unlessUsual } from "../../core/import.ts";
-import { contentsOfVpc, routesOf } from "../contents.ts";
+import { contentsOfSubnet, contentsOfVpc, routesOf } from "../contents.ts";
 import * as types from "./mod.ts";
 import { acls } from "./network_acl.ts";
 import { routeTables } from "./route_table.ts";
@@ -70,6 +70,7 @@ export const rules: readonly Rules[] = [
     type: types.subnet,
     id: ec2Id("subnet"),
     terraform: { aws_subnet: "id", aws_default_subnet: "id" },
+    contents: (ctx, { id }) => contentsOfSubnet(ctx, id),
     label: ({ props }) => `${props.availabilityZone}`.at(-1),
   },
   {

@@ -80,6 +80,7 @@ export const s3Contracts = [
       };
     },
     exempt: {
+      import: "It stands for a local folder, which no cloud can name.",
       "drift cacheControl": "Only an object's time shows that a header has changed, and S3 gives whole seconds.",
     },
   }),
