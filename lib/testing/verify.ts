@@ -28,7 +28,7 @@ export async function verifyContract(contract: Contract): Promise<string[]> {
   };
   // A resource that is no more than its parts drifts and disappears through them.
   const canDrift = type.behaviour.read || (contract.parts && withParts(type).some(({ behaviour }) => behaviour.read));
-  const canImport = ground.importer && type.behaviour.read;
+  const canImport = type.behaviour.read && ground.importer?.provider.definition.name === type.name.split(".")[0];
   const updated = updates.length;
 
   const original = await ground.inventory();

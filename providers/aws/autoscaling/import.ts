@@ -28,6 +28,8 @@ export const rules: readonly Rules[] = [
   },
   {
     type: types.scalingPolicy,
+    id: arn("autoscaling", "scalingPolicy:[^:]+:autoScalingGroupName/(?<id>.+)"),
+    inspect: (_, { id }) => ({ id: id.replace(":policyName/", ":") }),
     terraform: {
       aws_autoscaling_policy: (each) => ({ id: `${each.text("autoscaling_group_name")}:${each.text("name")}` }),
     },
