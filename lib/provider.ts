@@ -29,6 +29,7 @@ export {
 export { asLabel } from "./model/mark.ts";
 export { InlinePart, isInlinePart } from "./model/inline_part.ts";
 export { defineProvider } from "./model/provider.ts";
+export { all, lazy, secret, text } from "./model/ref.ts";
 export { declared } from "./model/declaration.ts";
 export {
   access,
@@ -76,10 +77,7 @@ export type { LookupDefinition, LookupFunction, LookupOptions, Refs } from "./mo
 export type { LookupContext, Match } from "./model/lookup_type.ts";
 export type { Mark, Marked, Search } from "./model/mark.ts";
 export type { Connection, Env, Location, Provider, ProviderContext } from "./model/provider.ts";
-export type { ProviderConfig } from "./model/inputs.ts";
-export type { Ref } from "./model/inputs.ts";
-export type { Id, Resource } from "./model/inputs.ts";
-export type { Derived } from "./model/inputs.ts";
+export type { Derived, Id, Input, ProviderConfig, Ref, Resource, ResourceOptions } from "./model/inputs.ts";
 export type { LinkSchema } from "./model/schema.ts";
 export type { LinkOptions } from "./model/traits.ts";
 export type { Sides } from "./model/subject.ts";
@@ -88,4 +86,5 @@ export type { Json } from "./model/values.ts";
 export type { Bucket } from "./state/bucket/bucket.ts";
 
 // What providers agree on among themselves. The engine knows nothing of it.
-export { defineDrain, type Drain, isDrain, type Member } from "../providers/drain.ts";
+export { defineDrain, isDrain } from "../providers/drain.ts";
+export type { Drain, DrainConstructor, DrainDefinition, Member } from "../providers/drain.ts";

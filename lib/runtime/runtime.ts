@@ -143,6 +143,10 @@ export class Runtime {
       );
       const answer = await batch(object);
       if (answer instanceof Error) throw answer;
+      // Passing over it would let another deployment's object be adopted.
+      if (answer && "owner" in answer) {
+        throw new DavitError(`The read of ${type.name} gave \`owner\`. Return it as \`mark: { owner, token }\`.`);
+      }
       return answer && withoutInherited(object.record, answer);
     };
   }

@@ -2,10 +2,12 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import config from "../../deno.json" with { type: "json" };
+import { SERVICES } from "../../providers/gcp/api/services.ts";
 import { CHECKOUT, deno, run as runInCheckout } from "../../tools/build/shell.ts";
 import { assert } from "../harness/assert.ts";
 import { type Folder, tempFolder } from "../harness/folder.ts";
 import { ensureInstalled, installFromCondaForge, run } from "../harness/install.ts";
+import { lazyReads, loadChunks } from "./chunks.ts";
 import { startRegistry } from "./registry.ts";
 
 const LOOPBACK = "127.0.0.1,localhost";
@@ -54,6 +56,16 @@ async function installClone(root: Folder) {
   assert.equal(await run("git", ["status", "--porcelain", "--ignored"], { cwd: clone }), "");
 }
 
+async function checkChunks(build: string) {
+  const googleClients = new Set((await loadChunks(build)).filter((path) => path.includes("_client-")));
+  assert.equal(googleClients.size, Object.keys(SERVICES).length);
+  const reads = await lazyReads(build);
+  for (const name of ["getDefaultRoleAssumer", "SSOOIDCClient", "SigninClient", "EC2Client"]) {
+    assert.ok(reads.some((each) => each.name === name), `the scan has missed ${name}`);
+  }
+  assert.deepEqual(reads.filter(({ found }) => !found), []);
+}
+
 /** Deno stands in for the runtime that it would download. What comes of that is no Davit, and is thrown away. */
 async function payloadOf(build: string) {
   await using out = await tempFolder();
@@ -91,6 +103,7 @@ Deno.test("shipping", async (t) => {
 
   async function fromPackage() {
     if (!await step("the package installs", () => installPackage(packaged))) return;
+    await step("each lazy chunk loads, and exports what its importer reads", () => checkChunks(packaged.at("davit")));
     await step("the package passes the suite", () => runSuiteLeavingAlone(packaged));
     await step("the binary's payload has every module, and is under 25 MB", async () => {
       const report = await payloadOf(packaged.at("davit"));

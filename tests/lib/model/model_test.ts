@@ -3,7 +3,7 @@ import { parent } from "davit/provider";
 import { mapValues } from "../../../lib/model/values.ts";
 import { assert } from "../../harness/assert.ts";
 import { mem, startMemoryProject } from "../../harness/memory/mod.ts";
-import { actions } from "../../harness/project.ts";
+import { actions, startProject } from "../../harness/project.ts";
 
 Deno.test("exports are searched through objects, lists and references, and what is left are outputs", async () => {
   await using project = await startMemoryProject();
@@ -112,4 +112,16 @@ Deno.test("a definition with a misspelt or missing entry is refused, at any leve
   ];
   for (const [entries, message] of cases) assert.throws(() => defineResource({ ...base, ...entries }), message);
   assert.throws(() => parent("my.thing", { vanish: true } as object), /no entry "vanish". Did you mean "vanishes"/);
+});
+
+Deno.test("a read that names an owner outside the mark is refused, so nobody's object is adopted", async () => {
+  const theirs = { props: {}, owner: "other:prod" };
+  const thing = defineResource({
+    type: "test.thing",
+    props: z.strictObject({}),
+    read: () => [theirs],
+    create: () => ({ id: "a" }),
+  });
+  await using project = await startProject({ types: [thing] });
+  await assert.rejects(project.plan(() => thing("a", {}, { adopt: "a" })), /test.thing gave `owner`.*`mark: /);
 });
