@@ -14,7 +14,7 @@ type Entry = readonly [token: string, record: StateRecord | undefined];
 export class Journal {
   /** Set by the first commit that fails. Nobody knows what the database holds after that, so nothing more is written. */
   failure: { readonly error: unknown } | undefined;
-  readonly #written = new Map<ResourceInstance, StateRecord>();
+  readonly #written = new Map<ResourceInstance, StateRecord | undefined>();
 
   constructor(
     private readonly writer: Writer,
@@ -27,13 +27,14 @@ export class Journal {
   async put(object: ResourceInstance, record: StateRecord): Promise<void> {
     object.record = record;
     this.inventory.add(object);
-    if (equal(record, this.#written.get(object) ?? object.stored)) return;
+    if (equal(record, this.#written.has(object) ? this.#written.get(object) : object.stored)) return;
     this.#written.set(object, record);
     await this.#commit([record.token, record]);
   }
 
   async remove(object: ResourceInstance): Promise<void> {
     this.inventory.remove(object);
+    this.#written.set(object, undefined);
     await this.#commit([object.record.token, undefined]);
   }
 

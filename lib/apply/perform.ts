@@ -45,7 +45,7 @@ function performOn(
     case "reread":
       return run.reread(object);
     case "open":
-      return openForStaged(run, work.decision, object, reporter);
+      return openForStaged(run, work, object, reporter);
     case "close":
       return closeAfterChanges(run, work, object, reporter);
     case "suspend":

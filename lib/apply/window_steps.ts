@@ -1,6 +1,8 @@
 /** The steps that only open or close a window. */
-import { equal, type Props, sorted } from "../model/values.ts";
-import { observed, type ResourceInstance, subjectOf } from "../runtime/instance.ts";
+import { DavitError, messageOf } from "../util/errors.ts";
+import type { StagedChange, Subject } from "../model/subject.ts";
+import { equal, hasUnknown, mapValues, type Props, sorted } from "../model/values.ts";
+import { observed, type ResourceInstance, subjectOf, withOutcome } from "../runtime/instance.ts";
 import type { StepReporter } from "../runtime/runtime.ts";
 import type { Decision } from "../plan/decision.ts";
 import { diff } from "../plan/diff.ts";
@@ -11,25 +13,41 @@ import type { Result, Run } from "./run.ts";
 import { knownOr } from "./update.ts";
 import { closeWindow, openWindow } from "./window.ts";
 
+type WindowWork = Work & { kind: "open" | "close" };
+
 export async function openForStaged(
   run: Run,
-  decision: Decision,
+  { decision, staged }: WindowWork,
   object: ResourceInstance,
   reporter: StepReporter,
 ): Promise<void> {
   const props = await windowProps(run, decision, object, reporter);
   await openWindow(run, object, props, reporter);
-  await object.type.behaviour.window!.checkpoint!(stepContext(run, object, reporter), { ...subjectOf(object), props });
+  const changed = await Promise.all(staged.changed.map(async (each): Promise<StagedChange> => {
+    const { props: wanted } = await run.desired(each, reporter).catch(() => each.desired);
+    const before = each.current && asObserved(each.current);
+    return { before, after: mapValues(each.target, (value, key) => hasUnknown(value) ? wanted[key] : value) };
+  }));
+  const changes = [...changed, ...staged.deleted.map((each) => ({ before: asObserved(each) }))];
+  const ctx = stepContext(run, object, reporter);
+  const outputs = await object.type.behaviour.window!.checkpoint!(ctx, { ...subjectOf(object), props }, changes);
+  await run.save(object, withOutcome(object.record, { outputs }));
 }
 
 export async function closeAfterChanges(
   run: Run,
-  { decision, staged }: Work & { kind: "open" | "close" },
+  { decision, staged }: WindowWork,
   object: ResourceInstance,
   reporter: StepReporter,
 ): Promise<Result> {
   const props = await windowProps(run, decision, object, reporter);
-  if (!hasRunForTriggers(object, props)) await Promise.all(staged.changed.map((each) => markDirty(run, each)));
+  if (!hasRunForTriggers(object, props)) {
+    await Promise.all(staged.changed.map((each) => markDirty(run, each)));
+    // A delete may have been taken back too. If it was not, the next plan finds the object gone.
+    await Promise.all(
+      staged.deleted.filter((each) => !run.inventory.has(each)).map((each) => run.save(each, each.record)),
+    );
+  }
   return await closeWindow(run, object, props, reporter);
 }
 
@@ -43,8 +61,33 @@ export async function aroundRestart(
   if (!run.inventory.has(object)) return "unchanged";
   await run.renewAccess(object, run.inventory.borrowedBy(object));
   if (work.kind === "restore") return await closeWindow(run, object, observed(object), reporter);
+  // What an earlier run left out of service takes nothing more away.
+  if (!object.record.window) await awaitPeers(run, work, reporter);
   await openWindow(run, object, observed(object), reporter, work.member.record.id);
   return "done";
+}
+
+async function awaitPeers(
+  run: Run,
+  { object, member, siblings }: Work & { kind: "suspend" },
+  reporter: StepReporter,
+): Promise<void> {
+  const ctx = stepContext(run, object, reporter);
+  const others = siblings.filter((each) => each !== object && run.inventory.has(each)).map(asObserved);
+  try {
+    await object.type.behaviour.window!.awaitPeers?.(ctx, asObserved(object), member.record.id!, others);
+  } catch (cause) {
+    if (ctx.signal.aborted) throw cause;
+    throw new DavitError(
+      `${messageOf(cause)}\n${member.record.address} was left in service, since one that serves with it is not ` +
+        "healthy. Mend that one, or restart it first with --target, and apply again.",
+      { cause },
+    );
+  }
+}
+
+function asObserved(object: ResourceInstance): Subject<Props, Props> {
+  return { ...subjectOf(object), props: observed(object) };
 }
 
 /** What the object should be. A window is closed even if that can no longer be worked out. */

@@ -78,5 +78,7 @@ export interface NormalizeContext<P, C> {
   /** The other props, of which some may be unknown. */
   readonly props: P;
   readonly applied?: Partial<P>;
+  /** The object was there before Davit, or may turn out to have been. */
+  readonly adopts?: boolean;
   isSecret(key: KeyOf<P>): boolean;
 }

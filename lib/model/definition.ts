@@ -12,7 +12,7 @@ import type {
 import type { Derived, Input, Resource, ResourceOptions } from "./inputs.ts";
 import type { Marked, Search } from "./mark.ts";
 import type { Provider } from "./provider.ts";
-import type { Intent, Live, Outcome, Sides, Subject, Update } from "./subject.ts";
+import type { Intent, Live, Outcome, Sides, StagedChange, Subject, Update } from "./subject.ts";
 import type { Awaitable, Json, KeyOf, Props } from "./values.ts";
 
 /** Changes some props in place. It must be safe to run again after an interruption. */
@@ -43,7 +43,19 @@ export interface Window<P, O, C> {
   /** How the closing step is shown, such as "start". */
   readonly closing: string;
   readonly reboots?: boolean;
+  /** Whether a machine with these props is not started again, and so cannot be put back into service. */
+  staysStopped?(props: P): boolean;
   readonly affects?: readonly KeyOf<O>[];
+  /**
+   * Runs before the window opens for a restart. If the machine is healthy, it waits until those that serve with it are
+   * too. `siblings` are the other parts of this type in the same resource.
+   */
+  awaitPeers?(
+    ctx: StepContext<P, O, C>,
+    subject: Subject<P, O>,
+    restarting: string,
+    siblings: readonly Subject<P, O>[],
+  ): Awaitable<void>;
   /**
    * Works out, without changing anything, what `close` must restore. It is stored, unencrypted, before `open` runs.
    * `restarting` is an id if the window opens for the restart of a machine that this object `serves`.
@@ -52,9 +64,13 @@ export interface Window<P, O, C> {
   open(ctx: StepContext<P, O, C>, subject: Subject<P, O>, duty: Json): Awaitable<void>;
   /**
    * For a type with `staged` triggers. The window is opened in a step of its own, and `checkpoint`
-   * runs last in it, so that the type can take their changes back if they do not work.
+   * runs last in it, so that the type can take their changes back if they do not work. It returns outputs to record.
    */
-  checkpoint?(ctx: StepContext<P, O, C>, subject: Subject<P, O>): Awaitable<void>;
+  checkpoint?(
+    ctx: StepContext<P, O, C>,
+    subject: Subject<P, O>,
+    changes: readonly StagedChange[],
+  ): Awaitable<Partial<O>>;
   /** `subject.props` is what the object should be. */
   close(ctx: StepContext<P, O, C>, subject: Subject<P, O>, duty: Json): Awaitable<void>;
 }

@@ -80,6 +80,8 @@ const WINDOW: Entries<Window<Props, Props, unknown>> = {
   affects: false,
   opening: false,
   checkpoint: false,
+  staysStopped: false,
+  awaitPeers: false,
 };
 
 const RESOLVER: Entries<Resolver<Props, Props, unknown, unknown>> = { from: true, run: true, once: false };

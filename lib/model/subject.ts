@@ -1,6 +1,6 @@
 /** The forms in which a type's functions see an object and report on it. `P` is its props, `O` its outputs. */
 import type { Mark } from "./mark.ts";
-import type { Json, KeyOf } from "./values.ts";
+import type { Json, KeyOf, Props } from "./values.ts";
 
 /** An object that is about to be made, or may have been. */
 export interface Intent<P> {
@@ -58,6 +58,12 @@ export interface Update<P, O> extends Subject<P, O> {
   /** The object as the plan showed it. Unlike `before`, it stays the same through releases and retries. */
   readonly planned: Partial<P>;
   changed(key: KeyOf<P>): boolean;
+}
+
+/** A staged trigger as it is and as it is to be. One that is new or is to be deleted lacks a side. */
+export interface StagedChange {
+  readonly before?: Subject<Props, Props>;
+  readonly after?: Props;
 }
 
 export interface Sides {

@@ -24,7 +24,13 @@ export type Work =
     readonly partners: ResourceInstance[];
   }
   /** Takes `member` out of service for its restart, by opening the window of `object`. `restore` closes that. */
-  | { readonly kind: "suspend"; readonly object: ResourceInstance; readonly member: ResourceInstance }
+  | {
+    readonly kind: "suspend";
+    readonly object: ResourceInstance;
+    readonly member: ResourceInstance;
+    /** The parts of the same resource and type as `object` that stay. */
+    readonly siblings: readonly ResourceInstance[];
+  }
   | { readonly kind: "restore"; readonly object: ResourceInstance }
   /** Reads outputs that a change to another object affects. */
   | { readonly kind: "reread" }

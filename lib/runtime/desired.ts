@@ -71,10 +71,11 @@ export async function desiredProps(node: Node, input: DesiredInput): Promise<Des
     for (const mask of [...fromSettings, ...made]) masks.add(mask);
     redactor.learn(masks);
   };
+  const adopts = Boolean(current ? current.record.adopted : node.options.adopt);
   for (const [key, normalize] of Object.entries(type.behaviour.normalize ?? {})) {
     if (isFixed(key) || isUnknown(props[key])) continue;
     try {
-      const { value, sawSecret } = normalized(props[key], normalize!, { props, secret }, input);
+      const { value, sawSecret } = normalized(props[key], normalize!, { props, secret, adopts }, input);
       if (!equal(value, props[key])) {
         given.add(key);
         if (sawSecret && isPublic(type, key)) throw new DavitError(`It is made from a secret. ${CANNOT_BE_SECRET}`);
@@ -112,7 +113,7 @@ export function heldProps({ props, behaviour }: ResourceType, request: string | 
 function normalized(
   input: unknown,
   normalize: (value: unknown, ctx: NormalizeContext<Props, unknown>) => unknown,
-  { props, secret }: Pick<Desired, "props" | "secret">,
+  { props, secret, adopts }: Pick<Desired, "props" | "secret"> & { adopts: boolean },
   { session: { client, location, settings: { masks } }, current }: DesiredInput,
 ): { value: unknown; sawSecret: boolean } {
   let sawSecret = false;
@@ -121,6 +122,7 @@ function normalized(
     location,
     props: watched(props, (key) => sawSecret ||= secret.has(key)),
     applied: watched(current?.record.props, (key) => sawSecret ||= current!.record.secret.props.includes(key)),
+    adopts,
     isSecret: (key) => secret.has(key),
   });
   return { value, sawSecret: sawSecret || (!holdsAny(input, masks) && holdsAny(value, masks)) };

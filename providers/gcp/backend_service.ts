@@ -5,6 +5,7 @@ import type { Body } from "./api/transport.ts";
 import { loadBalancingScheme, regional, regionalOutputs, seconds } from "./base/fields.ts";
 import { linked, spelling } from "./base/links.ts";
 import { defineObject } from "./base/object.ts";
+import { DRAINING_SECONDS } from "./base/serving.ts";
 import type { Destination } from "./base/table.ts";
 
 const props = z.strictObject({
@@ -14,7 +15,7 @@ const props = z.strictObject({
   backends: set(use("gcp.instanceGroup", { ...spelling("instanceGroups"), serves: true })).default([]),
   healthCheck: use("gcp.healthCheck", spelling("healthChecks")),
   sessionAffinity: z.enum(["NONE", "CLIENT_IP", "CLIENT_IP_PROTO", "CLIENT_IP_PORT_PROTO"]).default("NONE"),
-  drainingTimeout: seconds.refine((ms) => ms <= 3_600_000, "Takes at most an hour").default(30_000)
+  drainingTimeout: seconds.refine((ms) => ms <= 3_600_000, "Takes at most an hour").default(DRAINING_SECONDS * 1000)
     .describe("How long connections to an instance last once it has left its group."),
 });
 

@@ -3,10 +3,10 @@ import { amend, type Ctx, get } from "./api/calls.ts";
 import { nameOf, pathAt, pathOf } from "./api/paths.ts";
 import { label, port, zonal, zonalOutputs } from "./base/fields.ts";
 import { linked, network, spelling } from "./base/links.ts";
-import { changeMembers, type InstanceGroup, membersOf } from "./base/members.ts";
+import { changeMembers, checkOneSubnetwork, type InstanceGroup, membersOf } from "./base/members.ts";
 import { merged } from "./base/merge.ts";
 import { defineObject } from "./base/object.ts";
-import { HEALTH_TIMEOUT, isServing, putBack, takeOut } from "./base/serving.ts";
+import { awaitPeers, HEALTH_TIMEOUT, isServing, putBack, takeOut } from "./base/serving.ts";
 
 export const instanceGroup = defineObject({
   type: "gcp.instanceGroup",
@@ -20,6 +20,7 @@ export const instanceGroup = defineObject({
     namedPorts: set(z.strictObject({ name: label, port })).default([]),
   }),
   outputs: z.object(zonalOutputs),
+  expand: (props) => (checkOneSubnetwork(props.instances), {}),
   normalize: { network: linked("networks"), instances: linked("instances") },
   body: async ({ network, instances, namedPorts }, { ctx }) => ({
     network: network ?? (instances.length === 0 ? await defaultNetwork(ctx) : undefined),
@@ -51,6 +52,7 @@ export const instanceGroup = defineObject({
   window: {
     opening: "drain",
     closing: "restore",
+    awaitPeers: (ctx, { id }, instance) => awaitPeers(ctx, id, instance),
     duty: async (ctx, { id }, instance) => await isServing(ctx, id, instance!) && instance!,
     async open(ctx, { id }, instance): Promise<void> {
       if (typeof instance === "string") await takeOut(ctx, [id], instance, nameOf(instance));

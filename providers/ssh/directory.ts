@@ -44,6 +44,7 @@ const outputs = z.object({
   kept: z.array(z.string()).describe("The folders that were there already, and that Davit never removes."),
   ...whereabouts,
   originals: z.array(z.string()).optional().describe("The files that were there already, and that come back."),
+  dropped: z.custom<Manifest>().optional().describe("What the last change removed. A release may put it back."),
 });
 
 type Props = z.output<typeof props>;
@@ -171,19 +172,22 @@ async function read(
   path: string,
 ): Promise<Live<Props, Outputs> | undefined> {
   const { props } = subject;
-  const names = Object.keys(props.files ?? {});
+  const returned = await returnedTo(ctx, subject, path);
+  const sent = { ...returned.files, ...props.files };
+  const names = Object.keys(sent);
   const [root, ...found] = await inspect(ctx, props, [path, ...names.map((name) => `${path}/${name}`)]);
   if (!root) return undefined;
   if (!servesAsFolder(root)) throw new DavitError(`${path} is not a folder. Move it away, or choose another path.`);
 
-  const [kept, originals] = [subject.outputs.kept ?? [], new Set(subject.outputs.originals)];
+  const { kept = [] } = subject.outputs;
+  const originals = new Set([...subject.outputs.originals ?? [], ...returned.originals]);
   const seen: Manifest = Object.fromEntries(names.flatMap((name, index) => {
     const remote = found[index];
     if (!remote) return [];
-    const sent = parseEntry(props.files[name]);
+    const entry = parseEntry(sent[name]);
     // A file that took another's place has that one's mode, which is not Davit's to manage.
-    const unmanaged = remote.kind === "file" && sent.kind === "file" && originals.has(name) &&
-      { ...remote, mode: sent.mode };
+    const unmanaged = remote.kind === "file" && entry.kind === "file" && originals.has(name) &&
+      { ...remote, mode: entry.mode };
     return [[name, kept.includes(name) && servesAsFolder(remote) ? FOLDER : entryOf(unmanaged || remote)]];
   }));
   const files = Object.fromEntries(Object.entries(seen).filter(([name]) => !isBehindLink(name, seen)));
@@ -191,7 +195,24 @@ async function read(
     const all = found.flatMap((remote) => remote?.kind === "file" ? spelledLike(remote[key], props[key]) : []);
     return subject.wants(key) ? all.find((each) => each !== props[key]) ?? props[key] : undefined;
   };
-  return { props: { files, owner: account("owner"), group: account("group") }, outputs: { path: props.path, kept } };
+  const outputs = { path: props.path, kept, ...returned.originals.length > 0 && { originals: [...originals].sort() } };
+  return { props: { files, owner: account("owner"), group: account("group") }, outputs };
+}
+
+/** What a release that failed has put back after a change removed it. It is Davit's again. */
+async function returnedTo(
+  ctx: SshContext,
+  { props, outputs: { dropped = {} }, isMidUpdate }: Subject<Props, Outputs>,
+  path: string,
+): Promise<{ files: Manifest; originals: string[] }> {
+  const names = isMidUpdate ? Object.keys(dropped) : [];
+  if (names.length === 0) return { files: {}, originals: [] };
+  const [found, originals] = await Promise.all([
+    inspect(ctx, props, names.map((name) => `${path}/${name}`)),
+    withOriginals(ctx, { ...props, path }, names),
+  ]);
+  const intact = names.filter((name, index) => found[index] && entryOf(found[index]) === dropped[name]);
+  return { files: Object.fromEntries([...intact, ...originals].map((name) => [name, dropped[name]])), originals };
 }
 
 function entryOf(remote: Remote): string {

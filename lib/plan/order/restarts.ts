@@ -6,7 +6,8 @@
  * ```
  *
  * A *membership* is an object that puts a machine into service, through a link that `serves`. Its window takes the
- * machine out, and closing it waits until the machine is healthy again.
+ * machine out once its peers are healthy, and closing it waits until the machine is healthy again. A machine that is
+ * to stay stopped could not be put back, so it is not taken out.
  */
 import { closure } from "../../util/dag.ts";
 import { wholeOf } from "../../model/address.ts";
@@ -21,6 +22,8 @@ interface Restart {
   readonly chain: Chain;
   /** Each with the object that it has in service. */
   readonly memberships: ReadonlyMap<ResourceInstance, ResourceInstance>;
+  /** The parts of the memberships' resources that were read, and stay. */
+  readonly parts: readonly ResourceInstance[];
   /** Restarts that have one of these in common take turns. */
   readonly groups: readonly unknown[];
 }
@@ -64,11 +67,15 @@ export function* orderRestarts(steps: BaseSteps): Rules {
   }
 }
 
-function restartTurn({ chainOf }: BaseSteps, { chain, memberships, groups }: Restart): Turn {
-  const { restart, first, done } = chain;
+function restartTurn({ chainOf }: BaseSteps, { chain, memberships, parts, groups }: Restart): Turn {
+  const { restart, first, done, decision: { node, target } } = chain;
   const end = gate(done.address);
-  const rules = [...memberships].flatMap(([object, member]) => {
-    const suspend = newStep(object.record.address, { kind: "suspend", object, member });
+  const staysStopped = node.type.behaviour.window?.staysStopped?.(target);
+  const rules = [...staysStopped ? [] : memberships].flatMap(([object, member]) => {
+    const siblings = parts.filter(({ type, record }) =>
+      type === object.type && wholeOf(record.address) === wholeOf(object.record.address)
+    );
+    const suspend = newStep(object.record.address, { kind: "suspend", object, member, siblings });
     const restore = newStep(object.record.address, { kind: "restore", object });
     return [
       before(restart?.ready, suspend, Rank.Hard),
@@ -125,8 +132,13 @@ function restartOf(steps: BaseSteps, chain: Chain, parts: ReadonlyMap<string, Re
       .map((holder) => [holder, member] as const)
   );
   const wholes = [...new Set(reached.map(({ record }) => wholeOf(record.address)))];
-  const filled = wholes.flatMap((whole) => parts.get(whole) ?? []).flatMap(filledBy);
-  return { chain, memberships: new Map(memberships), groups: [...new Set([...wholes, ...filled])] };
+  const all = wholes.flatMap((whole) => parts.get(whole) ?? []);
+  return {
+    chain,
+    memberships: new Map(memberships),
+    parts: all.filter((part) => part.session && !steps.removals.has(part)),
+    groups: [...new Set([...wholes, ...all.flatMap(filledBy)])],
+  };
 }
 
 /** The ids of the groups that an object is content of. They need not be resources of this deployment. */

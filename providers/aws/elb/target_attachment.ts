@@ -5,7 +5,7 @@ import type { Ctx } from "../core/service.ts";
 import { targetGroups } from "./catalog.ts";
 import { portOn } from "./listener.ts";
 import { elb } from "./service.ts";
-import { deregister, healthOf, isRegistered, register, type Target, untilHealthy } from "./targets.ts";
+import { awaitPeers, deregister, healthOf, isRegistered, register, type Target, untilHealthy } from "./targets.ts";
 import { port } from "./values.ts";
 
 const props = z.strictObject({
@@ -52,6 +52,7 @@ export const targetAttachment = defineResource({
   window: {
     opening: "drain",
     closing: "restore",
+    awaitPeers: (ctx, { props }) => awaitPeers(ctx, props.targetGroup, targetOf(props)),
     async duty(ctx, { props }): Promise<boolean> {
       const health = await healthOf(ctx, props.targetGroup, targetOf(props));
       return isRegistered(health) && health.TargetHealth?.Reason !== "Target.InvalidState";

@@ -17,6 +17,9 @@ export const targetsOf: (ctx: Ctx, group: string) => Promise<TargetHealthDescrip
   },
 );
 
+/** With AWS's defaults, a target that has recovered takes two and a half minutes to count as healthy. */
+const PEER_TIMEOUT = 3 * 60_000;
+
 /** Without a port, any will do. */
 type Wanted = Pick<TargetDescription, "Id" | "Port">;
 
@@ -54,6 +57,18 @@ export async function untilHealthy(
   }, timeout).catch((cause) => {
     throw said && !ctx.signal.aborted ? new DavitError(`${messageOf(cause)} AWS says: ${said}`, { cause }) : cause;
   });
+}
+
+/** Targets that are leaving, stopped or out of the balancer's reach get no traffic anyway, and are not waited for. */
+export async function awaitPeers(ctx: Ctx, group: string, target: Target): Promise<void> {
+  const stateOf = (health?: TargetHealthDescription): string | undefined => health?.TargetHealth?.State;
+  if (stateOf(await healthOf(ctx, group, target)) !== "healthy") return;
+  const unready = async (): Promise<Wanted[]> =>
+    (await targetsOf(ctx, group))
+      .filter((each) => each.Target!.Id !== target.Id && ["initial", "unhealthy"].includes(stateOf(each)!))
+      .map(({ Target }) => Target!);
+  const peers = await unready();
+  if (peers.length > 0) await untilHealthy(ctx, group, peers.map(({ Id }) => Id).join(", "), unready, PEER_TIMEOUT);
 }
 
 export async function register(ctx: Ctx, group: string, target: Target): Promise<void> {

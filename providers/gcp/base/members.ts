@@ -1,5 +1,5 @@
 /** The members of an instance group. Each function is safe to run twice. */
-import { DavitError } from "davit/provider";
+import { DavitError, declared } from "davit/provider";
 import { change, type Ctx, type Doc, list, need } from "../api/calls.ts";
 import { linkOf, nameOf, pathOf } from "../api/paths.ts";
 
@@ -63,6 +63,28 @@ async function changesSubnetwork(
     }
   }
   return members.length > 0 && shared !== group.subnetwork;
+}
+
+/** Refuses members that the code itself puts in different subnetworks. Others are checked as they join. */
+export function checkOneSubnetwork(instances: unknown): void {
+  const members = [instances].flat().flatMap((each) => declared(each) ?? []);
+  // A resource and a name may be one subnetwork, so each is compared with its own kind.
+  for (const spell of [spellResource, spellName]) {
+    const places = new Map(members.map(({ name, props }) => [spell(props), name]));
+    places.delete(undefined);
+    if (places.size < 2) continue;
+    const [a, b] = Array.from(places, ([place, name]) => `gcp.instance.${name} is in ${place}`);
+    throw new DavitError(`instances: ${a}, and ${b}. Give each subnetwork a group of its own.`);
+  }
+}
+
+function spellResource({ subnetwork }: Record<string, unknown>): string | undefined {
+  const resource = declared(subnetwork);
+  return resource && `${resource.type}.${resource.name}`;
+}
+
+function spellName({ subnetwork }: Record<string, unknown>): string | undefined {
+  return typeof subnetwork === "string" ? nameOf(subnetwork) : undefined;
 }
 
 export function removeMembers(ctx: Ctx, group: string, leaves: (instance: string) => boolean): Promise<void> {

@@ -47,12 +47,12 @@ export async function withOriginals(
   return names.filter((_, index) => found[index]);
 }
 
-/** Resolves to what is somebody else's from now on. */
+/** Resolves to what is somebody else's from now on, and to what it has removed. */
 export async function synchronize(
   ctx: SshContext,
   folder: RemoteFolder & Upload,
   standing: Standing,
-): Promise<{ kept: string[]; originals: string[] }> {
+): Promise<{ kept: string[]; originals: string[]; dropped: Manifest }> {
   const [before, after] = [new Map(Object.entries(standing.before)), new Map(Object.entries(folder.files))];
   const folders = [...after.keys()].filter((name) => after.get(name) === FOLDER);
   const sent = [...after].filter(([name, entry]) => standing.everything || before.get(name) !== entry);
@@ -89,6 +89,7 @@ export async function synchronize(
   return {
     kept: [...kept].filter((name) => name === "." || after.get(name) === FOLDER).sort(),
     originals: [...originals].filter((name) => after.has(name)).sort(),
+    dropped: Object.fromEntries(dropped.flatMap((name) => before.has(name) ? [[name, before.get(name)!]] : [])),
   };
 }
 

@@ -1,66 +1,136 @@
 /**
- * The files that trigger a host, as they were while it was healthy. Each is copied into a private, hidden folder beside
- * it before it is written. An empty folder stands for a file that was not there.
+ * The files and directories that trigger a host, as they were while it was healthy. Before one changes, all the paths
+ * that the change touches are noted in a private, hidden folder beside it:
+ *
+ * ```text
+ * KEY.path    the path; it is written last, and sorts after the paths above it
+ * KEY.copy    what was there, or
+ * KEY.folder  the owner of the folder that was there, or
+ * KEY.none    nothing was there
+ * ```
  */
 import { posix } from "node:path";
-import { sha256Of, z } from "davit/provider";
+import { type Manifest, sha256Of, type Subject, z } from "davit/provider";
 import { remotePath, sudo } from "../props.ts";
 import type { SshContext } from "../provider.ts";
+import { asideOf } from "../remote/original.ts";
 import { runScript } from "../remote/run.ts";
 import { pathWord } from "../remote/shell.ts";
 import type { Folder } from "./layout.ts";
 
-export const triggerFile = z.strictObject({ path: remotePath, sudo });
+export const savedTrigger = z.object({ path: remotePath, sudo });
 
-export interface TriggerFiles {
-  readonly files?: readonly z.output<typeof triggerFile>[];
+type Saved = z.output<typeof savedTrigger>;
+
+export interface Checkpoint {
+  readonly saved?: readonly Saved[];
 }
 
-type Host = Folder & TriggerFiles;
+/** The props of a file, or with `files` of a directory. */
+type Trigger = Saved & { readonly files?: Manifest; readonly owner?: string; readonly group?: string };
 
-/** A copy that an interrupted run left stands, since the file may have been written since. */
-export async function saveFiles(ctx: SshContext, host: Host): Promise<void> {
-  const script = `[ ! -d "$copy" ] && [ -d "\${copy%/*}" ] || exit 0
-rm -rf "$copy.new"
-mkdir -m 700 "$copy.new"
-if [ -L "$path" ] || [ -e "$path" ]; then cp -pP "$path" "$copy.new/file"; fi
-mv "$copy.new" "$copy"`;
-  await forEachFile(ctx, host, "Keeping a copy of", script);
+export interface TriggerChange {
+  readonly before?: Subject<Trigger, { readonly originals: readonly string[] }>;
+  readonly after?: Trigger;
 }
 
-/** Resolves to the paths of the files that are now as they were. */
-export function restoreFiles(ctx: SshContext, host: Host): Promise<string[]> {
-  // The copy outlasts the rename, so that an interruption never leaves an empty folder.
-  const script = `[ -d "$copy" ] || exit 0
-if [ -L "$copy/file" ] || [ -e "$copy/file" ]; then
-  mkdir -p "$copy/back"
-  rm -f "$copy/back/\${path##*/}"
-  cp -pP "$copy/file" "$copy/back/\${path##*/}"
-  mv -f "$copy/back/\${path##*/}" "\${path%/*}/"
-else
-  rm -f "$path"
-fi
+type Host = Folder & Checkpoint;
+
+/** Resolves to all that has been saved. What an interrupted run saved stands, since it may have been written since. */
+export async function saveFiles(ctx: SshContext, host: Host, changes: readonly TriggerChange[]): Promise<Saved[]> {
+  const saved = await Promise.all(changes.map(async (change): Promise<Saved> => {
+    const { path, sudo } = change.after ?? change.before!.props;
+    const { paths, asides } = touchedBy(change, path);
+    const script = [
+      SAVE,
+      ...paths.map((each) => `save ${keyOf(each)} ${pathWord(each)}`),
+      ...asides.map((each) => `[ ! -d ${pathWord(each)} ] || save ${keyOf(each)} ${pathWord(each)} whole`),
+    ].join("\n");
+    await runOn(ctx, host, { path, sudo }, "Keeping a copy of", script);
+    return { path, sudo };
+  }));
+  return [...new Map([...host.saved ?? [], ...saved].map((each) => [each.path, each])).values()];
+}
+
+/** `asides` hold the originals that the change gives back. */
+function touchedBy({ before, after }: TriggerChange, path: string): { paths: string[]; asides: string[] } {
+  const old = before?.props.path === path ? before : undefined;
+  if (!(after ?? old!.props).files) return { paths: [path], asides: after ? [] : [asideOf(path)] };
+  const [was, will] = [old?.props.files, after?.files].map((files) => new Map(Object.entries(files ?? {})));
+  const isSentWhole = (["owner", "group"] as const).some((key) => old?.props[key] !== after?.[key]);
+  const names = [...new Set(was.keys()).union(will)].filter((name) => isSentWhole || was.get(name) !== will.get(name));
+  return {
+    paths: [path, ...names.map((name) => `${path}/${name}`)],
+    asides: (old?.outputs.originals ?? []).filter((name) => !will.has(name)).map((name) => asideOf(`${path}/${name}`)),
+  };
+}
+
+function keyOf(path: string): string {
+  return `${String(path.split("/").length).padStart(4, "0")}-${sha256Of(path).slice(0, 20)}`;
+}
+
+const SAVE = `[ -d "\${notes%/*}" ] || exit 0
+[ -d "$notes" ] || mkdir -m 700 "$notes"
+save() {
+  note=$notes/$1
+  [ ! -e "$note.path" ] || return 0
+  if [ -d "$2" ] && [ ! -L "$2" ] && [ -z "$3" ]; then ls -ldn "$2" | awk 'NR == 1 { print $3 ":" $4 }' >"$note.folder"
+  elif [ -L "$2" ] || [ -e "$2" ]; then [ -z "$3" ] || rm -rf "$note.copy"; cp -pPR "$2" "$note.copy"
+  else : >"$note.none"
+  fi
+  printf '%s.' "$2" >"$note.path"
+}`;
+
+const DISCARD = `rm -rf "$notes.old"
+[ ! -d "$notes" ] || { mv "$notes" "$notes.old" && rm -rf "$notes.old"; }`;
+
+/** What is new goes first, from the bottom up. A copy that has gone back is passed over if this runs again. */
+const RESTORE = `[ -d "$notes" ] || exit 0
+open() { note=$notes/\${1%.path}; path=$(cat "$note.path"); path=\${path%.}; }
+is_folder() { [ -d "$path" ] && [ ! -L "$path" ]; }
+for each in $(ls -r "$notes" | grep '[.]path$'); do
+  [ -e "$notes/\${each%.path}.none" ] || continue
+  open "$each"
+  if is_folder; then rmdir "$path" 2>/dev/null || :; elif [ -L "$path" ] || [ -e "$path" ]; then rm -f "$path"; fi
+  rm "$note.path"
+done
+for each in $(ls "$notes" | grep '[.]path$'); do
+  open "$each"
+  if [ -e "$note.folder" ]; then
+    is_folder || { rm -f "$path"; mkdir -m 755 "$path"; chown "$(cat "$note.folder")" "$path" 2>/dev/null || :; }
+  elif [ -d "$note.copy" ] && [ ! -L "$note.copy" ]; then
+    [ -d "$path" ] || mv "$note.copy" "$path"
+  elif [ -L "$note.copy" ] || [ -e "$note.copy" ]; then
+    if is_folder; then rmdir "$path"; elif [ -d "$path" ]; then rm -f "$path"; fi
+    mv -f "$note.copy" "$path"
+  fi
+done
 ${DISCARD}
 echo restored`;
-  return forEachFile(ctx, host, "Putting back", script);
+
+/** Resolves to the paths of the triggers that are now as they were. */
+export async function restoreFiles(ctx: SshContext, host: Host): Promise<string[]> {
+  const restored: string[] = [];
+  // One may lie inside another.
+  for (const saved of (host.saved ?? []).toSorted((a, b) => a.path < b.path ? -1 : 1)) {
+    if (await runOn(ctx, host, saved, "Putting back", RESTORE)) restored.push(saved.path);
+  }
+  return restored;
 }
 
 export async function discardCopies(ctx: SshContext, host: Host): Promise<void> {
-  await forEachFile(ctx, host, "Removing the copy of", DISCARD);
+  await Promise.all((host.saved ?? []).map((saved) => runOn(ctx, host, saved, "Removing the copy of", DISCARD)));
 }
 
-const DISCARD = `rm -rf "$copy.new"
-[ ! -d "$copy" ] || { mv "$copy" "$copy.new" && rm -rf "$copy.new"; }`;
-
-/** Runs a script as each file's own user, and resolves to the paths for which it printed something. */
-async function forEachFile(ctx: SshContext, host: Host, doing: string, body: string): Promise<string[]> {
+/** Runs a script as the trigger's own user. Where that may not write beside a directory, `$notes` is inside it. */
+function runOn(ctx: SshContext, host: Host, { path, sudo }: Saved, doing: string, body: string): Promise<string> {
   // One file may trigger several releases.
-  const suffix = `davit-previous-${sha256Of(host.path).slice(0, 8)}`;
-  const paths = await Promise.all((host.files ?? []).map(async ({ path, sudo }) => {
-    const copy = posix.join(posix.dirname(path), `.${posix.basename(path)}.${suffix}`);
-    const script = `set -e\npath=${pathWord(path)} copy=${pathWord(copy)}\n${body}`;
-    const job = { name: `${doing} ${path}`, kind: "idempotent", script } as const;
-    return await runScript(ctx, { route: host.route, sudo }, job) ? [path] : [];
-  }));
-  return paths.flat();
+  const name = `.${posix.basename(path)}.davit-previous-${sha256Of(host.path).slice(0, 8)}`;
+  const script = `set -e
+notes=${pathWord(posix.join(posix.dirname(path), name))}
+[ -w "\${notes%/*}" ] || [ ! -d ${pathWord(path)} ] || notes=${pathWord(`${path}/${name}`)}
+[ ! -L "$notes" ] && { [ ! -e "$notes" ] || [ -O "$notes" ]; } ||
+  { echo "$notes belongs to another user. Set sudo as it was, or remove it." >&2; exit 1; }
+${body}`;
+  return runScript(ctx, { route: host.route, sudo }, { name: `${doing} ${path}`, kind: "idempotent", script });
 }

@@ -45,7 +45,6 @@ export function expand(props: Written, part: DeclarePart): Record<string, unknow
         ...{ host, path, sudo, environment, timeout },
         ...{ run: props.migrate, digest: source.digest, chosen: release },
       }, { dependsOn: [upload] });
-      const triggers = triggersFor(host, hosts, props);
       return part(name, releaseHost, {
         ...common,
         activate,
@@ -53,8 +52,7 @@ export function expand(props: Written, part: DeclarePart): Record<string, unknow
         healthCheck,
         environment,
         timeout,
-        triggers,
-        files: filesOn(host, triggers),
+        triggers: triggersFor(host, hosts, props),
         hostName: name,
         migration: migration?.id,
         upload,
@@ -108,14 +106,6 @@ function triggersFor(host: Host, hosts: ReadonlyMap<unknown, string>, { triggers
   return triggers.flat(Infinity).filter((trigger) => {
     const home = declared(trigger)?.props.host;
     return home === host || !hosts.has(home);
-  });
-}
-
-/** Where the host's own files among the triggers lie. */
-function filesOn(host: Host, triggers: Written["triggers"]): unknown[] {
-  return (Array.isArray(triggers) ? triggers : []).flatMap((trigger) => {
-    const { type, props } = declared(trigger) ?? {};
-    return type === "ssh.file" && props?.host === host ? [{ path: props.path, sudo: props.sudo }] : [];
   });
 }
 

@@ -6,7 +6,6 @@ import {
   defineResource,
   derived,
   equal,
-  type Intent,
   type Member,
   messageOf,
   parent,
@@ -26,10 +25,10 @@ import { onMachine } from "../remote/footprint.ts";
 import { readEach } from "../remote/probe.ts";
 import { mayStillRun } from "../transport/errors.ts";
 import type { Pool } from "../transport/mod.ts";
-import { discardCopies, restoreFiles, saveFiles, triggerFile } from "./checkpoint.ts";
+import { discardCopies, restoreFiles, savedTrigger, saveFiles, type TriggerChange } from "./checkpoint.ts";
 import { beginSwitch, endSwitch, pointAt, positionOf, prune, releaseAt, targetOf } from "./layout.ts";
 import { commands, hidden, written } from "./props.ts";
-import { awaitHealth, runCommand, type Service } from "./service.ts";
+import { awaitHealth, isHealthy, runCommand, type Service } from "./service.ts";
 import { describeSource } from "./source.ts";
 
 const props = z.strictObject({
@@ -42,8 +41,6 @@ const props = z.strictObject({
   healthCheck: setting(commands.healthCheck),
   timeout: setting(commands.timeout),
   triggers: triggers({ staged: ["ssh.file", "ssh.directory"] }).default([]),
-  /** Those of the triggers that go back with the release. */
-  files: hidden(z.array(triggerFile).optional()),
   sudo: access(written.sudo),
   hostName: hidden(z.string()),
   privateIp: borrowed<string | undefined>("host", "privateIp"),
@@ -56,12 +53,18 @@ const props = z.strictObject({
   balancer: derived(triggers().optional()),
 });
 
-const outputs = z.object({ running: z.string().optional(), switching: z.boolean() });
+const outputs = z.object({
+  running: z.string().optional(),
+  switching: z.boolean(),
+  /** The triggers that go back with the release. */
+  saved: z.array(savedTrigger).optional(),
+});
 
 type Props = z.output<typeof props>;
 type Outputs = z.output<typeof outputs>;
 /** The drain that took the host out, if any. It is wrapped if the machine was to restart. */
 type Duty = string | null | { readonly drain: string | null };
+type Host = Subject<Props, Outputs>;
 type Step = StepContext<Props, Outputs, Pool>;
 
 export const releaseHost = defineResource({
@@ -95,7 +98,7 @@ export const releaseHost = defineResource({
         const { props } = update;
         const { releases, unmarked } = await describeSource(ctx, props.source);
         await prune(ctx, props, releases, unmarked);
-        return { id: idOf(props), outputs: { running: props.release, switching: false } };
+        return { id: idOf(props), outputs: { running: props.release, switching: false, saved: undefined } };
       },
     },
     // The host joins the new balancer and does not leave the old, which may be the same one, or still in use.
@@ -109,9 +112,11 @@ export const releaseHost = defineResource({
     opening: "drain",
     closing: "restore",
     affects: ["running", "switching"],
-    async checkpoint(ctx, { props }): Promise<void> {
-      if ((await positionOf(ctx, props)).running) await saveFiles(ctx, props);
+    async checkpoint(ctx, subject, changes): Promise<Partial<Outputs>> {
+      if (!(await positionOf(ctx, subject.props)).running) return {};
+      return { saved: await saveFiles(ctx, serviceOf(subject), changes as readonly TriggerChange[]) };
     },
+    awaitPeers: (ctx, subject, _machine, siblings) => awaitPeers(ctx, subject, siblings),
     duty: (_ctx, { props: { drain = null } }, restarting): Duty => restarting ? { drain } : drain,
     open: (ctx, { props }) => takeOut(ctx, props),
     close: (ctx, subject, duty) => restore(ctx, subject, duty as Duty),
@@ -125,7 +130,7 @@ export const releaseHost = defineResource({
     if (ctx.parentIsGoing) return await takeOut(ctx, props);
     // The machine has just been put in service under another name, in this folder or in another.
     if ((await ctx.overlap("staying", subject)).size > 0) return;
-    await discardCopies(ctx, props);
+    await discardCopies(ctx, serviceOf(subject));
     // Should the delete break off and the host be declared again, the mark has it activated and restored.
     await beginSwitch(ctx, props);
     await takeOut(ctx, props);
@@ -142,8 +147,9 @@ function idOf({ host, path }: Props): string {
   return `${host}:${path}/current`;
 }
 
-function serviceOf({ props, isSecret }: Intent<Props>): Service {
-  return { ...props, quiet: (["activate", "deactivate", "healthCheck", "environment"] as const).some(isSecret) };
+function serviceOf({ props, outputs: { saved }, isSecret }: Host): Service {
+  const quiet = (["activate", "deactivate", "healthCheck", "environment"] as const).some(isSecret);
+  return { ...props, saved, quiet };
 }
 
 async function switchOver(ctx: SshContext, update: Update<Props, Outputs>): Promise<void> {
@@ -195,11 +201,23 @@ async function goBack(ctx: SshContext, update: Update<Props, Outputs>): Promise<
   return `The host is back on ${former.release}${files}.`;
 }
 
+async function awaitPeers(ctx: Step, host: Host, siblings: readonly Host[]): Promise<void> {
+  const peers = siblings.filter(({ outputs }) => outputs.running);
+  if (peers.length === 0 || !await isHealthy(ctx, serviceOf(host))) return;
+  await Promise.all(peers.map((peer) =>
+    awaitHealth(ctx, serviceOf(peer)).catch((cause) => {
+      throw ctx.signal.aborted
+        ? cause
+        : new DavitError(`ssh.host.${peer.props.hostName}: ${messageOf(cause)}`, { cause });
+    })
+  ));
+}
+
 async function takeOut(ctx: Step, props: Props): Promise<void> {
   if (props.drain) await ctx.ask(props.drain, "drain", memberOf(props));
 }
 
-async function restore(ctx: Step, subject: Subject<Props, Outputs>, duty: Duty): Promise<void> {
+async function restore(ctx: Step, subject: Host, duty: Duty): Promise<void> {
   const { drain, route } = subject.props;
   // A drain that was removed from the code stays in state until this is done.
   if (typeof duty === "string" || duty === null) return await admit(ctx, subject, drain ?? duty);
@@ -209,7 +227,7 @@ async function restore(ctx: Step, subject: Subject<Props, Outputs>, duty: Duty):
 }
 
 /** Only a host that is healthy now gets traffic. */
-async function admit(ctx: Step, subject: Subject<Props, Outputs>, drain: string | null): Promise<void> {
+async function admit(ctx: Step, subject: Host, drain: string | null): Promise<void> {
   const { id, props } = subject;
   const { running, switching } = await positionOf(ctx, props);
   if (switching || !running) {
@@ -217,7 +235,7 @@ async function admit(ctx: Step, subject: Subject<Props, Outputs>, drain: string 
     throw new DavitError(`The host is not healthy${stays}. Mend the cause and apply again: it will go first.`);
   }
   // If a file was written and the switch never came, nothing has checked that file.
-  await restoreFiles(ctx, props);
+  await restoreFiles(ctx, serviceOf(subject));
   if (!drain) return;
   await (running === props.release ? awaitHealth(ctx, serviceOf(subject)) : ctx.ask(id, "check", running));
   await ctx.ask(drain, "restore", memberOf(props));

@@ -3,6 +3,7 @@ import {
   access,
   DavitError,
   defineResource,
+  type Live,
   localPath,
   type Manifest,
   scanFolder,
@@ -14,8 +15,9 @@ import {
 import { downloadFolder } from "../folder/download.ts";
 import { mergeInto, uploadFolder } from "../folder/upload.ts";
 import { onHost, placementNeeds } from "../props.ts";
-import { provider } from "../provider.ts";
-import { onMachine } from "../remote/footprint.ts";
+import { provider, type SshContext } from "../provider.ts";
+import { onMachine, resolvePaths } from "../remote/footprint.ts";
+import { locationOf, readInPlace, type Whereabouts, whereabouts } from "../remote/moved.ts";
 import { readEach } from "../remote/probe.ts";
 import { runScript } from "../remote/run.ts";
 import { chown, pathWord } from "../remote/shell.ts";
@@ -37,29 +39,29 @@ const props = z.strictObject({
 });
 
 type Props = z.output<typeof props>;
-type Step = StepContext<Props, Record<string, never>, Pool>;
+type Step = StepContext<Props, Whereabouts, Pool>;
 
 export const releaseUpload = defineResource({
   type: "ssh.releaseUpload",
   provider,
   props,
+  outputs: z.object(whereabouts),
   lag: 0,
   // A release or a host that is renamed takes the folder over as it is.
   claims: ({ host, path }) => [{ ...slot("release folder", host, path), seized: true }],
   needs: placementNeeds,
-  footprint: onMachine<Props, unknown>(({ props: { path } }) => ({ paths: { folder: `${path}/releases/` } })),
+  footprint: onMachine<Props, Whereabouts>((subject) => ({ paths: { folder: `${locationOf(subject)}/releases/` } })),
   read: (ctx, uploads) =>
-    readEach(uploads, async ({ props, props: { release } }) => {
-      if (!release) return { props: { release } };
-      const [isThere, owner, group, shared] = await Promise.all([
-        hasRelease(ctx, props, release),
-        accountOf(ctx, props, release, "user", props.owner),
-        accountOf(ctx, props, release, "group", props.group),
-        linkedIn(ctx, props, release),
-      ]);
-      return { props: isThere ? { release, owner, group, shared } : { release: undefined } };
-    }),
-  create: (_ctx, { props: { host, path } }) => ({ id: `${host}:${path}/releases`, outputs: {} }),
+    readEach(uploads, (subject) =>
+      readInPlace(ctx, subject, {
+        ending: "/",
+        read: (path) => read(ctx, { ...subject.props, path }),
+        isIntact: (live) => live.props.release === subject.props.release,
+      })),
+  async create(ctx, { props }) {
+    const [realPath] = await resolvePaths(ctx, props, [`${props.path}/`]);
+    return { id: `${props.host}:${realPath}/releases`, outputs: { realPath } };
+  },
   confines: { rollback: ["release"] },
   handlers: {
     files: {
@@ -77,20 +79,34 @@ export const releaseUpload = defineResource({
   },
   offers: {
     /** Copies a release to a local folder, and answers whether the host has it. */
-    async fetch(ctx, { props }, input): Promise<boolean> {
+    async fetch(ctx, subject, input): Promise<boolean> {
+      const props = { ...subject.props, path: locationOf(subject) };
       const { release, into } = input as { release: string; into: string };
       if (!await hasRelease(ctx, props, release)) return false;
       await downloadFolder(ctx, props, `${props.path}/${targetOf(release)}`, into);
       return true;
     },
   },
-  async delete(ctx, { props }): Promise<void> {
+  async delete(ctx, subject): Promise<void> {
     if (ctx.parentIsGoing) return;
+    const props = { ...subject.props, path: locationOf(subject) };
     // The source's record may have been forgotten.
     const { unmarked } = await describeSource(ctx, props.source).catch(() => ({ unmarked: [] }));
     await removeFolder(ctx, props, unmarked);
   },
 });
+
+async function read(ctx: SshContext, props: Props): Promise<Live<Props, Whereabouts>> {
+  const { release } = props;
+  if (!release) return { props: { release } };
+  const [isThere, owner, group, shared] = await Promise.all([
+    hasRelease(ctx, props, release),
+    accountOf(ctx, props, release, "user", props.owner),
+    accountOf(ctx, props, release, "group", props.group),
+    linkedIn(ctx, props, release),
+  ]);
+  return { props: isThere ? { release, owner, group, shared } : { release: undefined } };
+}
 
 /**
  * Under a rollback the release is no longer in the local folder, so the host gets another host's. To repair its own, it

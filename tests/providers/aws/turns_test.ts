@@ -46,6 +46,33 @@ for (const targetType of ["instance", "ip"] as const) {
   });
 }
 
+Deno.test("no target leaves while a peer is unhealthy, and one that is to stay stopped stays registered", async () => {
+  await using project = await startAwsProject();
+  const code = (instanceType: string, state?: "stopped") => () => {
+    const { subnets: [subnet], targetGroup, listener } = balancer();
+    const attachments = ["a", "b"].map((name) => {
+      const target = aws.instance(name, { image: IMAGE, instanceType, subnet, ...name === "a" && { state } });
+      return aws.targetAttachment(name, { targetGroup, target });
+    });
+    return { listener, attachments };
+  };
+  await project.deploy(code("t3.micro"));
+  const sick = (await project.show("aws.instance.b")).id!;
+  await project.cloud.setHealthy(sick, false);
+  await assert.rejects(
+    project.apply(code("t3.small")),
+    RegExp(`${sick} to be healthy[^]*instance.a was left in service`),
+  );
+  assert.deepEqual(project.done(), []);
+
+  project.cloud.faults.rewrite(/^StartInstances$/, () => project.cloud.setHealthy(sick, true));
+  await project.apply(code("t3.small"), { target: ["aws.instance.b"] });
+  await project.deploy(code("t3.medium", "stopped"));
+  assert.deepEqual(project.done().filter((step) => step.startsWith("drain")), [
+    "drain aws.instance.b aws.targetAttachment.b",
+  ]);
+});
+
 Deno.test("listener rules trade priorities in place, and none is ever behind a rule that was last", async () => {
   await using project = await startAwsProject();
   const code = (...priorities: number[]) => () => {

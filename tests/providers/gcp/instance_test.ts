@@ -175,7 +175,16 @@ Deno.test("members move to another subnetwork together, and none leaves for a mo
   site.sent();
   await site.deploy(code(1, 1));
   assertOrder(site.sent(), ["removeInstances instanceGroups", "addInstances instanceGroups"]);
-  await assert.rejects(site.apply(code(0, 1)), /Give each subnetwork a group of its own/);
+  await assert.rejects(
+    site.plan(code(0, 1)),
+    /m0 is in gcp.subnetwork.s0, and gcp.instance.m1 is in gcp.subnetwork.s1/,
+  );
+  const byReference = () => {
+    const subnetworks = [0, 1].map((n) => gcp.subnetwork(`s${n}`, { ipCidrRange: `10.0.${n}.0/24` }));
+    const instances = subnetworks.map(({ id }, n) => gcp.instance(`m${n}`, { ...SMALL, subnetwork: id }));
+    return gcp.instanceGroup("web", { instances });
+  };
+  await assert.rejects(site.apply(byReference), /Give each subnetwork a group of its own/);
   assert.equal((await site.live("gcp.instanceGroup.web")).members.length, 2);
 });
 

@@ -17,6 +17,7 @@ export const ROOT_CAPACITY = ["rootVolumeSize", "rootVolumeType", "rootVolumeIop
 export const window: Window<Props, Outputs, Aws> = {
   closing: "start",
   reboots: true,
+  staysStopped: ({ state }) => state === "stopped",
   affects: PUBLIC,
   duty: async (ctx, { id }) => (await settled(ctx, id)).State!.Name!,
   open: (ctx, { id }) => setPower(ctx, id, "stopped"),

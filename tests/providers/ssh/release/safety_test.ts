@@ -47,6 +47,77 @@ Deno.test("a host's file is written in its batch, and goes back if the check fai
   assert.deepEqual([files(), site.running()], [["conf=4", "conf=4"], "44"]);
 });
 
+Deno.test("a directory and a deleted file go back too, and are still Davit's afterwards", async () => {
+  await using site = await startReleases(["a"]);
+  const { project } = site;
+  const source = project.folder.at("conf");
+  const code = (extra: boolean) =>
+    site.code(() => {
+      const [host] = site.hosts();
+      const triggers = [
+        ssh.directory("conf", { host, path: "etc/conf", source, overwrite: true }),
+        ...extra ? [ssh.file("extra", { host, path: "etc/extra", content: "ours", overwrite: true })] : [],
+      ];
+      return { hosts: [host], triggers, healthCheck: { run: "! grep -s bad ~/etc/conf/main", timeout: "1s" } };
+    });
+  const build = async (files: Record<string, string>) => {
+    await Deno.remove(source, { recursive: true }).catch(() => {});
+    await writeTree(source, files);
+  };
+  const tree = () =>
+    listing(site.at("a", "etc")).map((name) =>
+      name.endsWith("/") ? name : `${name}=${Deno.readTextFileSync(site.at("a", `etc/${name}`))}`
+    );
+  await writeTree(site.at("a", "etc"), { extra: "theirs", "conf/default": "theirs", "conf/foreign": "theirs" });
+  const found = tree();
+  const good = { main: "good", default: "ours", "old/line\nbreak\n": "1", turns: "file" };
+  await build(good);
+  await project.deploy(code(true));
+  const healthy = tree();
+
+  for (const next of [() => build(good), () => build({ main: "better" })]) {
+    await build({ main: "bad", "new/file": "2", "turns/into": "folder" });
+    assert.match(
+      (await failed(project.apply(code(false)))).message,
+      /back on \w+, with etc\/conf, etc\/extra as before/,
+    );
+    assert.deepEqual([tree(), site.members.size], [healthy, 1]);
+    await next();
+    await project.deploy(code(existsSync(`${source}/default`)));
+  }
+  assert.deepEqual(tree(), [...found, "conf/main=better"].sort());
+  await project.destroy();
+  assert.deepEqual(tree(), found);
+});
+
+Deno.test("no host reboots while another host of its release is unhealthy", async () => {
+  await using site = await startReleases(["a", "b"]);
+  await site.project.apply(site.code());
+  site.breaks("b", "1");
+  const { message } = await failed(site.project.apply(() => {
+    const hosts = site.hosts();
+    return [site.release({ hosts }), ssh.reboot("kernel", { host: hosts[0] })];
+  }));
+  assert.match(message, /ssh.host.b: Not healthy[^]*was left in service/);
+  assert.deepEqual([site.servers.a.reboots, site.members.size], [0, 2]);
+});
+
+Deno.test("a release whose path comes to lead elsewhere leaves no old folder", async () => {
+  await using site = await startReleases(["a"]);
+  const code = site.code(() => ({ path: "home/app", deactivate: "touch ~/stopped" }));
+  await writeTree(site.at("a", "."), { "one/.keep": "", "two/.keep": "" });
+  Deno.symlinkSync("one", site.at("a", "home"));
+  await site.project.deploy(code);
+  Deno.removeSync(site.at("a", "home"));
+  Deno.symlinkSync("two", site.at("a", "home"));
+  await site.project.deploy(code);
+  assert.deepEqual(listing(site.at("a", "one")), [".keep", "app/"]);
+  assert.deepEqual([existsSync(site.at("a", "two/app/current/version")), existsSync(site.at("a", "stopped"))], [
+    true,
+    false,
+  ]);
+});
+
 Deno.test("the plan warns of a file that an earlier batch depends on", async () => {
   await using site = await startReleases(["a", "b"]);
   const code = (content: string) =>
