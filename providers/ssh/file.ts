@@ -15,6 +15,7 @@ import {
   sha256Of,
   sha256OfFile,
   slot,
+  type Update,
   z,
 } from "davit/provider";
 import { kindOfPath, permissions, placement, placementNeeds, remoteFilePath, script } from "./props.ts";
@@ -22,7 +23,7 @@ import { provider, type SshContext } from "./provider.ts";
 import { onMachine, resolvePaths } from "./remote/footprint.ts";
 import { exist, inspect, type Remote, spelledLike } from "./remote/inspect.ts";
 import { locationOf, readInPlace, whereabouts } from "./remote/moved.ts";
-import { asideOf, inherited, keepOriginals, restoring } from "./remote/original.ts";
+import { asideOf, closed, inherited, keepOriginals, restoring } from "./remote/original.ts";
 import { readEach } from "./remote/probe.ts";
 import { runScript } from "./remote/run.ts";
 import { pathWord } from "./remote/shell.ts";
@@ -69,7 +70,8 @@ export const file = defineResource({
   needs: placementNeeds,
   footprint: onMachine<Props, Outputs>((subject) => ({ paths: { file: locationOf(subject) } })),
   normalize: {
-    mode: (mode, { props, isSecret }) => mode ?? (isSecret("content") && !props.overwrite ? 0o600 : undefined),
+    mode: (mode, { props, isSecret, adopts }) =>
+      mode ?? (isSecret("content") && !props.overwrite && !adopts ? 0o600 : undefined),
   },
   async predict(ctx, { props, isSecret }, mayAdopt) {
     const { route, path, overwrite, source } = props;
@@ -133,10 +135,8 @@ export const file = defineResource({
       affects: ["sha256"],
       async run(ctx, update) {
         // Props that the code leaves out have the values that were read, unless the file is missing.
-        const { props, props: { owner, group } } = update;
-        return {
-          outputs: await write(ctx, update, { mode: props.mode ?? await sourceMode(ctx, update), owner, group }),
-        };
+        const { owner, group } = update.props;
+        return { outputs: await write(ctx, update, { mode: await modeAfter(ctx, update), owner, group }) };
       },
     },
   },
@@ -184,6 +184,13 @@ async function attributesOf(ctx: SshContext, content: Content, existing: Remote 
     owner: props.owner ?? defaults.owner,
     group: props.group ?? defaults.group,
   };
+}
+
+/** A mode that the file brought along is closed once it would show a secret to all. */
+async function modeAfter(ctx: SshContext, update: Update<Props, Outputs>): Promise<number> {
+  const { props: { mode }, isSecret, wants } = update;
+  if (mode === undefined) return await sourceMode(ctx, update);
+  return isSecret("content") && !wants("mode") ? closed(mode, 0o600) : mode;
 }
 
 /** 0o644, less the access that the content does not allow here. */

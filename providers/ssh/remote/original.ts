@@ -83,7 +83,10 @@ done`;
 
 /** What a file has when it takes the place of another: the same, unless that would show a private source to all. */
 export function inherited(existing: RemoteFile, sourceMode: number): { mode: number; owner: string; group: string } {
-  const wouldOpen = (existing.mode & ~sourceMode & 0o004) !== 0;
-  const mode = wouldOpen ? existing.mode & (0o7700 | sourceMode) : existing.mode;
-  return { mode, owner: existing.owner.number, group: existing.group.number };
+  return { mode: closed(existing.mode, sourceMode), owner: existing.owner.number, group: existing.group.number };
+}
+
+export function closed(mode: number, sourceMode: number): number {
+  const wouldOpen = (mode & ~sourceMode & 0o004) !== 0;
+  return wouldOpen ? mode & (0o7700 | sourceMode) : mode;
 }

@@ -43,6 +43,21 @@ Deno.test("a file that is overwritten or adopted keeps its mode and owner, and c
   scene.assertAsFound();
 });
 
+Deno.test("a secret in an adopted file keeps a private mode, and closes one that anyone may read", async () => {
+  await using scene = await startOccupied({ shared: "theirs", open: "theirs", late: "theirs" });
+  for (const name of ["open", "late"]) await Deno.chmod(scene.at(name), 0o644);
+  const code = (isSecret: boolean) => () => {
+    const [host, content] = [scene.host(), secret("a-password")];
+    return [
+      ["shared", "open"].map((path) => ssh.file(path, { host, path, content }, { adopt: true })),
+      ssh.file("late", { host, path: "late", content: isSecret ? content : "plain", overwrite: true }),
+    ];
+  };
+  await scene.project.deploy(code(false));
+  await scene.project.deploy(code(true));
+  assert.deepEqual(["shared", "open", "late"].map(scene.modeOf), [0o640, 0o600, 0o600]);
+});
+
 Deno.test("a link that is overwritten comes back as a link", async () => {
   await using scene = await startOccupied({ target: "theirs" });
   await Deno.symlink("target", scene.at("conf"));
