@@ -50,6 +50,7 @@ function show(schema: z.ZodType): string {
   const { type, element, valueType, options, shape, entries, values } = definitionOf(schema);
   const { link } = traitsOf(schema);
   if (isDuration(schema)) return "duration";
+  if (type === "custom" && schema._zod.bag.Class === Uint8Array) return "Uint8Array";
   if (options) return [...new Set(options.map(show))].join(" | ");
   if (inner(schema)) return show(inner(schema)!);
   if (link) return link.types.join(" | ") || (link.kind === "trigger" ? "resource | value" : "resource");
