@@ -140,8 +140,10 @@ Deno.test("a record that exists is taken over only with adopt, and keeps its zon
   const www = (adopt: boolean) => () =>
     aws.dnsRecord("www", { zone: shop(), name: "WWW.shop.example.", values: ["192.0.2.1"] }, { adopt });
   // It appears between the look and the create.
+  await using site = await project.open(www(false));
+  const plan = await site.plan();
   cloud.faults.rewrite("ListResourceRecordSets", () => byHand(cloud, id, THEIRS));
-  await assert.rejects(project.apply(www(false)), /already exists/);
+  await assert.rejects(site.apply(plan), /already exists/);
   await assert.rejects(project.apply(www(false)), /exists already.*adopt: true/);
   await assert.rejects(project.plan(shop, { destroy: true }), /deployment's \(www\.shop\.example A\).*deleteRecords/);
   assert.deepEqual((await recordSets(cloud, id)).at(-1)!.ResourceRecords, THEIRS.ResourceRecords);

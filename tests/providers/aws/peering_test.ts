@@ -72,6 +72,7 @@ Deno.test("somebody else's peering of the same VPCs is never taken over, whichev
   cloud.faults.rewrite<{ VpcPeeringConnections: [] }>(
     /^DescribeVpcPeering/,
     (reply) => reply.VpcPeeringConnections = [],
+    { times: 3 },
   );
   await assert.rejects(project.apply(code(a, b)), /pcx-\w+ exists already/);
   assert.equal(cloud.count("CreateVpcPeeringConnection"), 1);

@@ -30,7 +30,7 @@ Deno.test("a customer gateway that looks like ours is never taken over, even one
   await assert.rejects(project.apply(code()), new RegExp(`${id} exists already.*adopt: true`));
   assert.equal(cloud.count("CreateCustomerGateway"), 0);
   cloud.faults.rewrite<{ CustomerGateways: [] }>("DescribeCustomerGateways", (reply) => reply.CustomerGateways = [], {
-    times: 2,
+    times: 3,
   });
   await assert.rejects(project.apply(code()), new RegExp(`${id} exists already`));
   assert.equal(cloud.count("CreateCustomerGateway"), 1);
@@ -52,7 +52,7 @@ Deno.test("a VPN between the same gateways is never taken over", async () => {
 
   await assert.rejects(project.apply(code), /vpn-\w+ exists already/);
   cloud.faults.rewrite<{ VpnConnections: [] }>("DescribeVpnConnections", (reply) => reply.VpnConnections = [], {
-    times: 2,
+    times: 3,
   });
   await assert.rejects(project.apply(code), /vpn-\w+ exists already/);
   assert.equal(cloud.count("CreateVpnConnection"), 1);
