@@ -24,7 +24,7 @@ import { ApplyError, type ApplyEvent, type Summary } from "../apply/events.ts";
 import { Journal } from "../apply/journal.ts";
 import { appliedPlan, maskPlans } from "./history.ts";
 import type { RunChanges } from "./locking.ts";
-import { type Draft, graphIfAny, type PlanOptions, survey } from "./planning.ts";
+import { graphIfAny, loadInput, type PlanOptions, type PreparedPlan } from "./planning.ts";
 import type { Setup } from "./setup.ts";
 
 export interface ApplyOptions extends LockOptions {
@@ -41,34 +41,34 @@ export type CheckOptions = Pick<PlanOptions, "target" | "exclude" | "signal"> & 
 /** A plan that is applied later than this, in milliseconds, looks for duplicates again. */
 const SEARCH_AGAIN_AFTER = 2000;
 
-export async function applyDraft(
+export async function applyPrepared(
   setup: Setup,
-  draft: Draft,
+  prepared: PreparedPlan,
   lease: Lease,
   options: ApplyOptions,
 ): Promise<Summary> {
   const { store, locker, vault, redactor } = setup;
-  const { plan, execution, snapshot, storedOutputs, ids } = draft;
+  const { plan, execution, snapshot, storedOutputs, ids } = prepared;
   if (!await isCurrent(setup, execution, snapshot, options.signal)) {
     throw new DavitError("The state has changed since this plan was made. Make a new plan.", { kind: "refused" });
   }
-  refuseThrowawayState(setup, draft);
+  refuseThrowawayState(setup, prepared);
   const runtime = new Runtime(setup.sessions, options.signal ?? new AbortController().signal, true);
-  await recheckOwnership(execution, runtime, runtime.environment.clock.now() - draft.madeAt > SEARCH_AGAIN_AFTER);
-  if (needsKey(draft)) await vault.prepare();
+  await recheckOwnership(execution, runtime, runtime.environment.clock.now() - prepared.madeAt > SEARCH_AGAIN_AFTER);
+  if (needsKey(prepared)) await vault.prepare();
   if (options.signal?.aborted) throw interrupted();
 
   await setup.origin.remember(lease);
   const writer = new Writer(store, lease, snapshot);
   const apply = new Apply({ ...options, plan: execution, ids, storedOutputs, lease, writer, vault });
-  await maskPlans(store, lease, draft, redactor);
+  await maskPlans(store, lease, prepared, redactor);
   let outcome: Summary | undefined;
   const runChanges = (): RunChanges => {
     const states = new Map(outcome?.states.map(({ address, state }) => [address, state]));
     return {
       counts: mapValues(Object.groupBy(plan.changes, ({ action }) => action), (changes) => changes.length),
       changes: plan.changes.map(({ address, action }) => ({ address, action, state: states.get(address) })),
-      details: appliedPlan(draft, redactor, outcome),
+      details: appliedPlan(prepared, redactor, outcome),
     };
   };
 
@@ -91,7 +91,7 @@ export async function applyDraft(
 }
 
 /** The next job starts without this one's files, and the only record of the new objects would be gone. */
-function refuseThrowawayState({ stateIsThrowaway }: Setup, { snapshot, execution }: Draft): void {
+function refuseThrowawayState({ stateIsThrowaway }: Setup, { snapshot, execution }: PreparedPlan): void {
   const inCloud = execution.decisions.values().find((each) =>
     makesObject(each) && Object.keys(each.session.location).length > 0
   );
@@ -121,7 +121,7 @@ async function isCurrent(
   return await areStillEmpty(runtime, [...inventory, ...gone]);
 }
 
-function needsKey({ plan, execution }: Draft): boolean {
+function needsKey({ plan, execution }: PreparedPlan): boolean {
   return plan.outputs.some(({ secret }) => secret) ||
     execution.decisions.values().some(({ node, desired, session, current }) =>
       desired.secret.size > 0 || (current && hasSecrets(current.record)) || session.settings.secret ||
@@ -133,21 +133,21 @@ export async function check(setup: Setup, options: CheckOptions): Promise<CheckR
   const { store, locker, vault } = setup;
   const { graph } = await graphIfAny(setup);
   // Moves are left to a plan, which shows them.
-  const surveyed = { ...await survey(setup, graph, options.signal), moves: new Map() };
-  const { snapshot } = surveyed;
+  const input = { ...await loadInput(setup, graph, options.signal), moves: new Map() };
+  const { snapshot } = input;
   const { target, exclude } = options;
-  checkGlobs(surveyed, { target, exclude });
-  const { reads } = selectTargets(surveyed, { target, exclude });
-  const refreshed = await refresh(surveyed, reads);
-  const otherTypes = options.allTypes ? await siblingsOf(surveyed.types.values(), setup.code.builtins) : [];
-  const found = await searchEverywhere(surveyed.runtime, refreshed, await declaredPlaces(surveyed, reads), otherTypes);
+  checkGlobs(input, { target, exclude });
+  const { reads } = selectTargets(input, { target, exclude });
+  const refreshed = await refresh(input, reads);
+  const otherTypes = options.allTypes ? await siblingsOf(input.types.values(), setup.code.builtins) : [];
+  const found = await searchEverywhere(input.runtime, refreshed, await declaredPlaces(input, reads), otherTypes);
   // What an apply has made since the state was loaded is not lost.
   const isStale = found.length > 0 && (await store.meta()).serial !== snapshot.meta.serial;
   const { inventory, gone } = refreshed;
   const report = {
     version: JSON_VERSION,
     checked: [...inventory, ...gone].filter(({ record, session }) => session && hasObject(record)).length,
-    drift: findDrift(refreshed, surveyed),
+    drift: findDrift(refreshed, input),
     unfinished: findUnfinished(refreshed),
     unrecorded: isStale ? [] : summarizeUnrecorded(found, graph),
   };

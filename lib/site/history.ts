@@ -11,7 +11,7 @@ import type { Store } from "../state/store.ts";
 import { toJson } from "../plan/describe/values.ts";
 import type { Change, Plan, ValueChange } from "../plan/plan.ts";
 import type { Summary } from "../apply/events.ts";
-import type { Draft } from "./planning.ts";
+import type { PreparedPlan } from "./planning.ts";
 
 /** A run, with the plan that it applied. Values that only the apply could tell are filled in where it got that far. */
 export interface RunDetails extends HistoryEntry {
@@ -31,7 +31,7 @@ export interface HistoryOptions {
 }
 
 /** @param summary Absent while the run has not ended. */
-export function appliedPlan({ plan, execution }: Draft, redactor: Redactor, summary?: Summary): AppliedPlan {
+export function appliedPlan({ plan, execution }: PreparedPlan, redactor: Redactor, summary?: Summary): AppliedPlan {
   const { selection, locations, outputs, warnings } = plan;
   const unfinished = new Set([...summary?.failed ?? [], ...summary?.skipped ?? []].map(({ address }) => address));
   const changes = plan.changes.map((change) => {
@@ -96,7 +96,7 @@ async function planOf(store: Store, { details }: HistoryEntry): Promise<AppliedP
 export async function maskPlans(
   store: Store,
   lease: Lease,
-  { plan, execution }: Draft,
+  { plan, execution }: PreparedPlan,
   redactor: Redactor,
 ): Promise<void> {
   const secretProps = new Map<string, ReadonlySet<string>>();

@@ -4,9 +4,11 @@ import { failOn, isDavitError } from "../util/errors.ts";
 import { didYouMean, some } from "../util/suggest.ts";
 import { placeOf } from "../model/declaration.ts";
 import { emptyGraph, type Graph } from "../model/graph.ts";
+import type { Node } from "../model/node.ts";
 import { openOutputs, openRecords, type OutputValues } from "../state/sealing.ts";
 import type { Snapshot, Store } from "../state/store.ts";
 import type { PlanInput } from "../runtime/refresh.ts";
+import type { Sessions } from "../runtime/sessions.ts";
 import { Runtime } from "../runtime/runtime.ts";
 import { siblingsOf, typesOf } from "../runtime/types.ts";
 import { describe } from "../plan/describe/describe.ts";
@@ -24,7 +26,7 @@ export interface PlanOptions extends Selection {
 }
 
 /** A plan with all that applying it takes. */
-export interface Draft {
+export interface PreparedPlan {
   readonly plan: Plan;
   readonly execution: ExecutionPlan;
   readonly snapshot: Snapshot;
@@ -33,21 +35,24 @@ export interface Draft {
   readonly madeAt: number;
 }
 
-export async function survey(
+/** @param needsAll Every declared resource will be read, and so every provider is needed. */
+export async function loadInput(
   setup: Setup,
   graph: Graph,
   stop?: AbortSignal,
+  { needsAll = false } = {},
 ): Promise<PlanInput & { snapshot: Snapshot }> {
   const { store, vault, sessions } = setup;
+  const signal = AbortSignal.any(stop ? [stop] : []);
+  setMaxListeners(0, signal);
+  await sessions.forgetFailures();
+  if (needsAll && store.database.remote) connectAhead(sessions, graph, signal);
   const snapshot = await store.load();
   sessions.stateId = snapshot.meta.id;
   await setup.origin.confirmWith(graph, snapshot);
   refuseImported(snapshot);
   const records = await openRecords(snapshot.records, vault);
   const types = await typesOf(records, graph, setup.code.types, setup.code.builtins);
-  const signal = AbortSignal.any(stop ? [stop] : []);
-  setMaxListeners(0, signal);
-  await sessions.forgetFailures();
   return {
     runtime: new Runtime(sessions, signal, true),
     graph,
@@ -56,6 +61,13 @@ export async function survey(
     moves: findMoves(graph, snapshot.records),
     snapshot,
   };
+}
+
+/** Signs in while remote state is on its way. Whoever needs a connection that has failed reports it. */
+function connectAhead(sessions: Sessions, { nodes, configs }: Graph, signal: AbortSignal): void {
+  const ways = new Map<unknown, Node>();
+  for (const node of nodes.values()) ways.set(configs.get(node.address) ?? node.type.provider, node);
+  for (const { type, address } of ways.values()) sessions.declared(type, configs.get(address), signal).catch(() => {});
 }
 
 /** For work that state alone is enough for. The code, if it loads, only adds newer credentials and options. */
@@ -69,16 +81,17 @@ export async function graphIfAny(setup: Setup): Promise<{ graph: Graph; warnings
   }
 }
 
-export async function draft(setup: Setup, options: PlanOptions): Promise<Draft> {
+export async function preparePlan(setup: Setup, options: PlanOptions): Promise<PreparedPlan> {
   const { signal, destroy, target, exclude, replace, requests } = options;
   const selection = { destroy, target, exclude, replace, requests };
   const { store, vault } = setup;
   const { graph, warnings } = destroy ? await graphIfAny(setup) : { graph: await setup.code.graph(), warnings: [] };
-  const { snapshot, ...surveyed } = await survey(setup, graph, signal);
-  if (!destroy) refuseStrays(surveyed);
+  const needsAll = !(destroy || target?.length || exclude?.length || requests);
+  const { snapshot, ...input } = await loadInput(setup, graph, signal, { needsAll });
+  if (!destroy) refuseStrays(input);
   const storedOutputs = await openOutputs(snapshot.outputs, vault);
-  const execution = await makePlan(surveyed, selection);
-  const unchecked = await checkPlainIds(execution, () => siblingsOf(surveyed.types.values(), setup.code.builtins));
+  const execution = await makePlan(input, selection);
+  const unchecked = await checkPlainIds(execution, () => siblingsOf(input.types.values(), setup.code.builtins));
   const unrecorded = await checkOwnership(execution, async () => (await store.meta()).serial !== snapshot.meta.serial);
   const { ids, ...description } = describe(execution, storedOutputs);
   const plan: Plan = {

@@ -10,7 +10,7 @@ import type { Props } from "../model/values.ts";
 import { subjectOf } from "../runtime/instance.ts";
 import { refresh } from "../runtime/refresh.ts";
 import { selectTargets } from "../plan/targets.ts";
-import { graphIfAny, type PlanOptions, survey } from "./planning.ts";
+import { graphIfAny, loadInput, type PlanOptions } from "./planning.ts";
 import type { Setup } from "./setup.ts";
 
 export interface Reached<Outputs> {
@@ -27,9 +27,9 @@ export async function reach<Written, Outputs>(
 ): Promise<Reached<Outputs>[]> {
   const type = typeOf(constructor)!.name;
   const { graph } = await graphIfAny(setup);
-  const surveyed = { ...await survey(setup, graph, signal), moves: new Map() };
+  const input = { ...await loadInput(setup, graph, signal), moves: new Map() };
   const all = [
-    ...new Set(surveyed.records.filter((record) => record.type === type && record.id).map(({ address }) => address)),
+    ...new Set(input.records.filter((record) => record.type === type && record.id).map(({ address }) => address)),
   ];
   const matching = (glob: string): string[] => {
     const found = all.filter(matcher([glob, `${type}.${glob}`]));
@@ -43,12 +43,12 @@ export async function reach<Written, Outputs>(
   if (addresses.length === 0) return [];
 
   const { inventory } = await refresh(
-    surveyed,
-    selectTargets(surveyed, { target: addresses }).reads,
+    input,
+    selectTargets(input, { target: addresses }).reads,
   );
   return addresses.map((address) => {
     const object = inventory.current(address);
     if (!object) throw new DavitError(`${address} is gone. Apply the deployment to make it again.`);
-    return { subject: subjectOf(object) as Subject<Props, Outputs>, ctx: surveyed.runtime.context(object.session!) };
+    return { subject: subjectOf(object) as Subject<Props, Outputs>, ctx: input.runtime.context(object.session!) };
   });
 }

@@ -9,7 +9,7 @@ import type { Lease, LockOptions } from "../state/lease.ts";
 import { hasSecrets, openOutputs } from "../state/sealing.ts";
 import { Writer } from "../state/writer.ts";
 import { siblingsOf } from "../runtime/types.ts";
-import { survey } from "./planning.ts";
+import { loadInput } from "./planning.ts";
 import type { Setup } from "./setup.ts";
 
 export interface RecoverOptions extends LockOptions {
@@ -19,11 +19,11 @@ export interface RecoverOptions extends LockOptions {
 
 export async function recover(setup: Setup, lease: Lease, options: RecoverOptions): Promise<Recovery> {
   const { store, locker, vault, redactor, origin } = setup;
-  const surveyed = await survey(setup, await setup.code.graph(), options.signal);
-  const { graph, snapshot } = surveyed;
-  const refreshed = await refresh(surveyed, () => true);
-  const otherTypes = await siblingsOf(surveyed.types.values(), setup.code.builtins);
-  const { changed, superseded, stateId, ...found } = await rebuild(surveyed, refreshed, otherTypes);
+  const input = await loadInput(setup, await setup.code.graph(), options.signal);
+  const { graph, snapshot } = input;
+  const refreshed = await refresh(input, () => true);
+  const otherTypes = await siblingsOf(input.types.values(), setup.code.builtins);
+  const { changed, superseded, stateId, ...found } = await rebuild(input, refreshed, otherTypes);
   await options.confirm?.(found);
   if (changed.length === 0) return found;
 

@@ -12,7 +12,7 @@ import { canonical, equal, isUnknown, mapLeaves, type Props, sorted, Unknown } f
 import { checkFormat, FORMAT, outputsSchema } from "../state/record.ts";
 import { hasSecrets, openOutputs, sealOutputs } from "../state/sealing.ts";
 import { observed, type ResourceInstance } from "../runtime/instance.ts";
-import { type Draft, draft } from "./planning.ts";
+import { type PreparedPlan, preparePlan } from "./planning.ts";
 import type { Setup } from "./setup.ts";
 
 export interface SaveOptions {
@@ -45,7 +45,7 @@ const savedSchema = z.looseObject({
 
 export type SavedPlan = z.infer<typeof savedSchema>;
 
-export async function savePlan(setup: Setup, made: Draft, { code }: SaveOptions): Promise<string> {
+export async function savePlan(setup: Setup, made: PreparedPlan, { code }: SaveOptions): Promise<string> {
   // Any variable may have gone into a secret.
   const vars = await sealOutputs({
     vars: { value: setup.code.vars, secret: Object.keys(setup.code.vars).length > 0 && mayHoldSecrets(setup, made) },
@@ -55,7 +55,7 @@ export async function savePlan(setup: Setup, made: Draft, { code }: SaveOptions)
 }
 
 /** Of the whole deployment, whatever part of it the plan is about. */
-function mayHoldSecrets({ sessions }: Setup, { execution: { graph } }: Draft): boolean {
+function mayHoldSecrets({ sessions }: Setup, { execution: { graph } }: PreparedPlan): boolean {
   const configs = [...sessions.environment.defaults, ...new Set(graph.configs.values())];
   // Code that does not load cannot be asked. A provider's settings may be credentials that nobody marked.
   return graph === emptyGraph || sessions.anySecret() ||
@@ -76,7 +76,7 @@ export async function restorePlan(
   setup: Setup,
   text: string,
   { code, signal }: SaveOptions & { signal?: AbortSignal },
-): Promise<Draft> {
+): Promise<PreparedPlan> {
   const { store, vault } = setup;
   const { saved, ...reviewed } = parseSavedPlan(text);
   const refuse = (why: string): never => {
@@ -92,7 +92,7 @@ export async function restorePlan(
   const changed = setup.code.varsUnlike(vars);
   if (changed.length > 0) refuse(`The plan was made with another value of ${some(changed)}. It brings its variables.`);
   setup.code.replaceVars(vars);
-  const made = await draft(setup, { ...reviewed.selection, signal });
+  const made = await preparePlan(setup, { ...reviewed.selection, signal });
   const digests = await digestsOf(setup, made);
   const differing = Object.keys({ ...saved.digests, ...digests }).filter((key) => saved.digests[key] !== digests[key]);
   if (differing.length > 0) {
@@ -114,7 +114,7 @@ export async function restorePlan(
 /** For each address that the plan changes, a digest of all that the change rests on. Each look-up has one too. */
 async function digestsOf(
   { vault }: Setup,
-  { plan, execution: { decisions, inventory, graph, answers } }: Draft,
+  { plan, execution: { decisions, inventory, graph, answers } }: PreparedPlan,
 ): Promise<Record<string, string>> {
   const facts = (object: ResourceInstance): unknown => [object.record.id, object.record.location, observed(object)];
   const digestOf = async (value: unknown, secret: boolean): Promise<string> =>

@@ -12,12 +12,12 @@ import { guardData } from "../plan/guard.ts";
 import type { Change, Plan } from "../plan/plan.ts";
 import type { Recovery } from "../plan/recover.ts";
 import { ApplyError, type Summary } from "../apply/events.ts";
-import { applyDraft, type ApplyOptions, check, type CheckOptions } from "./applying.ts";
+import { type ApplyOptions, applyPrepared, check, type CheckOptions } from "./applying.ts";
 import { type Dependencies, dependenciesOf } from "./dependencies.ts";
 import { type HistoryOptions, listRuns, type RunDetails, showRun } from "./history.ts";
 import type { InternalOptions, OpenOptions } from "./options.ts";
 import type { DatabaseContents } from "./origin.ts";
-import { type Draft, draft, hintAtNeighbours, type PlanOptions } from "./planning.ts";
+import { hintAtNeighbours, type PlanOptions, type PreparedPlan, preparePlan } from "./planning.ts";
 import { reach, type Reached } from "./reaching.ts";
 import {
   listResources,
@@ -54,7 +54,7 @@ export class Site implements AsyncDisposable {
   /** This is CI, and nobody said where state is to be kept, so the next job may not have it. */
   readonly stateIsThrowaway: boolean;
   readonly #setup: Setup;
-  readonly #drafts = new WeakMap<Plan, Draft>();
+  readonly #prepared = new WeakMap<Plan, PreparedPlan>();
   readonly #untilClosed = new AsyncDisposableStack();
   #closed = false;
 
@@ -69,7 +69,7 @@ export class Site implements AsyncDisposable {
 
   /** Reads the real world and works out what would change. It writes nothing and needs no lock. */
   plan(options: PlanOptions = {}): Promise<Plan> {
-    return this.#guarded(async () => this.#keep(await draft(this.#setup, options)));
+    return this.#guarded(async () => this.#keep(await preparePlan(this.#setup, options)));
   }
 
   /**
@@ -78,11 +78,11 @@ export class Site implements AsyncDisposable {
    */
   apply(plan: Plan, options: ApplyOptions = {}): Promise<Summary> {
     return this.#guarded(() => {
-      const made = this.#draftOf(plan);
+      const made = this.#preparedFor(plan);
       guardData(plan, options.allow ?? {});
       return this.#setup.locker.locked(plan.selection.destroy ? "destroy" : "apply", options, (lease) => {
-        this.#drafts.delete(plan);
-        return applyDraft(this.#setup, made, lease, options);
+        this.#prepared.delete(plan);
+        return applyPrepared(this.#setup, made, lease, options);
       });
     });
   }
@@ -91,8 +91,8 @@ export class Site implements AsyncDisposable {
   destroy(options: ApplyOptions & CheckOptions = {}): Promise<Summary> {
     return this.#guarded(() =>
       this.#setup.locker.locked("destroy", options, async (lease) => {
-        const made = await draft(this.#setup, { ...options, destroy: true });
-        return await applyDraft(this.#setup, made, lease, options);
+        const made = await preparePlan(this.#setup, { ...options, destroy: true });
+        return await applyPrepared(this.#setup, made, lease, options);
       })
     );
   }
@@ -104,7 +104,7 @@ export class Site implements AsyncDisposable {
 
   /** A plan as text for a file. It holds no secret in the clear. */
   savePlan(plan: Plan, options: SaveOptions = {}): Promise<string> {
-    return this.#guarded(() => savePlan(this.#setup, this.#draftOf(plan), options));
+    return this.#guarded(() => savePlan(this.#setup, this.#preparedFor(plan), options));
   }
 
   /** The saved plan, ready to apply. Refused if the code, the state or an object that it touches has changed. */
@@ -264,13 +264,13 @@ export class Site implements AsyncDisposable {
     });
   }
 
-  #keep(made: Draft): Plan {
-    this.#drafts.set(made.plan, made);
+  #keep(made: PreparedPlan): Plan {
+    this.#prepared.set(made.plan, made);
     return made.plan;
   }
 
-  #draftOf(plan: Plan): Draft {
-    const made = this.#drafts.get(plan);
+  #preparedFor(plan: Plan): PreparedPlan {
+    const made = this.#prepared.get(plan);
     if (made) return made;
     throw new DavitError(
       "This plan has been applied already, or is not the object that this site's plan() returned. " +
