@@ -9,7 +9,7 @@ import { evaluateOutputs } from "../plan/outputs.ts";
 import { JSON_VERSION } from "../plan/plan.ts";
 import type { ExecutionPlan } from "../plan/planner.ts";
 import { lookupsOfExports } from "../plan/reads.ts";
-import { describeStep, isVisible, type Step } from "../plan/step.ts";
+import { describeStep, isVisible, type Step, type Work } from "../plan/step.ts";
 import type { Lease } from "../state/lease.ts";
 import type { OutputValues } from "../state/sealing.ts";
 import type { Vault } from "../state/vault.ts";
@@ -33,6 +33,9 @@ export interface ApplyInput {
   readonly signal?: AbortSignal;
   readonly onEvent?: (event: ApplyEvent) => void;
 }
+
+/** These change no object before a record of their own is committed, which the queued ones then are too. */
+const CAN_START_EARLY: ReadonlySet<Work["kind"]> = new Set(["create", "record", "gate"]);
 
 export class Apply {
   /** What the failed steps threw. */
@@ -68,9 +71,7 @@ export class Apply {
     ]);
     this.#emit({ type: "started", total: plan.steps.filter(isVisible).length });
     await walk(plan.steps, (step, blame) => this.#visit(step, blame));
-    if (!journal.failure) {
-      await this.#saveOutputs().catch((error) => this.#fail({ address: "outputs", does: "record" }, error, 0));
-    }
+    await this.#finish();
 
     const states = [...new Set(plan.steps.filter(isVisible).map(({ address }) => address))].flatMap((address) => {
       const object = inventory.current(address);
@@ -118,6 +119,7 @@ export class Apply {
     const startedAt = performance.now();
     const elapsed = (): number => Math.round(performance.now() - startedAt);
     try {
+      if (!CAN_START_EARLY.has(work.kind)) await run.flush();
       if (visible) {
         await this.#ensureHeld();
         this.#emit({ type: "step-started", ...info });
@@ -178,6 +180,18 @@ export class Apply {
       this.#stop.abort();
       throw known ? interrupted() : error;
     });
+  }
+
+  /** Sees the last records into the database, and then the outputs. */
+  async #finish(): Promise<void> {
+    let address = "state";
+    try {
+      await this.#run.flush();
+      address = "outputs";
+      await this.#saveOutputs();
+    } catch (error) {
+      if (!this.errors.includes(error)) this.#fail({ address, does: "record" }, error, 0);
+    }
   }
 
   async #saveOutputs(): Promise<void> {

@@ -46,7 +46,7 @@ export async function create(run: Run, decision: Decision, reporter: StepReporte
     run.runtime.made(outcome.id);
     const record = withOutcome(created(node.type, { ...object.record, dirty: [] }, outcome.id, clock.now()), outcome);
     const usable = outcome.outputs !== undefined || !node.type.behaviour.read;
-    await run.save(object, usable ? finished(decision, record) : record);
+    run.queueSave(object, usable ? finished(decision, record) : record);
     if (!usable) await awaitUsable(run, decision, object, reporter);
     return "done";
   }

@@ -12,7 +12,7 @@ export async function awaitUsable(
   reporter: StepReporter,
 ): Promise<void> {
   object.live = await stepContext(run, object, reporter).until(`${object.record.id} to be ready`);
-  await run.save(object, finished(decision, withOutcome(object.record, object.live)));
+  run.queueSave(object, finished(decision, withOutcome(object.record, object.live)));
 }
 
 /** With handlers still to run, it is the chain's last step that marks the record as ready. */

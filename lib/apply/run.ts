@@ -50,6 +50,7 @@ export class Run {
   readonly #byIdentity = new Map<string, Set<ResourceInstance>>();
   readonly #resolved = new Map<string, Promise<unknown>>();
   readonly #turns = new Map<ResourceInstance, LimitFunction>();
+  #lastQueued: Promise<unknown> = Promise.resolve();
 
   constructor(readonly plan: ExecutionPlan, readonly runtime: Runtime, readonly journal: Journal) {
     this.inventory = runtime.objects = plan.inventory;
@@ -74,6 +75,20 @@ export class Run {
     this.#index(object);
     this.footprints.invalidate();
     return saved;
+  }
+
+  /**
+   * Saves without waiting, so that the outcome of one create shares a commit with the intent of the next. The journal
+   * keeps its order, and every other kind of change waits for `flush` first.
+   */
+  queueSave(object: ResourceInstance, record: StateRecord): void {
+    this.#lastQueued = Promise.allSettled([this.#lastQueued, this.save(object, record)]).then(() => {});
+  }
+
+  /** Resolves once all that was queued is safe. */
+  async flush(): Promise<void> {
+    await this.#lastQueued;
+    if (this.journal.failure) throw this.journal.failure.error;
   }
 
   drop(object: ResourceInstance): Promise<void> {

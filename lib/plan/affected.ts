@@ -25,8 +25,9 @@ export function findAffectedOutputs(
   };
   for (const decision of decisions.values()) {
     const { node, current, differences } = decision;
-    const references = [...node.edges, ...current?.record.links ?? []];
-    const touches = differences.some(({ key }) => references.some(({ prop }) => prop === key));
+    const touches = differences.some(({ key }) =>
+      [...node.edges, ...current?.record.links ?? []].some(({ prop }) => prop === key)
+    );
     if (!touches && !makesObject(decision) && current?.record.status !== "created") continue;
     for (const { target, link } of node.edges) add(decision, target.address, link?.affects);
     if (current) addRecorded(decision, current);

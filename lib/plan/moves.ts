@@ -8,8 +8,10 @@ import type { StoredRecord } from "../state/record.ts";
 export function findMoves(graph: Graph, records: readonly StoredRecord[]): Map<string, string> {
   const moves = new Map<string, string>();
   const problems: Problem[] = [];
+  const moved = [...graph.nodes.values()].filter(({ formerly }) => formerly.length > 0);
+  if (moved.length === 0) return moves;
   const types = new Map(records.filter(({ status }) => status !== "abandoned").map((r) => [r.address, r.type]));
-  for (const { address, type, formerly, declaration } of graph.nodes.values()) {
+  for (const { address, type, formerly, declaration } of moved) {
     const complain = (message: string): unknown =>
       problems.push({ ...placeOf(declaration), prop: "options.movedFrom", message });
     for (const old of formerly.filter((each) => graph.nodes.has(each))) {

@@ -51,6 +51,7 @@ export class Sessions implements AsyncDisposable {
   stateId = "";
   readonly #declared = new Map<AnyProvider, Map<ProviderConfig | undefined, Settings>>();
   readonly #sessions = new Map<AnyProvider, Map<string, Promise<Session>>>();
+  readonly #keys = new WeakMap<Settings, string>();
   readonly #global = new Map<Session, Map<string, Session>>();
   readonly #channels = new Map<string, Channel>();
   readonly #closing = new AsyncDisposableStack();
@@ -154,7 +155,8 @@ export class Sessions implements AsyncDisposable {
     signal: AbortSignal,
   ): Promise<Session> {
     const sessions = this.#sessions.getOrInsertComputed(provider, () => new Map());
-    return sessions.getOrInsertComputed(canonical([settings.value, settings.secret, hint]), async () => {
+    const key = this.#keys.getOrInsertComputed(settings, ({ value, secret }) => canonical([value, secret]));
+    return sessions.getOrInsertComputed(hint ? key + canonical(hint) : key, async () => {
       const { env, root, clock, prompt } = this.environment;
       const channel = new Channel(clock);
       const ctx: ProviderContext = {

@@ -62,6 +62,9 @@ export function failOn(problems: readonly Problem[], kind?: ErrorKind): void {
   if (problems.length > 0) throw new DavitError(problems, { kind });
 }
 
+/** Enough to fill any batch of calls. More would only hold memory. */
+const MOST_AT_ONCE = 2000;
+
 /** Runs an action on every item, and reports all that failed at once. One cause is reported once. */
 export async function attemptAll<T, R>(
   items: Iterable<T>,
@@ -75,7 +78,11 @@ export async function attemptAll<T, R>(
       if (known) known.others++;
       else failures.set(messageOf(error), { error, item, others: 0 });
     });
-  const results = await Promise.all(Array.from(items, attempt));
+  const all = [...items];
+  const results: (R | void)[] = [];
+  while (results.length < all.length) {
+    results.push(...await Promise.all(all.slice(results.length, results.length + MOST_AT_ONCE).map(attempt)));
+  }
   if (failures.size === 0) return results as R[];
   const errors = Array.from(failures.values(), ({ error }) => error);
   if (errors.some(isInterruption)) throw interrupted();

@@ -6,7 +6,7 @@ import { builtins } from "../../providers/mod.ts";
 import { setUp } from "../../lib/site/setup.ts";
 import { Site } from "../../lib/site/site.ts";
 import { type Database, database, IN_MEMORY } from "../../lib/state/database.ts";
-import { wide } from "../bench/workload/graphs.ts";
+import { chain, wide } from "../bench/workload/graphs.ts";
 import { assert } from "../harness/assert.ts";
 import { mem, startCloud } from "../harness/memory/mod.ts";
 import type { Code } from "../harness/project.ts";
@@ -59,13 +59,22 @@ Deno.test("state costs a few round trips for each level of the graph, however wi
   }
 });
 
+Deno.test("the last record of a create shares its commit with the intent of the next", async () => {
+  await using rig = startRig();
+  assert.equal(await rig.apply(() => chain(50)), 50);
+  // One more for each id, which is stored while its object gets ready.
+  const commits = rig.trips.filter(({ keys }) => keys.includes("data")).length;
+  assert.ok(commits <= 2 * 50 + 2, `${commits} commits`);
+});
+
 Deno.test("a run with nothing to do reads each kind once, and writes only its lock and its history", async () => {
   await using rig = startRig();
   await rig.apply(() => wide(1000));
   assert.equal(await rig.apply(() => wide(1000)), 0);
   assert.deepEqual(rig.cloud.calls.toSorted(), ["read box", "read group", "read net", "read sub"]);
   const lock = ["owner", "heartbeat"];
-  assert.deepEqual(rig.trips.flatMap(({ keys }) => keys), [...lock, "history", "history", ...lock]);
+  const [started, ended] = [["runs", "history"], ["runs", "history", "runs"]];
+  assert.deepEqual(rig.trips.flatMap(({ keys }) => keys), [...lock, ...started, ...ended, ...lock]);
 });
 
 Deno.test("100 slow objects are waited for with as few polls as one", async () => {

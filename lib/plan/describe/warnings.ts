@@ -37,6 +37,7 @@ function outages({ deletedFirst, steps }: ExecutionPlan): string[] {
 
 /** Staged triggers that change ahead of their window, because something before it depends on them. */
 function earlyTriggers(steps: readonly Step[]): string[] {
+  if (!steps.some(({ work }) => work.kind === "open")) return [];
   const waitsForWindow = new Set(
     steps.flatMap(({ address, after }) =>
       [...after].filter(({ work }) => work.kind === "open").map((open) => `${open.address} ${address}`)
