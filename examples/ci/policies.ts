@@ -3,7 +3,7 @@ import { type Input, text } from "davit";
 
 type Arn = Input<string>;
 
-/** These tell what exists and how it is set up. None of them returns an object, a parameter or a secret. */
+/** These tell what exists and how it is set up. None reads a bucket's objects, or the value of a parameter or secret. */
 const DESCRIBE = {
   acm: ["Describe*", "List*"],
   autoscaling: ["Describe*"],
