@@ -26,7 +26,7 @@ const instance = z.object({
 
 const resource = z.object({
   module: z.string().max(10_000).optional(),
-  mode: z.string(),
+  mode: z.enum(["managed", "data"]),
   type: z.string(),
   name: z.string(),
   provider: z.string().default(""),
@@ -112,7 +112,7 @@ function parse(text: string, file: string): z.output<typeof state> {
 
 function itemsOf({ resources }: z.output<typeof state>): Item[] {
   return resources.flatMap(({ module, mode, type, name, provider, instances }) => {
-    const isData = mode !== "managed";
+    const isData = mode === "data";
     const scope = module && scopeOf(module);
     return instances.map(({ index_key: index, deposed, status, sensitive_attributes: sensitive, ...rest }): Item => {
       const address = [module ?? [], isData ? "data" : [], type, name].flat().join(".");
