@@ -163,3 +163,15 @@ Deno.test("earlier values of a secret do not pile up in state", async () => {
   }
   assert.equal(new Set(sizes).size, 1, sizes.join());
 });
+
+Deno.test("a key that does not fit on the disk leaves no file, and nothing is changed", async () => {
+  await using project = await startProject({ secretKey: undefined });
+  await using site = await project.open(file("first-word"), { env: { HOME: project.folder.at("home") } });
+  const { write } = Deno.FsFile.prototype;
+  Deno.FsFile.prototype.write = function (bytes) {
+    return write.call(this, bytes.subarray(0, 5));
+  };
+  const applying = site.apply(await site.plan()).finally(() => Deno.FsFile.prototype.write = write);
+  await assert.rejects(applying, /Cannot make a key: the disk is full/);
+  assert.deepEqual(project.folder.files().filter((name) => !name.startsWith(".davit")), []);
+});
