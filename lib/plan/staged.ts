@@ -9,7 +9,7 @@ import type { Staged } from "./step.ts";
 
 const NONE: Staged = { changed: [], deleted: [] };
 
-/** The staged triggers of an object that this plan changes or deletes. They have the same parent as the object. */
+/** The staged triggers of an object that this plan changes, replaces or deletes. They have the object's parent. */
 export function findStaged({ node, current }: Decision, { decisions, removed, inventory }: ChangeSet): Staged {
   if (!node.type.behaviour.window?.checkpoint) return NONE;
   const isStaged = (prop: string, type: string): boolean => stagedTypes(node.type, prop).includes(type);
@@ -22,9 +22,7 @@ export function findStaged({ node, current }: Decision, { decisions, removed, in
   const deleted = (current?.record.links ?? []).flatMap(({ prop, token }) => {
     const object = inventory.get(token);
     const isDue = object && isStaged(prop, object.type.name) && removed.get(object) === "delete";
-    return isDue && !decisions.has(object.record.address) && parentToken(object) === parentToken(current!)
-      ? [object]
-      : [];
+    return isDue && parentToken(object) === parentToken(current!) ? [object] : [];
   });
   return { changed, deleted };
 }

@@ -38,7 +38,9 @@ type Host = Folder & Checkpoint;
 
 /** Resolves to all that has been saved. What an interrupted run saved stands, since it may have been written since. */
 export async function saveFiles(ctx: SshContext, host: Host, changes: readonly TriggerChange[]): Promise<Saved[]> {
-  const saved = await Promise.all(changes.map(async (change): Promise<Saved> => {
+  const saved = new Map(host.saved?.map((each) => [each.path, each]));
+  // One at a time, since the two halves of a replacement may share their notes.
+  for (const change of changes) {
     const { path, sudo } = change.after ?? change.before!.props;
     const { paths, asides } = touchedBy(change, path);
     const script = [
@@ -47,9 +49,9 @@ export async function saveFiles(ctx: SshContext, host: Host, changes: readonly T
       ...asides.map((each) => `[ ! -d ${pathWord(each)} ] || save ${keyOf(each)} ${pathWord(each)} whole`),
     ].join("\n");
     await runOn(ctx, host, { path, sudo }, "Keeping a copy of", script);
-    return { path, sudo };
-  }));
-  return [...new Map([...host.saved ?? [], ...saved].map((each) => [each.path, each])).values()];
+    saved.set(path, { path, sudo });
+  }
+  return [...saved.values()];
 }
 
 /** `asides` hold the originals that the change gives back. */

@@ -59,7 +59,9 @@ Deno.test("a file that passes to a directory stays, and one place cannot be decl
     return [site(host), file(host, "again", scene.at("www/index"))];
   };
   await assert.rejects(project.apply(twice), /the same thing as ssh.directory.site/);
-  assert.deepEqual([filesOf(scene.server), scene.read("www/index")], [["www/index"], "new"]);
+  assert.equal(scene.read("www/index"), "new");
+  await project.destroy();
+  assert.deepEqual(filesOf(scene.server), []);
 });
 
 Deno.test("what a path has come to lead to is not taken for ours", async () => {

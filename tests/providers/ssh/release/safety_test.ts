@@ -90,6 +90,22 @@ Deno.test("a directory and a deleted file go back too, and are still Davit's aft
   assert.deepEqual(tree(), found);
 });
 
+Deno.test("a file that moves to another path goes back to the old one", async () => {
+  await using site = await startReleases(["a"]);
+  const code = (name: string) =>
+    site.code(() => {
+      const hosts = site.hosts();
+      const triggers = [ssh.file("conf", { host: hosts[0], path: `etc/${name}`, content: name })];
+      return { hosts, triggers, healthCheck: { run: "! grep bad ~/etc/*", timeout: "1s" } };
+    });
+  await site.project.apply(code("old"));
+  await failed(site.project.apply(code("bad")));
+  assert.deepEqual(listing(site.at("a", "etc")), ["old"]);
+  await site.project.deploy(code("new"));
+  await site.project.apply(code("new"), { replace: ["ssh.file.conf"] });
+  assert.deepEqual(listing(site.at("a", "etc")), ["new"]);
+});
+
 Deno.test("no host reboots while another host of its release is unhealthy", async () => {
   await using site = await startReleases(["a", "b"]);
   await site.project.apply(site.code());
