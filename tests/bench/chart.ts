@@ -1,19 +1,24 @@
 // The chart of docs/performance.md: a bar for each step and tool, on one linear scale from zero.
-import { type Results, seconds, STEP_NAMES, TOOL_NAMES, TOOLS, whole } from "./report.ts";
-import { STEPS } from "./tools.ts";
+import { type Comparison, TOOL_NAMES, TOOLS } from "./comparison.ts";
+import { seconds, whole } from "./format.ts";
+import { STEP_NAMES, STEPS } from "./life.ts";
 
-const COLOURS = { davit: "#1668c7", opentofu: "#d9822b", floor: "#8c959f" };
+const COLOURS = { davit: "#1668c7", bucket: "#6aa5e8", opentofu: "#d9822b", floor: "#8c959f" };
 const [WIDTH, MARGIN, BARS_FROM, LONGEST_BAR, ROW] = [760, 20, 270, 410, 22];
 
-export function chart(results: Results): string {
+export function chart({ size, tools }: Comparison): string {
   const groups = STEPS.map((step) => ({
     step,
-    bars: TOOLS.flatMap((tool) => results[tool]?.[step] ? [{ tool, value: results[tool][step].seconds }] : []),
+    bars: TOOLS.flatMap((tool) => {
+      const cost = tools[tool]?.median[step];
+      return cost ? [{ tool, value: cost.seconds }] : [];
+    }),
   })).filter(({ bars }) => bars.length > 0);
   const longest = Math.max(...groups.flatMap(({ bars }) => bars.map(({ value }) => value)));
-  const text = (x: number, y: number, words: string, more = "") => `<text x="${x}" y="${y}"${more}>${words}</text>`;
+  const text = (x: number, y: number, words: string, more = ""): string =>
+    `<text x="${x}" y="${y}"${more}>${words}</text>`;
 
-  const title = `Seconds for ${whole(results.size)} AWS resources, on an emulator (shorter is better)`;
+  const title = `Seconds for ${whole(size)} AWS resources, on an emulator (shorter is better)`;
   const shapes = [text(MARGIN, 32, title, ' font-size="16" font-weight="bold"')];
   let y = 54;
   for (const { step, bars } of groups) {

@@ -18,14 +18,38 @@ export async function measure(cli: Cli, command: readonly string[]): Promise<{ c
   return { cost: JSON.parse(lines.pop()!), output: lines.join("\n") };
 }
 
-export async function repeat<T>(times: number, action: () => Promise<T>): Promise<T[]> {
-  const results: T[] = [];
-  while (results.length < times) results.push(await action());
-  return results;
+/** Runs a command for its effect, untimed. */
+export async function prepare(cli: Cli, program: readonly string[]): Promise<void> {
+  succeeded(await cli.spawn([], { program }).result);
+}
+
+export interface Sampled<T> {
+  runs: number;
+  median: T;
+}
+
+export interface Contender<T> {
+  runs: number;
+  sample(): Promise<T>;
+}
+
+/** The contenders take turns, so that a slow spell of the machine does not fall on one of them. */
+export async function inTurns<Name extends string, T>(
+  contenders: Record<Name, Contender<T>>,
+): Promise<Record<Name, Sampled<T>>> {
+  const all = Object.entries<Contender<T>>(contenders).map(([name, each]) => ({ name, ...each, samples: [] as T[] }));
+  for (let round = 1; all.some(({ runs }) => round <= runs); round++) {
+    for (const { name, runs, sample, samples } of all.filter(({ runs }) => round <= runs)) {
+      console.error(`  ${name}, ${round} of ${runs}`);
+      samples.push(await sample());
+    }
+  }
+  const sampled = all.map(({ name, runs, samples }) => [name, { runs, median: medians(samples) }]);
+  return Object.fromEntries(sampled);
 }
 
 /** The median of each number, in samples of one shape. */
-export function medians<T>(samples: readonly T[]): T {
+function medians<T>(samples: readonly T[]): T {
   if (typeof samples[0] === "number") {
     const order = (samples as readonly number[]).toSorted((a, b) => a - b);
     const middle = (order.length - 1) / 2;

@@ -1,88 +1,65 @@
-// The three contenders: how each is installed, and its command for each step.
+// The three tools: how each is installed, and its command for each step.
 import { join } from "node:path";
 import { deno } from "../../tools/build/shell.ts";
-import { type Cli, DAVIT, type Env, succeeded } from "../harness/cli.ts";
+import type { Env } from "../harness/cli.ts";
 import { cachePath, ensureInstalled, installFromCondaForge } from "../harness/install.ts";
+import { type Build, DENO_ON_LOOPBACK } from "./builds.ts";
+import type { Step, Tool, Workload } from "./life.ts";
+import { prepare } from "./measure.ts";
+import { RESOURCES_PER_NETWORK } from "./workload/networks.ts";
+import { workloadPath } from "./workloads.ts";
 
-export const STEPS = ["create", "plan", "tag", "destroy"] as const;
-export type Step = typeof STEPS[number];
+export const OPENTOFU = { version: "1.11.5", aws: "6.46.0", random: "3.9.0" };
 
-export interface Tool {
-  readonly files?: Record<string, string>;
-  readonly env?: Env;
-  /** Untimed. It leaves the tool as warm as it is in daily use. */
-  prepare(cli: Cli): Promise<unknown>;
-  commands(networks: number, endpoint: string): Partial<Record<Step, string[]>>;
-}
+const DAVIT_COMMANDS: Record<Step, string[]> = {
+  create: ["apply", "--yes"],
+  plan: ["plan", "--detailed-exitcode"],
+  tag: ["apply", "--yes"],
+  destroy: ["destroy", "--yes"],
+};
 
-export const OPENTOFU = { version: "1.11.5", provider: "6.46.0" };
+const OPENTOFU_COMMANDS: Record<Step, string[]> = {
+  create: ["apply", "-auto-approve"],
+  plan: ["plan", "-detailed-exitcode"],
+  tag: ["apply", "-auto-approve"],
+  destroy: ["destroy", "-auto-approve"],
+};
 
-const WORKLOAD = join(import.meta.dirname!, "workload");
-const LOOPBACK = ["--allow-net=127.0.0.1,localhost", ...["read", "write", "env", "sys"].map((it) => `--allow-${it}`)];
-
-function workload(...names: string[]): Record<string, string> {
-  return Object.fromEntries(names.map((name) => [name, Deno.readTextFileSync(join(WORKLOAD, name))]));
-}
-
-/** The words that start a new package, as the installed command does, or else the build that DAVIT_BIN names. */
-export async function packagedDavit(): Promise<string[]> {
-  if (Deno.env.get("DAVIT_BIN")) return DAVIT;
-  await deno("task", "package", "--out", cachePath("bench"));
-  const at = (name: string) => cachePath("bench", "davit", name);
-  return [Deno.execPath(), "run", "--no-prompt", ...LOOPBACK, "--config", at("deno.json"), at("main.js")];
-}
-
-export function davit(program: string[]): Tool {
-  const command = (networks: number, revision: number, ...words: string[]) =>
-    [program, words, "--var", `networks=${networks}`, "--var", `revision=r${revision}`].flat();
+export function davit({ program }: Build, workload: Workload, env: Env = {}): Tool {
+  const vars = (step: Step): string[] => workload.vars(step).flatMap((each) => ["--var", each]);
   return {
-    files: workload("deploy.ts", "networks.ts"),
-    prepare: (cli) => untimed(cli, command(1, 1, "plan")),
-    commands: (networks) => ({
-      create: command(networks, 1, "apply", "--yes"),
-      plan: command(networks, 1, "plan", "--detailed-exitcode"),
-      tag: command(networks, 2, "apply", "--yes"),
-      destroy: command(networks, 2, "destroy", "--yes"),
-    }),
+    files: workload.files.davit,
+    env: () => env,
+    prepare: (cli) => prepare(cli, [...program, "plan", ...vars("create")]),
+    command: (step) => [...program, ...DAVIT_COMMANDS[step], ...vars(step)],
   };
 }
 
-export async function openTofu(): Promise<Tool> {
-  const packages = [`opentofu=${OPENTOFU.version}`, `terraform-provider-aws=${OPENTOFU.provider}`];
+export async function openTofu(workload: Workload): Promise<Tool> {
+  const { version, aws, random } = OPENTOFU;
+  const packages = [`opentofu=${version}`, `terraform-provider-aws=${aws}`, `terraform-provider-random=${random}`];
   const prefix = await ensureInstalled(
-    `opentofu-${OPENTOFU.version}-aws-${OPENTOFU.provider}`,
+    `opentofu-${version}-aws-${aws}-random-${random}`,
     { micromamba: (folder) => installFromCondaForge(folder, packages) },
-    "It needs micromamba, and a way to reach conda-forge. To leave OpenTofu out, name the other parts with --only.",
+    "It needs micromamba, and a way to reach conda-forge. To leave OpenTofu out, give --opentofu-runs 0.",
   );
   const tofu = join(prefix, "bin", "tofu");
   return {
-    files: workload("main.tf"),
-    env: { CHECKPOINT_DISABLE: "1", TF_INPUT: "0" },
-    prepare: (cli) => untimed(cli, [tofu, "init", `-plugin-dir=${join(prefix, "plugins")}`]),
-    commands(networks, endpoint) {
-      const command = (revision: number, ...words: string[]) =>
-        [tofu, words, `-var=endpoint=${endpoint}`, `-var=networks=${networks}`, `-var=revision=r${revision}`].flat();
-      return {
-        create: command(1, "apply", "-auto-approve"),
-        plan: command(1, "plan", "-detailed-exitcode"),
-        tag: command(2, "apply", "-auto-approve"),
-        destroy: command(2, "destroy", "-auto-approve"),
-      };
-    },
+    files: workload.files.opentofu,
+    // Deno's permissions do not hold it to loopback, so a request for any other host goes to the stand-in too.
+    env: ({ endpoint }) => ({ CHECKPOINT_DISABLE: "1", TF_INPUT: "0", HTTP_PROXY: endpoint, HTTPS_PROXY: endpoint }),
+    prepare: (cli) => prepare(cli, [tofu, "init", `-plugin-dir=${join(prefix, "plugins")}`]),
+    command: (step) => [tofu, ...OPENTOFU_COMMANDS[step], ...workload.vars(step).map((each) => `-var=${each}`)],
   };
 }
 
-/** It is bundled too, or loading the SDK's many files would make the floor easy to beat. */
-export async function floor(): Promise<Tool> {
+/** The networks on the bare SDK. It is bundled too, or loading the SDK's many files would make it easy to beat. */
+export async function floor(resources: number): Promise<Tool> {
   const script = cachePath("bench", "floor.js");
-  await deno("bundle", "--frozen", "--minify", "--output", script, join(WORKLOAD, "floor.ts"));
-  const program = [Deno.execPath(), "run", "--no-prompt", "--no-config", ...LOOPBACK, script];
+  await deno("bundle", "--frozen", "--minify", "--output", script, workloadPath("floor.ts"));
+  const program = [...DENO_ON_LOOPBACK, "--no-config", script];
   return {
-    prepare: (cli) => untimed(cli, [...program, "plan"]),
-    commands: (networks) => ({ create: [...program, "create", String(networks)], plan: [...program, "plan"] }),
+    prepare: (cli) => prepare(cli, [...program, "plan"]),
+    command: (step) => [...program, step, String(resources / RESOURCES_PER_NETWORK)],
   };
-}
-
-async function untimed(cli: Cli, program: string[]): Promise<void> {
-  succeeded(await cli.spawn([], { program }).result);
 }

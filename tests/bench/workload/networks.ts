@@ -1,4 +1,4 @@
-// What the benchmark deploys. main.tf says the same to OpenTofu, and floor.ts to the bare SDK.
+// What the benchmark deploys. networks.tf says the same to OpenTofu, and floor.ts to the bare SDK.
 import * as aws from "davit/aws";
 
 export const RESOURCES_PER_NETWORK = 20;

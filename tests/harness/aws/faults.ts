@@ -30,6 +30,7 @@ export type Kind =
 export interface Conditions {
   lag?: { calls: number; lists: number; kinds?: Kind[]; actions?: string[] };
   pending?: { polls: number; kinds?: Kind[] };
+  timed?: { now: number; durations: Partial<Record<Kind, number>> };
   paging?: { size: number; emptyPage: boolean };
   emptyForNotFound?: boolean;
   natFailure?: { code: string; message: string };
@@ -105,6 +106,11 @@ export class Faults {
    */
   pending(polls: number, options: { kinds?: Kind[] } = {}): Fault {
     return this.#set(ANY, ALWAYS, { pending: { ...options, polls } });
+  }
+
+  /** Objects of these kinds stay pending for a time, however often they are read. Both are in milliseconds. */
+  pendingFor(durations: Partial<Record<Kind, number>>, now: () => number): Fault {
+    return this.#add(ANY, ALWAYS, ({ conditions }) => conditions.timed = { now: now(), durations });
   }
 
   /** Lists that AWS can page come `size` items at a time, after an empty first page if `emptyPage` is set. */

@@ -12,6 +12,7 @@ Ids in the params are known to exist by the time a rule runs. Fields put in call
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any, Callable
 
 import wire
@@ -47,8 +48,9 @@ def refuse(condition: Any, code: str, message: str, status: int | None = None) -
 @dataclass
 class Transition:
     state: str
-    polls: int
+    polls: float
     finish: Callable[[], Any]
+    due: float = inf  # On the test's clock.
 
 
 @dataclass
@@ -67,6 +69,10 @@ class Memory:
     def finish(self, id: str) -> None:
         if id in self.transitions:
             self.transitions.pop(id).finish()
+
+    def finish_due(self, now: float) -> None:
+        for id in [id for id, each in self.transitions.items() if each.due <= now]:
+            self.finish(id)
 
     def tick(self, id: str) -> None:
         if id in self.transitions:
@@ -145,13 +151,16 @@ class Call:
         return self.memory.transitions[id].state if id in self.memory.transitions else None
 
     def begin(self, kind: str, id: str, state: str, finish: Callable[[], Any] = lambda: None, least: int = 0) -> None:
-        """Shows `state` for as many polls as the test asked for, which may be none, and then runs `finish`."""
+        """Shows `state` for the time or the polls that the test asked for, which may be none, and then runs `finish`."""
         if self.passing(id) == state:
             return
         self.memory.finish(id)
         pending = self.conditions.get("pending", {"polls": 0})
         polls = max(pending["polls"] if kind in pending.get("kinds", [kind]) else 0, 0 if self.meddling else least)
-        if polls:
+        timed = self.conditions.get("timed")
+        if timed and kind in timed["durations"]:
+            self.memory.transitions[id] = Transition(state, inf, finish, timed["now"] + timed["durations"][kind])
+        elif polls:
             self.memory.transitions[id] = Transition(state, polls, finish)
         else:
             finish()

@@ -35,6 +35,8 @@ class Cloud:
             account = key.removeprefix("DUMMY") if key.startswith("DUMMY") else get_account_id_from(key)
             inventory.note_defaults(account, region)
             self.memory.called.add((service, account, region))
+            if conditions and "timed" in conditions:
+                self.memory.finish_due(conditions["timed"]["now"])
             params = wire.decode(service, action, {**request, "body": request["body"].encode("latin-1")})
             call = Call(
                 self.memory, service, action, params, account, region, key, conditions or {}, conditions is None

@@ -38,7 +38,8 @@ def issued_through_dns(call: Call, output: dict) -> None:
     served = {(each["Name"], spelled(value["Value"])) for zone in public for each in records(zone).values() for value in each.get("ResourceRecords", [])}
     needed = {(each["ResourceRecord"]["Name"], each["ResourceRecord"]["Value"]) for each in detail.get("DomainValidationOptions", [])}
     if detail["Status"] == "PENDING_VALIDATION" and needed <= served:
-        certificate.status = "ISSUED"
+        call.begin("acm:certificate", certificate.arn, "validating", lambda: setattr(certificate, "status", "ISSUED"))
+        call.polled.add(certificate.arn)
 
 
 @acm.before("DeleteCertificate")

@@ -5,20 +5,14 @@ terraform {
   }
 }
 
-variable "endpoint" { type = string }
 variable "networks" { type = number }
 variable "revision" { type = string }
 
-# The region and the dummy credentials come from the environment.
+# The endpoint, the region and the dummy credentials come from the environment.
 provider "aws" {
   skip_credentials_validation = true
   skip_metadata_api_check     = true
   skip_requesting_account_id  = true
-  endpoints {
-    ec2 = var.endpoint
-    iam = var.endpoint
-    sts = var.endpoint
-  }
 }
 
 locals {
