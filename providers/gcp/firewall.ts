@@ -24,7 +24,7 @@ const props = z.strictObject({
   sourceTags: set(label).optional(),
   sourceServiceAccounts: set(z.email()).optional(),
   destinationRanges: set(cidr).default([]).describe("Default for an egress rule: everywhere."),
-  targetTags: networkTags.describe("With no target, the rule holds for every instance in the network."),
+  targetTags: networkTags.describe("With no target, the rule applies to every instance in the network."),
   targetServiceAccounts: set(z.email()).default([]),
   priority,
   disabled: z.boolean().default(false),

@@ -30,7 +30,7 @@ export const route = defineObject({
       .describe(`"${GATEWAY}", the only one.`),
     nextHopIp: z.ipv4().optional(),
     nextHopInstance: use("gcp.instance", { ...spelling("instances"), blocks: false }).optional(),
-    networkTags: networkTags.describe("The instances that it holds for. Default: all."),
+    networkTags: networkTags.describe("The instances that it applies to. Default: all."),
     priority,
   }).refine(
     (p) => count(p.nextHopGateway, p.nextHopIp, p.nextHopInstance) === 1,

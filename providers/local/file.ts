@@ -31,7 +31,7 @@ type Props = z.output<typeof props>;
 
 export const file = defineResource({
   type: "local.file",
-  description: "A text file. It is written whole or not at all.",
+  description: "A text file. It is written atomically.",
   props,
   outputs,
   lag: 0,

@@ -3,10 +3,10 @@ import { defineResource, triggers, z } from "davit/provider";
 
 export const id = defineResource({
   type: "random.id",
-  description: "Hexadecimal digits that make a name unique. They are not secret. Any change draws them again.",
+  description: "Hexadecimal digits that make a name unique. They are not secret. Any change generates new ones.",
   props: z.strictObject({
     length: z.int().min(4).max(128).default(8).describe("How many digits."),
-    triggers: triggers().default([]).describe("It is drawn again when one of these values or resources changes."),
+    triggers: triggers().default([]).describe("It is generated again when one of these values or resources changes."),
   }),
   outputs: z.object({ value: z.string().describe("The same as `id`.") }),
   lag: 0,

@@ -7,9 +7,9 @@ const DIGITS = "0123456789";
 const props = z.strictObject({
   length: z.int().min(8).max(1024).default(30).describe("The default suits every engine of RDS."),
   symbols: z.string().regex(/^[!-/:-@[-`{-~]*$/, 'Takes ASCII punctuation, such as "-_"').default("").describe(
-    "Punctuation to draw from too. At least one of them is used.",
+    "Punctuation that it may also contain. At least one of them is used.",
   ),
-  triggers: triggers().default([]).describe("It is drawn again when one of these values or resources changes."),
+  triggers: triggers().default([]).describe("It is generated again when one of these values or resources changes."),
 });
 
 type Props = z.output<typeof props>;
@@ -17,7 +17,7 @@ type Props = z.output<typeof props>;
 // Drawing changes nothing outside, and what uses a value runs only once state has it. So a kill loses no value in use.
 export const password = defineResource({
   type: "random.password",
-  description: "A secret that starts with a letter, and has both cases and a digit. Any change draws it again.",
+  description: "A secret that starts with a letter, and has both cases and a digit. Any change generates a new one.",
   props,
   outputs: z.object({ value: sensitive(z.string()) }),
   lag: 0,

@@ -39,7 +39,7 @@ const props = z.strictObject({
   ),
   onDelete: setting(script).optional().describe("Runs when the resource is deleted."),
   timeout: setting(duration.default(30 * 60_000)).describe(
-    "For each run. A command that outlasts it is ended.",
+    "For each run. A command that outlasts it is killed.",
   ),
 }).refine(({ check, creates }) => check === undefined || creates === undefined, {
   path: ["creates"],

@@ -61,7 +61,7 @@ const WRITTEN = ["content", "source", "sha256", "mode", "owner", "group"] as con
 
 export const file = defineResource({
   type: "ssh.file",
-  description: "A file on a host. It is written whole or not at all, and compared by its checksum.",
+  description: "A file on a host. It is written atomically, and compared by its checksum.",
   provider,
   props,
   outputs,

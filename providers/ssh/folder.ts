@@ -18,7 +18,7 @@ const props = z.strictObject({
   ),
   mode: chosen(permissions).optional().describe("Default: that of the folder that is there, or 0o755."),
   overwrite: setting(z.boolean().default(false)).describe(
-    "Use a folder that Davit did not make. It gets its mode and owner back when the resource goes.",
+    "Use a folder that Davit did not make. It gets its mode and owner back when the resource is deleted.",
   ),
 });
 

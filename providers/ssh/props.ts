@@ -75,7 +75,7 @@ export const placement = {
   ),
   group: chosen(groupLink).optional().describe("An ssh.group, or a group's name or number."),
   overwrite: setting(z.boolean().default(false)).describe(
-    "Write over a file that Davit did not make. The original is kept aside, and comes back when the resource goes.",
+    "Write over a file that Davit did not make. The original is kept aside, and comes back when the resource is deleted.",
   ),
   sudo: access(sudo),
 };

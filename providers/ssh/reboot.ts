@@ -7,7 +7,7 @@ const props = z.strictObject({
   ...onHost,
   boot: borrowed<Boot>("host", "boot"),
   triggers: triggers().default([]).describe("The host reboots again when one of these values or resources changes."),
-  sudo: setting(sudo).describe("Run the host's `rebootCommand` through sudo. The default one sees to that itself."),
+  sudo: setting(sudo).describe("Run the host's `rebootCommand` through sudo. The default command already does."),
 });
 
 export const reboot = defineResource({

@@ -27,7 +27,7 @@ const customMetric = z.strictObject({
 
 const props = z.strictObject({
   autoScalingGroup: parent("aws.autoScalingGroup", { vanishes: true, startsEmpty: true }),
-  policyName: identifying(chosen(z.string().min(1).max(255))).optional().describe("Left out, one is drawn."),
+  policyName: identifying(chosen(z.string().min(1).max(255))).optional().describe("Default: a generated name."),
   metric: z.union([z.enum(PREDEFINED), customMetric], `Takes ${PREDEFINED.join(", ")}, or { namespace, metricName }`)
     .default("ASGAverageCPUUtilization").describe("One of AWS's, or any metric in CloudWatch."),
   loadBalancer: uses("loadBalancer", { blocks: false }).optional().describe(`For ${REQUESTS}.`),

@@ -10,7 +10,7 @@ const seconds = duration.refine((milliseconds) => milliseconds % 1000 === 0, 'Ta
 export const instanceRefresh = z.strictObject({
   minHealthyPercentage: z.int().min(0).max(100).default(100),
   maxHealthyPercentage: z.int().min(100).max(200).default(100)
-    .describe("With both at 100, a new instance comes before an old one goes."),
+    .describe("With both at 100, a new instance starts before an old one stops."),
   instanceWarmup: seconds.optional(),
   scaleInProtectedInstances: z.enum(["Refresh", "Ignore", "Wait"]).optional()
     .describe('Default: "Refresh", which replaces them too.'),
@@ -20,7 +20,7 @@ export const instanceRefresh = z.strictObject({
 export const props = z.strictObject({
   autoScalingGroupName: identifying(
     chosen(z.string().regex(/^[!-9;-~]{1,255}$/, "Takes up to 255 ASCII characters, without spaces or colons")),
-  ).optional().describe("Left out, each incarnation gets its own."),
+  ).optional().describe("Default: a generated name."),
   launchTemplate: uses("launchTemplate"),
   launchTemplateVersion: version
     .describe("Left out, it follows the `version` of a template that is given as a resource."),
@@ -29,7 +29,9 @@ export const props = z.strictObject({
   maxSize: size,
   desiredCapacity: chosen(size).optional().describe("Leave it out if scaling policies set it."),
   targetGroups: set(uses("targetGroup", { fills: true })).default([]),
-  healthCheckType: z.enum(["EC2", "ELB"]).default("EC2").describe('"ELB" also replaces what a target group finds ill.'),
+  healthCheckType: z.enum(["EC2", "ELB"]).default("EC2").describe(
+    '"ELB" also replaces instances that are unhealthy in a target group.',
+  ),
   healthCheckGracePeriod: seconds.prefault("5m"),
   defaultInstanceWarmup: seconds.optional(),
   maxInstanceLifetime: seconds.refine((milliseconds) => milliseconds >= 86_400_000, "Takes a day or more").optional(),
@@ -37,7 +39,7 @@ export const props = z.strictObject({
   capacityRebalance: z.boolean().default(false).describe("Replaces Spot Instances before they are interrupted."),
   newInstancesProtectedFromScaleIn: z.boolean().default(false),
   instanceRefresh: setting(instanceRefresh).optional()
-    .describe("Given, even as `{}`, running instances are replaced bit by bit when the template changes."),
+    .describe("If set, even to `{}`, running instances are replaced in batches when the template changes."),
   capacityTimeout: setting(duration).prefault("10m").describe("How long to wait for instances. 0 does not wait."),
   tags: tags.describe("The instances that it launches get them too."),
   // AWS holds neither of these. They stay owed, across runs, until their handlers have seen the work done.

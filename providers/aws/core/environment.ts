@@ -5,7 +5,7 @@ import { provider } from "./provider.ts";
 const resource = defineResource({
   type: "aws.environment",
   description: "For a `local.command`'s `environment`: the provider's region and credentials, or those of the " +
-    "`aws.config()` that it is given. Its record holds only where they lead.",
+    "`aws.config()` that it is given. The credentials are never stored.",
   provider,
   props: z.strictObject({}),
   lag: 0,

@@ -11,7 +11,7 @@ export function hasTags(found: readonly Tag[] = [], wanted: Readonly<Tags>): boo
 
 export const account = defineLookup({
   type: "aws.lookup.account",
-  description: "Where the provider leads. Its id is the account's number.",
+  description: "The provider's account. Its id is the account's number.",
   provider,
   query: z.strictObject({}),
   outputs: z.object({ region: z.string(), partition: z.string() }),

@@ -26,7 +26,7 @@ export const listenerRule = defineElb({
   props: z.strictObject({
     listener: inside("listener", { vanishes: true, startsEmpty: true }),
     priority: z.int().min(1).max(LAST_PRIORITY).describe("The lowest is tried first."),
-    conditions: conditions.describe("Each must hold, through any one of its values. `*` and `?` are wildcards."),
+    conditions: conditions.describe("Each must match, by any one of its values. `*` and `?` are wildcards."),
     ...actionShape,
     tags,
   }).superRefine(checkAction),

@@ -9,7 +9,7 @@ export const name: z.ZodOptional<z.ZodString> = identifying(chosen(
   z.string().regex(/^(?!-|internal-)[A-Za-z0-9-]{1,32}(?<!-)$/, {
     error: 'Takes up to 32 letters, digits and inner hyphens, and does not start with "internal-"',
   }),
-)).optional().describe("Left out, each incarnation gets its own, so that a new one can come before the old one goes.");
+)).optional().describe("Default: a generated name, so that a replacement can be created first.");
 
 /** The name of an object that the user did not name. */
 export function generatedName({ uniqueName }: Intent<unknown>): string {

@@ -41,7 +41,7 @@ export function iamArn({ client: { partition, account } }: Ctx, resource: string
 export function iamName(longest: number): z.ZodOptional<z.ZodString> {
   const rule = `Takes up to ${longest} letters, digits and _+=,.@-`;
   return identifying(chosen(z.string().regex(/^[\w+=,.@-]+$/, rule).max(longest, rule))).optional()
-    .describe("Unique in the account, whatever its case. Left out, one is drawn.");
+    .describe("Unique in the account, whatever its case. Default: a generated name.");
 }
 
 export const path = identifying(z.string().regex(/^\/([\w+=,.@-]+\/)*$/, 'Takes a path such as "/team/"')).default("/");

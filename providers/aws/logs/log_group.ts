@@ -13,7 +13,7 @@ export const logGroup = defineTagged({
   description: "A log group in CloudWatch Logs. Its id is its name.",
   props: z.strictObject({
     name: identifying(chosen(z.string().regex(/^[\w./#-]{1,512}$/, "Takes up to 512 letters, digits and _./#-")))
-      .optional().describe("Left out, one is drawn."),
+      .optional().describe("Default: a generated name."),
     retentionInDays: z.int().refine((days) => DAYS.includes(days), `Takes one of ${DAYS.join(", ")}`).optional()
       .describe("Left out, events are kept for ever."),
     kmsKey: z.string().regex(/^arn:[\w-]+:kms:.+:key\/.+/, "Takes the ARN of a key").optional(),

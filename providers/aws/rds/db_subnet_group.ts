@@ -21,7 +21,7 @@ export const dbSubnetGroup = defineRds({
     name,
     description,
     subnets: subnets.describe(
-      "In at least two zones. Giving up all, or one that a database is in, replaces the group.",
+      "In at least two zones. Removing all, or one that a database is in, replaces the group.",
     ),
     occupied: derived(setting(z.array(z.string()))),
     tags,

@@ -21,7 +21,7 @@ export const name: z.ZodOptional<z.ZodString> = identifying(chosen(
   z.string().toLowerCase().max(63).regex(/^[a-z](-?[a-z0-9])*$/, {
     error: "Takes letters, digits and single inner hyphens, and starts with a letter",
   }),
-)).optional().describe("Left out, one is drawn.");
+)).optional().describe("Default: a generated name.");
 
 export function nameFor({ props, uniqueName }: Intent<object>): string {
   return (props as { name?: string }).name ?? uniqueName;

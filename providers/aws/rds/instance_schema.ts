@@ -15,7 +15,7 @@ export const props = z.strictObject({
   name,
   engine: z.string().regex(/^(?!aurora)[a-z0-9-]+$/, 'Takes an engine such as "postgres" or "mysql", and not Aurora'),
   engineVersion: chosen(z.union([z.string().min(1), z.int().transform(String)], 'Takes text, such as "16" or "16.4"'))
-    .optional().describe('"16" is met by any 16.x. It can only rise.'),
+    .optional().describe('"16" matches any 16.x. It cannot be lowered.'),
   instanceClass: z.string().regex(/^db\./, 'Takes a class such as "db.t4g.micro"'),
   allocatedStorage: z.int().min(5).describe("In GiB. It can only grow."),
   maxAllocatedStorage: z.int().optional().describe("Lets RDS grow the storage up to this by itself."),
@@ -25,7 +25,7 @@ export const props = z.strictObject({
   storageEncrypted: z.boolean().default(true),
   kmsKey: chosen(z.string().regex(/^arn:[\w-]+:kms:.*:key\//, "Takes the ARN of a key, not its id or an alias"))
     .optional(),
-  subnets: subnets.optional().describe("Makes a subnet group, as its part `[subnets]`, which a change then goes to."),
+  subnets: subnets.optional().describe("Creates a subnet group, as the part `[subnets]`. Changes apply to that group."),
   subnetGroup: use("aws.dbSubnetGroup").optional().describe("In place of `subnets`."),
   securityGroups: set(uses("securityGroup")).default([]).describe("With none, it has the VPC's default group."),
   publiclyAccessible: z.boolean().default(false),

@@ -20,7 +20,9 @@ const props = z.strictObject({
   vpcs: set(z.union([vpc, z.strictObject({ vpc, region: z.string().min(1) })], "Takes a VPC, or { vpc, region }"))
     .default([]).describe("With any, the zone is private to them. One in another region is `{ vpc, region }`."),
   comment: z.string().max(256).default(""),
-  deleteRecords: setting(z.boolean()).default(false).describe("Lets a delete take the records of others with it."),
+  deleteRecords: setting(z.boolean()).default(false).describe(
+    "Deleting the zone also deletes records that others added.",
+  ),
   tags,
   // The create takes no tags. They stay owed, across runs, until the handler has set them.
   tagged: derived(z.boolean()),

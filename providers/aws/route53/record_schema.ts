@@ -22,7 +22,9 @@ export const props = z.strictObject({
   values: set(z.string()).default([]).describe("Write TXT values as plain text. Long ones are split for you."),
   ttl: seconds(0, 2 ** 31 - 1).default(TTL),
   alias: alias.optional().describe("In place of `values`: a load balancer, or `{ dnsName, hostedZoneId }`."),
-  evaluateTargetHealth: z.boolean().default(false).describe("An alias is left out of answers while its target is ill."),
+  evaluateTargetHealth: z.boolean().default(false).describe(
+    "An alias is left out of answers while its target is unhealthy.",
+  ),
   setIdentifier: identifying(z.string().min(1).max(128)).optional().describe(
     "Tells weighted records of one name apart.",
   ),

@@ -11,9 +11,9 @@ import { isPublic, settingProps, type Settings, settings } from "./settings.ts";
 import { tagging, tagsOf } from "./tagging.ts";
 
 const props = z.strictObject({
-  name: chosen(bucketName.optional()).describe("Unique among all accounts and regions. Default: one is drawn."),
+  name: chosen(bucketName.optional()).describe("Unique among all accounts and regions. Default: a generated name."),
   ...settingProps,
-  deleteObjects: setting(z.boolean().default(false)).describe("Let a delete take whatever the bucket holds with it."),
+  deleteObjects: setting(z.boolean().default(false)).describe("Deleting the bucket also deletes everything in it."),
   tags,
 }).refine(({ policy, publicAccessBlock }) => !(policy && isPublic(policy) && publicAccessBlock.blockPublicPolicy), {
   path: ["policy"],

@@ -26,7 +26,9 @@ export const header = z.string().regex(/^[!-~]([ -~]*[!-~])?$/, "Takes printable
 export const objectProps = {
   bucket: parent("aws.bucket", { pattern: BUCKET_NAME }),
   cacheControl: header.optional().describe("The `Cache-Control` header, such as `max-age=300`."),
-  overwrite: setting(z.boolean().default(false)).describe("Replace objects that Davit did not put there, for good."),
+  overwrite: setting(z.boolean().default(false)).describe(
+    "Replace objects that Davit did not put there. No copy is kept.",
+  ),
 };
 
 /** The longest key, in bytes. */

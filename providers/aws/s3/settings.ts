@@ -36,7 +36,7 @@ const encryption = z.strictObject({
   }));
 
 export const settingProps = {
-  versioning: z.boolean().default(false).describe("Turning it off keeps the versions that there are."),
+  versioning: z.boolean().default(false).describe("Turning it off keeps the existing versions."),
   encryption: encryption.default(encryption.parse({})).describe("For new objects. `{ kmsKey }` uses a key of yours."),
   publicAccessBlock: publicAccessBlock.default(publicAccessBlock.parse({})),
   policy: policy.optional().describe("A statement without a `Resource` is about the bucket and its objects."),

@@ -9,7 +9,7 @@ const DEFAULT_KEY = "alias/aws/secretsmanager";
 
 const props = z.strictObject({
   name: identifying(chosen(z.string().regex(/^[\w/+=.@-]{1,512}$/, "Takes up to 512 letters, digits and _/+=.@-")))
-    .optional().describe("Left out, one is drawn."),
+    .optional().describe("Default: a generated name."),
   value: chosen(sensitive(z.string().min(1).max(65_536))).optional()
     .describe("Left out, it is for others to set, and is never read."),
   description: z.string().max(2048).default(""),

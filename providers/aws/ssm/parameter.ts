@@ -16,14 +16,14 @@ const name = z.string().max(900).regex(
   .refine((name) => !/^\/?(aws|ssm)/i.test(name), 'Cannot start with "aws" or "ssm"');
 
 const props = z.strictObject({
-  name: identifying(chosen(name)).optional().describe("Left out, one is drawn."),
+  name: identifying(chosen(name)).optional().describe("Default: a generated name."),
   value: sensitive(z.string().min(1)).optional().describe("Stored as a SecureString."),
   plainValue: z.union([z.string().min(1), z.array(z.string().regex(/^[^,]+$/, "Takes text without commas")).min(1)])
-    .optional().describe("In place of `value`, for what is no secret: a String, or a StringList."),
+    .optional().describe("In place of `value`, for what is not secret: a String, or a StringList."),
   description: z.string().max(1024).default(""),
   kmsKey: z.string().min(1).transform((key) => key === DEFAULT_KEY ? undefined : key).optional()
     .describe("For `value`: an ARN or an alias. Default: the account's key for SSM."),
-  tier: z.enum(["Standard", "Advanced"]).default("Standard").describe("Advanced holds 8 kB, not 4, and has a price."),
+  tier: z.enum(["Standard", "Advanced"]).default("Standard").describe("Advanced holds 8 kB, not 4, and is billed."),
   tags,
 }).superRefine((p, ctx) => {
   const complain = (key: string, message: string): void => ctx.addIssue({ code: "custom", path: [key], message });

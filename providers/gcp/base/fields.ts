@@ -44,7 +44,7 @@ export function isReservedLabel(key: string): boolean {
 
 export const global = {
   name: chosen(label).optional()
-    .describe("Default: the resource's name and a suffix, so that a replacement can be made before the old one goes."),
+    .describe("Default: the resource's name and a suffix, so that a replacement can be created first."),
   description: z.string().max(1800).default(""),
 };
 export const regional = { ...global, region: regionName.optional().describe("Default: the provider's, at creation.") };
@@ -53,7 +53,7 @@ export const zonal = { ...global, zone: zoneName.optional().describe("Default: t
 export const globalOutputs = {
   name: echo(z.string()),
   selfLink: z.string(),
-  uid: z.string().describe("Google's number for the object. Another object of the same name has another."),
+  uid: z.string().describe("Google's number for the object. It differs between objects of the same name."),
 };
 export const regionalOutputs = { ...globalOutputs, region: echo(z.string()) };
 export const zonalOutputs = { ...globalOutputs, zone: echo(z.string()) };

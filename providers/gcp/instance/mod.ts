@@ -14,7 +14,7 @@ import { type Instance, type Outputs, outputs, type Props, props } from "./schem
 
 export const instance = defineObject({
   type: "gcp.instance",
-  description: "A virtual machine, with a boot disk that lives and ends with it.",
+  description: "A virtual machine, with a boot disk that is deleted with it.",
   collection: "instances",
   props,
   outputs,

@@ -37,7 +37,7 @@ export const written = {
   group: placement.group,
   sudo,
   shared: sharedFolders.optional().describe(
-    "Folders that every release links to. They lie in `shared` under `path`, and outlive pruning and destroy.",
+    "Folders that every release links to. They are in `shared` under `path`, and outlive pruning and destroy.",
   ),
   migrate: script.optional().describe(
     "Runs once for each release, in its folder on the first host, before any host switches. A rollback never runs it.",
@@ -50,7 +50,7 @@ export const written = {
   drain: z.custom<Drain>(isDrain, "Takes a drain, such as aws.drain(targetGroup)").optional()
     .describe("Takes each host out of its load balancer while it switches, and adds the hosts that are new."),
   triggers: triggers().optional().describe(
-    "A change to one of these activates the hosts again, in batches. A resource on one of the hosts concerns only it.",
+    "A change to one of these activates the hosts again, in batches. A resource on one of the hosts affects only that host.",
   ),
 };
 

@@ -61,7 +61,7 @@ export function change(
 /** Script text that prints a note as a line of JSON, or with `*` all whose names begin so. */
 export function printing(name: string, rest: "" | "*" = ""): string {
   return `set --
-[ ! -d "$notes" ] || [ -x "$notes" ] || { echo "$notes: Permission denied. It takes root." >&2; exit 1; }
+[ ! -d "$notes" ] || [ -x "$notes" ] || { echo "$notes: Permission denied. It needs root." >&2; exit 1; }
 for note in "$notes"/${quote(name)}${rest}; do [ ! -f "$note" ] || set -- "$@" "$note"; done
 cat "$@" /dev/null`;
 }

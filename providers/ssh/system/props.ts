@@ -6,7 +6,7 @@ import type { OnSystem } from "./notes.ts";
 
 export const onSystem = {
   ...onHost,
-  sudo: access(z.boolean()).optional().describe('It takes root. Default: true, unless the host\'s `user` is "root".'),
+  sudo: access(z.boolean()).optional().describe('It needs root. Default: true, unless the host\'s `user` is "root".'),
 };
 
 export const accountName = z.string().max(32).regex(

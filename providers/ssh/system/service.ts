@@ -37,7 +37,7 @@ const props = z.strictObject({
   unit: shellText.regex(/^\s*\[\w+\]/m, "Takes the text of a unit file, with sections such as [Service]").optional()
     .describe("The text of its unit file, where no package brings one. A change restarts it."),
   overwrite: setting(z.boolean().default(false)).describe(
-    "Write `unit` over a file in /etc/systemd/system that Davit did not make. That comes back when the resource goes.",
+    "Write `unit` over a file in /etc/systemd/system that Davit did not make. That comes back when the resource is deleted.",
   ),
   enabled: z.boolean().optional().describe("Whether it starts when the machine does. Default: true."),
   running: z.boolean().optional().describe("Default: true."),
@@ -62,7 +62,7 @@ const STEERED = ["unit", "enabled", "running", "triggers"] as const;
 
 export const service = defineResource({
   type: "ssh.service",
-  description: "A systemd unit that is enabled and running. When the resource goes, it is put back as it was.",
+  description: "A systemd unit that is enabled and running. When the resource is deleted, it is put back as it was.",
   provider,
   props,
   outputs,

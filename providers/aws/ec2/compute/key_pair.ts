@@ -22,10 +22,10 @@ export const keyPair = defineEc2({
   listing: keyPairs,
   props: z.strictObject({
     keyName: identifying(chosen(z.string().regex(/^[ -~]{1,255}$/, "Takes up to 255 ASCII characters"))).optional()
-      .describe("Left out, each incarnation gets its own."),
+      .describe("Default: a generated name."),
     publicKey: z.string()
       .regex(/^\s*ssh-(rsa|ed25519) [\w+/]+=*( .*)?\s*$/, "Takes the line in the .pub file of an RSA or Ed25519 key")
-      .transform(withoutComment).describe("The line in a `.pub` file. Its comment means nothing."),
+      .transform(withoutComment).describe("The line in a `.pub` file. Its comment is ignored."),
     tags,
   }),
   outputs: z.object({ keyName: echo(z.string()), fingerprint: z.string() }),

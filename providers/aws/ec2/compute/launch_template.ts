@@ -33,7 +33,7 @@ const defaultVersion = batchedByClient(async (ctx, ids: string[]) => {
 const props = z.strictObject({
   launchTemplateName: identifying(
     chosen(z.string().regex(/^[\w()./-]{3,128}$/, "Takes 3 to 128 letters, digits and ()./_-")),
-  ).optional().describe("Left out, each incarnation gets its own."),
+  ).optional().describe("Default: a generated name."),
   ...dataShape,
   tags,
 }).superRefine(checkRootVolume);

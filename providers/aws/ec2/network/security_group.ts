@@ -62,10 +62,10 @@ const label = z.string().regex(
 const props = z.strictObject({
   vpc: inside("vpc"),
   groupName: identifying(chosen(label)).optional().describe(
-    "Left out, each incarnation gets its own, so that a new one can come before the old one goes.",
+    "Default: a generated name, so that a replacement can be created first.",
   ),
   description: label.default("Managed by Davit"),
-  ingress: rules.optional().describe("The whole truth, except for rules that an `aws.securityGroupRule` owns."),
+  ingress: rules.optional().describe("The complete list, except for rules that an `aws.securityGroupRule` owns."),
   egress: rules.optional().describe("Left out, AWS's allow-all stays. An empty list allows nothing."),
   tags,
 });
