@@ -12,6 +12,7 @@
 import { closure } from "../../util/dag.ts";
 import { wholeOf } from "../../model/address.ts";
 import { hasLink } from "../../model/traits.ts";
+import type { Props } from "../../model/values.ts";
 import { observed, type ResourceInstance } from "../../runtime/instance.ts";
 import { gate, newStep, type Step } from "../step.ts";
 import type { BaseSteps, Chain } from "./chains.ts";
@@ -47,7 +48,9 @@ export function* orderRestarts(steps: BaseSteps): Rules {
   const turns = [
     ...resumed.map((restart) => restartTurn(steps, restart)),
     ...restoreTurns(restarts, resumed),
-    ...restarts.filter((restart) => !isResumed(restart)).map((restart) => restartTurn(steps, restart)),
+    ...restarts.filter((restart) => !isResumed(restart)).sort((a, b) => lossOf(a) - lossOf(b)).map((restart) =>
+      restartTurn(steps, restart)
+    ),
   ];
   const lastEnd = new Map<unknown, Step>();
   for (const { groups, start, end, rules } of turns) {
@@ -100,6 +103,12 @@ function restoreTurns(restarts: readonly Restart[], resumed: readonly Restart[])
     const restore = newStep(object.record.address, { kind: "restore", object });
     return { groups, start: restore, end: restore, rules: [] };
   });
+}
+
+/** Machines that are to start go first, and those that are to stop last, so that they cover for the others. */
+function lossOf({ chain: { decision: { node, current, target } } }: Restart): number {
+  const isStopped = (props: Props): number => Number(node.type.behaviour.window?.staysStopped?.(props) ?? false);
+  return current ? isStopped(target) - isStopped(observed(current)) : 0;
 }
 
 function isLeftStopped(chain: Chain): boolean {

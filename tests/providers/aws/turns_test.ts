@@ -1,7 +1,7 @@
 import * as aws from "davit/aws";
 import { assert } from "../../harness/assert.ts";
 import { IMAGE } from "../../harness/aws/mod.ts";
-import { actions } from "../../harness/project.ts";
+import { actions, assertOrder } from "../../harness/project.ts";
 import { servedDuring } from "./balancing_support.ts";
 import { zones } from "./contracts/balancing.ts";
 import { startAwsProject } from "./support.ts";
@@ -71,6 +71,7 @@ Deno.test("no target leaves while a peer is unhealthy, and one that is to stay s
   assert.deepEqual(project.done().filter((step) => step.startsWith("drain")), [
     "drain aws.instance.b aws.targetAttachment.b",
   ]);
+  assertOrder(project.done(), ["restore aws.targetAttachment.b", "update type aws.instance.a"]);
 });
 
 Deno.test("listener rules trade priorities in place, and none is ever behind a rule that was last", async () => {
