@@ -85,6 +85,6 @@ export type { Entry, Manifest } from "./util/folder.ts";
 export type { Json } from "./model/values.ts";
 export type { Bucket } from "./state/bucket/bucket.ts";
 
-// What providers agree on among themselves. The engine knows nothing of it.
+// Shared between providers. The engine does not use it.
 export { defineDrain, isDrain } from "../providers/drain.ts";
 export type { Drain, DrainConstructor, DrainDefinition, Member } from "../providers/drain.ts";

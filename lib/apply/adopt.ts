@@ -13,13 +13,13 @@ import { update } from "./update.ts";
 
 export async function adopt(run: Run, decision: Decision, reporter: StepReporter): Promise<Result> {
   const object = decision.current!;
-  // Its links are made anew, since the plan may not have had their targets.
+  // Rebuild the links, since their targets may not have existed at plan time.
   const { links, generation } = newRecord(decision.node, decision.desired, decision.session, run.inventory, 0);
   await run.save(object, { ...object.record, links, generation });
   return await resume(run, decision, reporter);
 }
 
-/** Finishes what follows once the id is recorded. */
+/** Finishes a create or an adoption whose id is recorded. */
 export async function resume(run: Run, decision: Decision, reporter: StepReporter): Promise<Result> {
   const object = decision.current!;
   await run.renewAccess(object, await run.desired(decision, reporter));
@@ -28,7 +28,10 @@ export async function resume(run: Run, decision: Decision, reporter: StepReporte
   return "done";
 }
 
-/** Fails, unless the code says `adopt: true` and the plan could not look, as on a machine that it had yet to reach. */
+/**
+ * Adopts the object that blocks a create, if the code says `adopt: true` and the plan could not look for it (as on a
+ * machine that did not exist yet). Otherwise it fails.
+ */
 export async function adoptOccupant(
   run: Run,
   decision: Decision,

@@ -34,7 +34,7 @@ export interface ApplyInput {
   readonly onEvent?: (event: ApplyEvent) => void;
 }
 
-/** These change no object before a record of their own is committed, which the queued ones then are too. */
+/** These need not wait for queued saves: they commit a record, and so flush the queue, before changing anything. */
 const CAN_START_EARLY: ReadonlySet<Work["kind"]> = new Set(["create", "record", "gate"]);
 
 export class Apply {
@@ -64,7 +64,7 @@ export class Apply {
     const { plan } = this.input;
     const { journal, inventory, runtime } = this.#run;
     const startedAt = performance.now();
-    // What the refresh found out goes first: intents that were settled, moves, records with nothing behind them.
+    // First record what the refresh found: settled intents, moves, and objects that are gone.
     await Promise.all([
       ...plan.gone.toReversed().map((object) => this.#run.lose(object)),
       ...[...inventory].map((object) => journal.put(object, object.record)),
@@ -132,7 +132,7 @@ export class Apply {
       this.#emit({ type: "step-done", ...info, ms: elapsed(), id, ...result === "unchanged" && { unchanged: true } });
       return blame;
     } catch (error) {
-      // A type's own code may report the stop in any form.
+      // A type may report the stop as its own AbortError.
       const aborted = this.#signal.aborted && (isInterruption(error) || (error as Error)?.name === "AbortError");
       if (aborted || (this.errors.includes(error) && error === run.journal.failure?.error)) {
         this.#cutShort = true;
@@ -146,7 +146,7 @@ export class Apply {
     const { runtime } = this.#run;
     const { redactor } = runtime.environment;
     const { work } = step;
-    // No mask would catch a secret that a command has reshaped.
+    // A command may transform a secret so that no mask matches, so its output is not shown at all.
     const isQuiet = (): boolean => {
       const decision = "decision" in work ? work.decision : undefined;
       const object = objectOf(this.#run, step);
@@ -182,7 +182,7 @@ export class Apply {
     });
   }
 
-  /** Sees the last records into the database, and then the outputs. */
+  /** Commits the last records, and then the outputs. */
   async #finish(): Promise<void> {
     let address = "state";
     try {
@@ -233,7 +233,7 @@ export class Apply {
     try {
       this.input.onEvent?.({ version: JSON_VERSION, time: new Date().toISOString(), ...data });
     } catch (error) {
-      // A listener's fault must not leave a step between its call and its commit.
+      // A listener that throws must not stop a step between its call and its commit.
       this.listenerFailure ??= { error };
     }
   }

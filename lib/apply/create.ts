@@ -52,7 +52,7 @@ export async function create(run: Run, decision: Decision, reporter: StepReporte
   }
 }
 
-/** Where a create cannot carry our mark, an object in the slot afterwards is known to be ours only if none was before. */
+/** Checks that the name is free. Without a mark, that is the only proof that an object found there later is ours. */
 async function occupantOf(
   run: Run,
   { node, session }: Decision,
@@ -66,7 +66,7 @@ async function occupantOf(
   return inNewParent ? undefined : await locate?.(run.runtime.context(session, reporter), desired.props);
 }
 
-/** The intent is on record by now, so that two creates at the same moment see each other. */
+/** Runs after the intent is recorded, so that two concurrent creates see each other. */
 async function refuseRival(run: Run, object: ResourceInstance): Promise<void> {
   try {
     const rival = await run.roughFootprints.rivalOf(object);
@@ -129,7 +129,7 @@ async function send(
   }
 }
 
-/** Effects may be there from now on. With its props in doubt, the next run either does it again or undoes it. */
+/** The record once effects may have begun. Its props are dirty, so the next run repeats or undoes them. */
 function started({ type, record }: ResourceInstance, now: number): ResourceInstance["record"] {
   const dirty = record.given.filter((key) => type.behaviour.sets?.includes(key));
   return { ...created(type, record, record.token, now), dirty };
@@ -140,10 +140,10 @@ function predecessorOf({ node, desired, current }: Decision): Subject<Props, Pro
   return current && { ...subjectOf(current), props: observed(current), wants };
 }
 
-/** An intent without a mark claims whatever is in its slot later, so one whose create has failed is settled at once. */
+/** Settles a failed create at once. Without a mark, its intent would later claim any object with that name. */
 async function isSlotStillFree(run: Run, object: ResourceInstance): Promise<boolean> {
-  // Where it may be late to show, a `find` can wait for the next run: it goes by the token.
+  // The object may be slow to appear. `find` goes by the token, so it is safe to leave this to the next run.
   if (object.type.behaviour.find && object.type.lag > 0) return false;
-  // If not even that can be told, the intent stays, and the create's own failure is the one to report.
+  // If this check fails too, the intent stays, and the create's own failure is reported.
   return await settle(run.runtime, object).then(({ record }) => !record, () => false);
 }

@@ -3,7 +3,7 @@ import { DavitError, type ErrorKind, type Problem } from "../util/errors.ts";
 
 /** A step of the plan. */
 export interface StepInfo {
-  /** Its `id` in the plan. Absent for a step that only keeps state in line, which is heard of only if it fails. */
+  /** Its `id` in the plan. Absent for a step that only updates state, which is reported only if it fails. */
   readonly step?: number;
   readonly address: string;
   /** Such as "create" or "update tags". */
@@ -16,7 +16,7 @@ export type EventData =
   /** `what` completes "waiting for …". */
   | StepInfo & { readonly type: "step-waiting"; readonly what: string }
   | StepInfo & { readonly type: "step-log"; readonly line: string }
-  /** `unchanged`: its unknown inputs turned out to be what was there already. */
+  /** `unchanged`: its unknown inputs turned out to equal the current values. */
   | StepInfo & { readonly type: "step-done"; readonly ms: number; readonly id?: string; readonly unchanged?: true }
   | StepInfo & { readonly type: "step-failed"; readonly ms: number; readonly error: string }
   | StepInfo & { readonly type: "step-skipped"; readonly reason: string }
@@ -30,7 +30,7 @@ export interface Summary {
   readonly done: readonly StepInfo[];
   readonly failed: readonly (StepInfo & { readonly error: string })[];
   readonly skipped: readonly (StepInfo & { readonly reason: string })[];
-  /** How the run left the objects that it was to change, for types that tell. */
+  /** The `summarize` of each object that the run was to change, for types that have one. */
   readonly states: readonly { readonly address: string; readonly state: string }[];
 }
 

@@ -1,4 +1,4 @@
-/** Finds out, at the moment it matters, whether records that are spelled differently stand for the same things. */
+/** Checks during an apply whether records with different props cover the same real things. */
 import type { Context, Peers } from "../model/context.ts";
 import type { Subject } from "../model/subject.ts";
 import type { Props } from "../model/values.ts";
@@ -9,13 +9,13 @@ import type { ExecutionPlan } from "../plan/planner.ts";
 import { deletedParent } from "../plan/removals.ts";
 
 export interface Overlap {
-  /** The keys in a footprint whose things are another record's too. */
+  /** The keys of a footprint that another record covers too. */
   readonly keys: Set<string>;
   /** One of those records, if all of the footprint is covered. */
   readonly twin?: ResourceInstance;
 }
 
-/** Remembers what it was told, so that steps share their questions. */
+/** Caches footprints, so that steps share their reads. */
 export class Footprints {
   readonly #things = new Map<ResourceInstance, Promise<ReadonlySet<string>>>();
   readonly #groups = new Map<Peers, ResourceInstance[]>();
@@ -23,7 +23,7 @@ export class Footprints {
 
   constructor(private readonly runtime: Runtime, private readonly plan: ExecutionPlan) {}
 
-  /** Any change may move a link or restart a machine. */
+  /** Called after every change, since one may move a symbolic link or restart a machine. */
   invalidate(): void {
     for (const cache of [this.#things, this.#groups, this.#contexts]) cache.clear();
   }
@@ -37,7 +37,7 @@ export class Footprints {
     return this.#compare(object, subject, () => this.#groups.getOrInsertComputed(peers, list));
   }
 
-  /** A record that stands for the same things as a new one, and will go on doing so. */
+  /** A record that covers the same things as a new one, and that this plan neither removes nor updates. */
   async rivalOf(object: ResourceInstance): Promise<ResourceInstance | undefined> {
     const { removed, inventory, decisions } = this.plan;
     const isSettled = (other: ResourceInstance): boolean =>

@@ -45,17 +45,17 @@ export class Journal {
 
   readonly #commit = batched(async (entries: Entry[]): Promise<void[]> => {
     await this.#write(async () => {
-      const slots = new Map<string, unknown>();
-      for (const [token, record] of new Map(entries)) slots.set(token, record && await sealRecord(record, this.vault));
-      return slots;
+      const items = new Map<string, unknown>();
+      for (const [token, record] of new Map(entries)) items.set(token, record && await sealRecord(record, this.vault));
+      return items;
     });
     return [];
   });
 
-  async #write(slots: () => Promise<Map<string, unknown>>): Promise<void> {
+  async #write(items: () => Promise<Map<string, unknown>>): Promise<void> {
     if (this.failure) throw this.failure.error;
     try {
-      await this.writer.write(await slots());
+      await this.writer.write(await items());
     } catch (error) {
       this.failure = { error };
       this.onFailure();

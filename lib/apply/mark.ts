@@ -14,7 +14,7 @@ export async function putMark(
   await object.type.behaviour.mark?.(run.runtime.context(object.session!, reporter), { ...subjectOf(object), token });
 }
 
-/** The object itself says that it was let go of on purpose, so that it never passes for one whose record was lost. */
+/** Marks the object as retained, so that it is never mistaken for one whose record was lost. */
 export async function markRetained(run: Run, object: ResourceInstance, reporter: StepReporter): Promise<void> {
   const stays = !deletedParent(object, run.plan.removed, run.inventory) && !object.live?.broken;
   if (stays && object.live?.mark?.owner) await putMark(run, object, reporter, RETAINED);

@@ -19,7 +19,7 @@ export async function record(
   await run.renewAccess(object, desired);
   const old = object.record;
   const { differences, unmanaged } = diff(node, desired, object, run.inventory.outputs, true);
-  // A value that became known too late for its step, or that lingers, stays as it is and shows in the next plan.
+  // A value that became known too late for its step, or still awaits a release, is left for the next plan.
   const planned = new Set(decision.handlers.flatMap(({ keys }) => keys));
   const behind = differences.filter(({ key, effect }) =>
     effect !== "record" && (planned.has(key) || !run.made.has(object))

@@ -1,4 +1,4 @@
-/** Has an object let go of a target that is about to be deleted. */
+/** Detaches an object from a target that is about to be deleted. */
 import { someLeaf } from "../model/values.ts";
 import { nameIn, observed, subjectOf } from "../runtime/instance.ts";
 import type { StepReporter } from "../runtime/runtime.ts";
@@ -33,7 +33,7 @@ export async function release(run: Run, work: Work & { kind: "release" }, report
   return "done";
 }
 
-/** A prop once it has let go of an id: a list without the items that name it, or else nothing. */
+/** A prop's value after releasing an id: a list without the items that contain it, or else undefined. */
 function without(value: unknown, id: unknown): unknown {
   return Array.isArray(value) ? value.filter((item) => !someLeaf(item, (leaf) => leaf === id)) : undefined;
 }

@@ -28,7 +28,7 @@ export async function remove(
   return "done";
 }
 
-/** Its replacement has turned out to be needless, or still may. */
+/** Whether the object's tentative replacement was skipped, or still may be. */
 export function isSpared({ plan: { decisions, deletedFirst }, inventory }: Run, object: ResourceInstance): boolean {
   const { address } = object.record;
   return Boolean(decisions.get(address)?.tentative) && !deletedFirst.has(object) &&
@@ -40,7 +40,7 @@ async function destroy(run: Run, object: ResourceInstance, reporter: StepReporte
     run.inventory.vanishesWith(object).some((parent) =>
       run.plan.removed.get(parent) === "delete" && !isSpared(run, parent)
     );
-  // Another record may stand for the very same things, under another spelling.
+  // Skip the delete if a record that stays covers the same things.
   if (!parentIsGoing && (await run.footprints.overlap(object, "staying")).twin) return;
   const current = run.inventory.current(object.record.address);
   const successor = current !== object && current?.type === object.type ? subjectOf(current) : undefined;
@@ -48,7 +48,7 @@ async function destroy(run: Run, object: ResourceInstance, reporter: StepReporte
   const unprotected = run.plan.unprotected.has(object) ? await liftProtection(ctx, object) : {};
   for (let tries = 1;; tries++) {
     try {
-      // What is attached now matters more than what was applied.
+      // The delete gets the live props, since it has to detach what is attached now.
       return await object.type.behaviour.delete?.(ctx, {
         ...subjectOf(object),
         props: { ...observed(object), ...unprotected },
@@ -62,7 +62,7 @@ async function destroy(run: Run, object: ResourceInstance, reporter: StepReporte
   }
 }
 
-/** Returns the props that it has set. Nothing is recorded: a run that ends here leaves the same plan to the next. */
+/** Returns the props that it set. Nothing is recorded, so an interrupted run leaves the next the same plan. */
 async function liftProtection(ctx: StepContext<Props, Props, unknown>, object: ResourceInstance): Promise<Props> {
   const { off } = object.type.behaviour.protection!;
   const before = observed(object);

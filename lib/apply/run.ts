@@ -41,9 +41,9 @@ export class Run {
   readonly opened: Set<ResourceInstance> = new Set();
   /** The addresses whose steps have all run. */
   readonly finished: Set<string> = new Set();
-  /** As they are now. */
+  /** Current footprints, read again after every change. */
   readonly footprints: Footprints;
-  /** As they were when first asked for in this run, which keeps many creates cheap. */
+  /** Footprints as first read in this run. They may be stale, but keep many creates cheap. */
   readonly roughFootprints: Footprints;
   readonly #lookups: Lookups;
   readonly #claims = new ClaimBook<ResourceInstance>();
@@ -65,7 +65,7 @@ export class Run {
     const { redactor } = this.runtime.environment;
     const record = withWrappedOutputs(given, this.plan.graph);
     redactor.learn(secretsOf({ type: object.type, record }));
-    // A command may print a secret that it was not given, for one by reading a file.
+    // A command may print a secret that it was not given, for example from a file.
     const leaked = Object.keys(record.outputs).filter((key) =>
       object.type.outputs.get(key)?.captured && !record.secret.outputs.includes(key) &&
       textsOf(record.outputs[key]).values().some((text) => redactor.holdsSecret(text))
@@ -99,12 +99,12 @@ export class Run {
     if (selection.destroy || !record.id || !isLast || !graph.nodes.get(record.address)?.options.adopt) {
       return this.journal.remove(object);
     }
-    // Without a trace of the object, a run that ends here would leave the next one looking for it to adopt.
+    // Leave a tombstone. Otherwise, if the run ended here, the next would try to adopt the deleted object.
     const emptied = { id: undefined, props: {}, outputs: {}, links: [], window: undefined };
     return this.journal.put(object, { ...record, ...emptied, status: "abandoned", adopted: true });
   }
 
-  /** Drops a record with nothing behind it, unless its object is so young that the read may have lagged. */
+  /** Drops the record of a missing object, unless the object is so new that it may not be visible yet. */
   lose(object: ResourceInstance): Promise<void> {
     const { record } = object;
     const isWatched = hasObject(record) && mayReappear(object, this.runtime.environment.clock.now()) &&
@@ -113,7 +113,7 @@ export class Run {
     return this.journal.put(object, missing(record));
   }
 
-  /** Steps on one object take turns, since a release or a reread is no part of its chain. */
+  /** Runs one step on an object at a time. Releases and rereads are outside its chain, and could overlap with it. */
   alone<T>(object: ResourceInstance, action: () => Promise<T>): Promise<T> {
     return this.#turns.getOrInsertComputed(object, () => pLimit(1))(action);
   }
@@ -138,7 +138,7 @@ export class Run {
     });
   }
 
-  /** Answers the look-ups that the plan had to put off, as far as what they refer to is finished. */
+  /** Answers the look-ups that were unknown at plan time, where their dependencies have finished. */
   async lookUp(edges: readonly Pick<Edge, "target">[]): Promise<void> {
     const { plan, inventory, finished } = this;
     const outputs: Outputs = (address, key) => (finished.has(address) ? inventory : plan).outputs(address, key);
@@ -149,7 +149,7 @@ export class Run {
     );
   }
 
-  /** Takes in a new way to reach the object. */
+  /** Updates the object's access props, and rereads the outputs that depend on them. */
   async renewAccess(
     object: ResourceInstance,
     access: { props: Props; secret: Iterable<string>; masks?: Iterable<string> },
@@ -170,7 +170,7 @@ export class Run {
     await this.save(object, withOutcome(object.record, live ?? {}));
   }
 
-  /** The plan could not compare claims that were unknown then. */
+  /** Checks the claims that were unknown at plan time. */
   checkClaims({ node, session: { location } }: Decision, props: Props, own?: ResourceInstance): void {
     const { root } = this.runtime.environment;
     const claims = claimsOf(node.type, props, {

@@ -2,8 +2,8 @@
 
 export interface Walker<T> {
   /**
-   * Runs a step, or passes it over, and never rejects. `blame` is the failed step that it depends on, if any.
-   * Returns the step to blame for its dependents.
+   * Runs or skips a step, and never rejects. `blame` is the failed step that it depends on, if any. Returns the `blame`
+   * for its dependents.
    */
   (step: T, blame: T | undefined): Promise<T | undefined>;
 }
@@ -29,7 +29,8 @@ export function walk<T extends { readonly after: ReadonlySet<T> }>(
         waiting.set(next, waiting.get(next)! - 1);
         if (waiting.get(next) === 0) start(next);
       }
-      if (--left === 0) resolve();
+      left--;
+      if (left === 0) resolve();
     }, reject);
   if (left === 0) resolve();
   for (const step of steps) if (step.after.size === 0) start(step);

@@ -1,4 +1,4 @@
-/** Has an object let go of what another is about to take. Its own handler gives it the new value afterwards. */
+/** The first half of a swap: releases the old value. The object's handler sets the new one afterwards. */
 import { textsOf } from "../model/evaluate.ts";
 import { difference, sorted } from "../model/values.ts";
 import type { Work } from "../plan/step.ts";

@@ -33,12 +33,12 @@ export async function update(
   const { keys, after } = task;
   run.checkClaims(decision, after, object);
 
-  // Both the old and the new targets are on record while the handler runs, and what it changes is known to be in doubt.
+  // While the handler runs, the record links to both the old and the new targets, and marks its props as dirty.
   const links = linksOf(decision.node, run.inventory, (prop) => keys.includes(prop));
   const { record } = object;
   const isNew = (link: { prop: string; token: string }): boolean =>
     !record.links.some(({ prop, token }) => prop === link.prop && token === link.token);
-  // How to undo an effect is due from its start, so a run that keeps failing can still be given another way out.
+  // Settings say how to undo an effect. Record them first, so that they can be fixed even if the handler keeps failing.
   const settings = object.type.behaviour.effects ? object.type.settingKeys.map((key) => [key, after[key]]) : [];
   await run.save(object, {
     ...withSecrets(object.type, record, desired.secret, desired.masks),
@@ -89,7 +89,7 @@ function taskFor(
   }
   const after = knownOr(result.after, result.before);
   for (const { prop, target } of lingering) {
-    // One that had to go first has been released already.
+    // A target that had to be deleted first has been released already.
     const isHeld = object.record.links.some((link) => link.prop === prop && link.token === target.record.token);
     if (isHeld) after[prop] = sorted([...after[prop] as unknown[], nameIn(object, prop, target)]);
   }

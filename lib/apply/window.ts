@@ -1,4 +1,4 @@
-/** Opens and closes a type's window. The duty to close it is on record before it opens. */
+/** Opens and closes a type's window. What closing it must restore is recorded before it opens. */
 import type { Json, Props } from "../model/values.ts";
 import { type ResourceInstance, subjectOf, withOutcome } from "../runtime/instance.ts";
 import type { StepReporter } from "../runtime/runtime.ts";
@@ -17,7 +17,7 @@ export async function openWindow(
   const window = object.type.behaviour.window!;
   const ctx = stepContext(run, object, reporter);
   const subject = { ...subjectOf(object), props };
-  // An earlier run's duty stands, since that run saw how things were before. It may not have got as far as opening.
+  // Keep the duty of an earlier run, which saw the original state. Still open the window: that run may not have.
   const opened = object.record.window ?? { duty: await window.duty(ctx, subject, restarting), restarting };
   await run.save(object, { ...object.record, window: opened });
   run.opened.add(object);
@@ -38,7 +38,7 @@ export async function closeWindow(
   try {
     await window.close(ctx, { ...subjectOf(object), props }, object.record.window.duty as Json);
   } catch (error) {
-    // The summary is to say how the object was left. The failure itself matters more than that.
+    // Reread for the summary, but report the original failure.
     if (window.affects) await run.reread(object).catch(() => {});
     throw error;
   }

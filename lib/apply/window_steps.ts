@@ -43,7 +43,7 @@ export async function closeAfterChanges(
   const props = await windowProps(run, decision, object, reporter);
   if (!hasRunForTriggers(object, props)) {
     await Promise.all(staged.changed.map((each) => markDirty(run, each)));
-    // A delete may have been taken back too. If it was not, the next plan finds the object gone.
+    // A delete may have been undone too, so its record returns. If it was not, the next plan finds the object gone.
     await Promise.all(
       staged.deleted.filter((each) => !run.inventory.has(each)).map((each) => run.save(each, each.record)),
     );
@@ -61,7 +61,7 @@ export async function aroundRestart(
   if (!run.inventory.has(object)) return "unchanged";
   await run.renewAccess(object, run.inventory.borrowedBy(object));
   if (work.kind === "restore") return await closeWindow(run, object, observed(object), reporter);
-  // What an earlier run left out of service takes nothing more away.
+  // If an earlier run left the machine out of service, restarting it costs no capacity.
   if (!object.record.window) await awaitPeers(run, work, reporter);
   await openWindow(run, object, observed(object), reporter, work.member.record.id);
   return "done";
@@ -108,7 +108,7 @@ function hasRunForTriggers({ type, record }: ResourceInstance, props: Props): bo
   return type.props.keys().every((key) => stagedTypes(type, key).length === 0 || equal(record.props[key], props[key]));
 }
 
-/** A staged change may have been taken back, so the next plan finds it unfinished and not changed outside Davit. */
+/** A staged change may have been undone. Marking it dirty makes the next plan show it as unfinished, not as drift. */
 async function markDirty(run: Run, { current, differences }: Decision): Promise<void> {
   if (!current || !run.inventory.has(current) || current.record.revision === current.stored?.revision) return;
   const keys = differences.filter(({ effect }) => effect === "update").map(({ key }) => key);

@@ -38,6 +38,7 @@ export async function allPages<T>(
     pages.push(items);
     if (!next) return pages.flat();
     if (seen.has(next)) throw new Error("The service keeps returning the same page.");
-    seen.add(token = next);
+    seen.add(next);
+    token = next;
   }
 }

@@ -33,7 +33,7 @@ export type Call = <T>(spec: CallSpec, send: (signal: AbortSignal) => Promise<T>
 
 /** A call that failed for good. `cause` is what `send` threw. */
 export class CallError extends DavitError {
-  /** @param uncertain The call may have taken effect. The engine looks before it tries again. */
+  /** @param uncertain The call may have taken effect, so the engine reads the object before it retries. */
   constructor(message: string, readonly uncertain: boolean, cause: unknown) {
     super(message, { cause });
   }
@@ -49,7 +49,7 @@ export interface Caller {
   waiting?(what: string): void;
   /** Runs right before each change is sent, and may forbid it. */
   beforeChange?(): Promise<void>;
-  /** Hears that a change which was sent is certain to have had no effect. */
+  /** Called when a change that was sent certainly had no effect. */
   changeRefused?(): void;
 }
 
@@ -60,7 +60,7 @@ const MOST_UNKNOWNS = 5;
 
 /** The calls to one location, which share its rate limits. */
 export class Channel {
-  /** One read often lets many steps go on, so reads do not queue behind changes. */
+  /** Separate limits, so that reads, which unblock many steps, never queue behind changes. */
   readonly #limits = { reads: pLimit(CONCURRENT_CALLS), changes: pLimit(CONCURRENT_CALLS) };
   readonly #pacers = new Map<string, Pacer>();
 
@@ -75,9 +75,11 @@ export class Channel {
       const result = await this.#attempt(caller, spec, pacer, send);
       if ("value" in result) return result.value;
       const { error, verdict } = result;
-      const waited = clock.now() - (firstFailure ??= clock.now());
+      firstFailure ??= clock.now();
+      if (verdict === "unknown") unknowns++;
+      const waited = clock.now() - firstFailure;
       const giveUp = verdict === "unknown"
-        ? ++unknowns >= MOST_UNKNOWNS || spec.kind === "once"
+        ? unknowns >= MOST_UNKNOWNS || spec.kind === "once"
         : verdict === "fatal" || waited >= (verdict === "throttled" ? THROTTLE_PATIENCE : verdict.retry);
       if (giveUp) {
         const tried = waited > 0 && verdict !== "fatal" ? ` (tried for ${formatDuration(waited)})` : "";
@@ -101,7 +103,7 @@ export class Channel {
     while (true) {
       const paced = pacer.isSlowed;
       if (paced) await pacer.turn(caller.signal);
-      // A call that queued for a slot before the first refusal goes back to wait for its turn.
+      // If throttling began while this call was queued, it goes back to wait for the pacer.
       const result = await limit(async () =>
         pacer.isSlowed && !paced ? undefined : await this.#send(caller, spec, pacer, send)
       );

@@ -1,6 +1,6 @@
 import { interrupted } from "../util/errors.ts";
 
-/** Time and chance, injected so that tests do not sleep. */
+/** Time and randomness, injected so that tests do not sleep. */
 export interface Clock {
   /** Milliseconds since the epoch. */
   now(): number;

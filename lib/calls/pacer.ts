@@ -1,9 +1,9 @@
 import type { Clock } from "./clock.ts";
 
-/** Calls a second to try after the first refusal, when nothing is known yet about the limit. */
+/** Calls per second after the first throttled call, when nothing is known yet about the limit. */
 const FIRST_GUESS = 2;
 const SLOWEST = 0.1;
-/** Each success raises the rate by a share of itself, up to a most. While searching, it about doubles each second. */
+/** Each success raises the rate by `share` of itself, and by `most` at most. Searching about doubles it each second. */
 const SEARCHING = { share: 0.25, most: 0.7 };
 const MEASURED = { share: 0.005, most: 0.05 };
 
@@ -16,7 +16,7 @@ export class Pacer {
   #growth = SEARCHING;
   #emptyAt = -Infinity;
   #successes = 0;
-  /** Calls have paused since the last refusal, so the bucket may have overflowed and the measure be too low. */
+  /** Calls have paused since the last refusal. The bucket may have filled up, which makes the measured rate too low. */
   #paused = false;
   #lastTurn = -Infinity;
   #queue: Promise<unknown> = Promise.resolve();

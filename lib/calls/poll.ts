@@ -8,7 +8,7 @@ export const DEFAULT_PATIENCE = 10 * 60_000;
 /** Each is a multiple of the one before, so that polls fall on the same instants and can share a call. */
 const INTERVALS = [250, 250, 500, 500, 1000, 1000, 2000, 2000, 2000, 4000];
 
-/** Sleeps until the next instant at which a wait that has polled `round` times looks again. */
+/** Sleeps until the next poll of a wait that has polled `round` times. */
 export function nextPoll(clock: Clock, round: number, signal: AbortSignal): Promise<void> {
   const interval = INTERVALS[Math.min(round, INTERVALS.length - 1)];
   return clock.sleep(interval - clock.now() % interval, signal);

@@ -24,7 +24,7 @@ export function scopeOf(address: string): string {
   return whole.includes("(") ? "" : nameOf(whole).split("/").slice(0, -1).join("/");
 }
 
-/** The top comes first, and each scope is followed by those inside it. */
+/** Sorted with the top level first, and each scope directly before the scopes inside it. */
 export function groupByScope<T extends { readonly address: string }>(items: readonly T[]): [string, T[]][] {
   const rank = (path: string): string => path.replaceAll("/", "\0");
   return [...Map.groupBy(items, ({ address }) => scopeOf(address))].sort(([a], [b]) => rank(a) < rank(b) ? -1 : 1);

@@ -8,24 +8,24 @@ export interface Claim {
   readonly what: string;
   readonly block?: Block;
   readonly party?: string;
-  /** The cloud hands it over in one call, so it is taken from its holder first, and never freed for it. */
+  /** The cloud moves it between objects in one call, so the current holder need not free it first. */
   readonly seized?: true;
-  /** It holds in all of the provider's locations, as a globally unique name does. */
+  /** It is unique across all of the provider's locations, as a global name is. */
   readonly everywhere?: true;
 }
 
-/** A name, a port, a path: `slot("route", table, destination)`. Parts may be unknown or undefined. */
+/** A claim on one exact thing, such as a name or a port: `slot("route", table, destination)`. Parts may be unknown. */
 export function slot(what: string, ...parts: unknown[]): Claim {
   return { key: canonical([what, ...parts]), what };
 }
 
-/** A block of addresses, which clashes with every block in the same scope that overlaps it. */
+/** A claim on a block of addresses. It clashes with every overlapping block in the same scope. */
 export function range(scope: unknown, cidr: string): Claim {
   const block = typeof cidr === "string" ? parseCidr(cidr) : undefined;
   return { ...slot("range", scope, block?.family ?? cidr), block };
 }
 
-/** Claims of one party do not clash, as the listeners of one balancer may share a target group. */
+/** Claims with the same `party` do not clash. For example, the listeners of one balancer may share a target group. */
 export function shared(party: unknown, claim: Claim): Claim {
   return { ...claim, party: canonical(party) };
 }
@@ -34,7 +34,7 @@ export function describeClash(claim: Claim): string {
   return claim.what === "range" ? "the ranges overlap" : `both need the same ${claim.what}`;
 }
 
-/** Who holds what. Blocks are scanned within their scope, which clouds keep to a few hundred. */
+/** An index of claims by holder. Ranges are scanned linearly, since clouds allow only a few hundred in a scope. */
 export class ClaimBook<Holder> {
   readonly #byKey = new Map<string, Map<Holder, Claim[]>>();
   readonly #byHolder = new Map<Holder, readonly Claim[]>();
@@ -47,13 +47,13 @@ export class ClaimBook<Holder> {
     }
   }
 
-  /** The holders that stand in the way of these claims, each with one claim that it blocks. */
+  /** The holders whose claims clash with these, each with one of the claims that it blocks. */
   clashes(claims: readonly Claim[]): Map<Holder, Claim> {
     const found = new Map<Holder, Claim>();
     for (const claim of claims) {
       for (const [holder, held] of this.#byKey.get(claim.key) ?? []) {
-        const isNews = !found.has(holder) || found.get(holder)!.seized;
-        if (isNews && held.some((other) => clash(other, claim))) found.set(holder, claim);
+        const takesPrecedence = !found.has(holder) || found.get(holder)!.seized;
+        if (takesPrecedence && held.some((other) => clash(other, claim))) found.set(holder, claim);
       }
     }
     return found;

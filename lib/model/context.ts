@@ -17,21 +17,21 @@ export interface Context<C> extends ProviderContext {
   /** Loads something once for all the types in one round of reads. */
   shared<T>(key: string, load: () => Promise<T>): Promise<T>;
   /**
-   * Asks about one item, in one `read` with all that other steps ask of it meanwhile. `read` answers in order, and gets
-   * the context of the run, so stopping one step never fails another.
+   * Joins the items that concurrent steps ask for into one `read`, which answers in the same order. `read` gets the
+   * run's context, so stopping one step never fails another.
    */
   batch<T, R>(read: (ctx: Context<C>, items: T[]) => Promise<readonly R[]>, item: T): Promise<R>;
-  /** Whether this id was made so recently that "not found" means "not yet". */
+  /** Whether this id is so new that "not found" is probably eventual consistency. */
   isFresh(id: string): boolean;
   /** Repeats `check` until it returns something truthy. `what` completes "waiting for …". */
   poll<T>(what: string, check: () => Promise<T | undefined | false>, timeout?: number): Promise<T>;
-  /** Has a resource that this one links to do what its type `offers`, with its own provider and credentials. */
+  /** Calls one of the `offers` of a linked resource, under that resource's provider and credentials. */
   ask(id: string, offer: string, input: Json): Promise<Json | undefined>;
   /** Tells the user what the step waits for. */
   waiting(what: string): void;
   /** Shows a line of output. Secrets are masked. */
   log(line: string): void;
-  /** Whether the step has a secret input or output, so that not even an error may quote what it printed. */
+  /** Whether the step has a secret input or output. If so, errors must not quote what it printed. */
   isQuiet(): boolean;
 }
 
@@ -41,21 +41,21 @@ export interface StepContext<P, O, C> extends Context<C> {
   /** Reads until the object is there, no longer pending, and passes the test. Fails if it breaks. */
   until(what: string, test?: (live: Live<P, O>) => boolean, timeout?: number): Promise<Live<P, O>>;
   untilGone(timeout?: number): Promise<void>;
-  /** The keys in the subject's `footprint` whose things are those of another record too. */
+  /** The keys of the subject's `footprint` that the records among `peers` also cover. */
   overlap(peers: Peers, subject: Subject<P, O>): Promise<Set<string>>;
 }
 
 export interface CreateContext<P, O, C> extends Context<C> {
-  /** What is in its place belongs to a record that this plan deletes, and passes to this one. See `footprint`. */
+  /** The object exists already, under a record that this plan deletes, and is to be taken over. See `footprint`. */
   readonly takesOver?: boolean;
-  /** The object that it replaces, as the plan found it. It may be gone by now. It `wants` what today's code manages. */
+  /** The object being replaced, as the plan read it. It may be gone by now. Its `wants` follows the current code. */
   readonly predecessor?: Subject<P, O>;
 }
 
 export interface DeleteContext<P, O, C> extends StepContext<P, O, C> {
-  /** This plan also deletes a parent with which the object vanishes, and which may be out of reach by now. */
+  /** This plan also deletes a parent that takes this object with it. The parent may be unreachable by now. */
   readonly parentIsGoing: boolean;
-  /** The object that has taken this one's place, if it exists already. */
+  /** This object's replacement, if it exists already. */
   readonly successor?: Subject<P, O>;
 }
 
@@ -64,9 +64,9 @@ export type Peers = "leaving" | "staying";
 
 export interface ResolveContext<P, O> {
   readonly address: string;
-  /** The object that stands at the address now. */
+  /** The existing object at this address. */
   readonly current?: Subject<P, O>;
-  /** For a part: the object of the resource that it belongs to, as it stands now. */
+  /** For a part: the existing object of the resource that declared it. */
   readonly whole?: Subject<Props, Props>;
   /** What the operator asked of this run, such as "rollback". */
   readonly request?: string;
@@ -78,7 +78,7 @@ export interface NormalizeContext<P, C> {
   /** The other props, of which some may be unknown. */
   readonly props: P;
   readonly applied?: Partial<P>;
-  /** The object was there before Davit, or may turn out to have been. */
+  /** The object was adopted, or may be. */
   readonly adopts?: boolean;
   isSecret(key: KeyOf<P>): boolean;
 }

@@ -16,7 +16,7 @@ interface Withheld {
   holders: number;
 }
 
-/** Two copies of Davit in one process share its environment, and so must share this. */
+/** Global, because two copies of Davit in one process share one environment. */
 const withheld: Withheld = (globalThis as Record<symbol, Withheld>)[Symbol.for("davit.credentials")] ??= {
   values: new Map(),
   holders: 0,
@@ -35,7 +35,7 @@ export function readCredentials(): Record<string, string> {
   return Object.fromEntries(readable.map((name) => [name, readVariable(name)]).filter(([, set]) => set !== undefined));
 }
 
-/** They return to the environment when the last holder is disposed. */
+/** Removes the credentials from the environment until every caller has disposed of its result. */
 export function withholdCredentials(): Disposable {
   withheld.holders++;
   for (const [name, value] of Object.entries(readCredentials())) {
@@ -44,7 +44,8 @@ export function withholdCredentials(): Disposable {
   }
   return {
     [Symbol.dispose](): void {
-      if (--withheld.holders > 0) return;
+      withheld.holders--;
+      if (withheld.holders > 0) return;
       for (const [name, value] of withheld.values) Deno.env.set(name, value);
       withheld.values.clear();
     },

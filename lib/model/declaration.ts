@@ -14,13 +14,13 @@ export interface Declaration {
   readonly props: unknown;
   readonly options: ResourceOptions;
   readonly origin: { readonly stack?: string };
-  /** All that its outermost scope holds, itself included. */
+  /** Every declaration in its outermost scope, itself included. */
   readonly scopeMembers?: readonly Declaration[];
-  /** Only a look-up has one. Its address describes its query, and need not be unique. */
+  /** Identifies a look-up, whose address only describes its query and need not be unique. */
   readonly lookupKey?: string;
 }
 
-/** What tells it from all else in a graph. */
+/** The declaration's unique key in a graph. */
 export function keyOf({ address, lookupKey }: Declaration): string {
   return lookupKey ?? address;
 }
@@ -33,7 +33,7 @@ export function declarationOf(value: unknown): Declaration | undefined {
     : undefined;
 }
 
-/** Every declaration is noted, so that one which no export reaches can be pointed out. */
+/** Tracks every declaration, so that a plan can warn of those that no export reaches. */
 interface Ledger {
   loose: Declaration[];
   readonly scoped: AsyncLocalStorage<Declaration[]>;
@@ -55,7 +55,7 @@ export function watchDeclarations<T>(declarations: Declaration[], build: () => T
   return ledger.scoped.run(declarations, build);
 }
 
-/** Hands over what was declared outside any `watchDeclarations` since the last call. */
+/** Returns what was declared outside `watchDeclarations` since the last call. */
 export function takeLooseDeclarations(): Declaration[] {
   const taken = ledger.loose.splice(0);
   const group = new Set(taken);
@@ -63,12 +63,12 @@ export function takeLooseDeclarations(): Declaration[] {
   return taken;
 }
 
-/** The loose declarations that were taken together with this one. */
+/** The declarations that `takeLooseDeclarations` returned together with this one. */
 export function companionsOf(declaration: Declaration): Set<Declaration> | undefined {
   return ledger.companions.get(declaration);
 }
 
-/** Where a problem with this declaration is. The stack is only formatted here, because that is slow. */
+/** The address and source line for a problem. Formatting a stack is slow, so it is put off until here. */
 export function placeOf({ address, origin }: Declaration): Omit<Problem, "message"> {
   const site = siteOf(origin.stack);
   return site ? { address, site } : { address };
@@ -80,7 +80,7 @@ export interface Declared {
   /** From its `movedFrom`. */
   readonly formerNames: readonly string[];
   readonly props: Props;
-  /** Then `type` is what it stands for, and it has no props. */
+  /** For a look-up, `type` is the resource type that it stands in for, and `props` is empty. */
   readonly isLookup: boolean;
 }
 

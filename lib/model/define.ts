@@ -15,7 +15,7 @@ export type Constructor<Kind extends string, Written, Outputs> = (
   options?: ResourceOptions<keyof Written & string>,
 ) => Resource<Kind, Outputs>;
 
-/** Zod types an object without keys as having every key. */
+/** The outputs as users see them. Zod would type an empty object as having every key. */
 export type Offered<Outputs extends z.ZodObject> = [keyof Outputs["shape"]] extends [never] ? unknown
   : z.output<Outputs>;
 

@@ -28,17 +28,17 @@ export interface Handler<P, O, C> {
   readonly inWindow?: boolean;
   /** It restarts a machine, and so needs `--allow-reboot`. A function tells which changes do. */
   readonly reboots?: boolean | { test(before: Partial<P>, after: P): boolean }["test"];
-  /** Whether this change takes away room that children live in, so that those which are to go must go first. */
+  /** Whether this change removes space that children occupy. The plan's deletes of children then run first. */
   evicts?(before: Partial<P>, after: P): boolean;
   run(ctx: StepContext<P, O, C>, update: Update<P, O>): Awaitable<Outcome<O> | void>;
 }
 
 /**
- * A state that some handlers need, such as stopped or drained.
- * It is opened once, and closed whatever happens, unless the object is deleted.
+ * A state that the object must be in for some handlers, such as stopped or drained. It is opened once, and closed even
+ * after a failure, unless the object is deleted.
  */
 export interface Window<P, O, C> {
-  /** How it is shown where it opens in a step of its own. Default: "open". */
+  /** How the opening step is shown, if it is a step of its own. Default: "open". */
   readonly opening?: string;
   /** How the closing step is shown, such as "start". */
   readonly closing: string;
@@ -47,8 +47,8 @@ export interface Window<P, O, C> {
   staysStopped?(props: P): boolean;
   readonly affects?: readonly KeyOf<O>[];
   /**
-   * Runs before the window opens for a restart. If the machine is healthy, it waits until those that serve with it are
-   * too. `siblings` are the other parts of this type in the same resource.
+   * Runs before the window opens for a restart. If the machine is healthy, it should wait until its peers are too.
+   * `siblings` are the other parts of this type in the same resource.
    */
   awaitPeers?(
     ctx: StepContext<P, O, C>,
@@ -57,14 +57,14 @@ export interface Window<P, O, C> {
     siblings: readonly Subject<P, O>[],
   ): Awaitable<void>;
   /**
-   * Works out, without changing anything, what `close` must restore. It is stored, unencrypted, before `open` runs.
-   * `restarting` is an id if the window opens for the restart of a machine that this object `serves`.
+   * Returns what `close` must restore, and changes nothing. The result is stored, unencrypted, before `open` runs.
+   * `restarting` is the id of a machine that this object `serves`, if its restart is why the window opens.
    */
   duty(ctx: StepContext<P, O, C>, subject: Subject<P, O>, restarting?: string): Awaitable<Json>;
   open(ctx: StepContext<P, O, C>, subject: Subject<P, O>, duty: Json): Awaitable<void>;
   /**
-   * For a type with `staged` triggers. The window is opened in a step of its own, and `checkpoint`
-   * runs last in it, so that the type can take their changes back if they do not work. It returns outputs to record.
+   * For a type with `staged` triggers: saves what is needed to undo their changes if they fail. It runs right after
+   * `open`, in the same step, and returns outputs to record.
    */
   checkpoint?(
     ctx: StepContext<P, O, C>,
@@ -75,28 +75,28 @@ export interface Window<P, O, C> {
   close(ctx: StepContext<P, O, C>, subject: Subject<P, O>, duty: Json): Awaitable<void>;
 }
 
-/** Objects each want what another has, and let go of it before any of them takes its new value. */
+/** A swap: each object wants what another holds, so all release their old values before any takes its new one. */
 export interface Trade<T> {
   /** What the prop is to become. It may be unknown. */
   readonly wanted: T;
-  /** The ids of all the objects of this type that let go, one after the other. */
+  /** The ids of all the objects in the swap. They release one at a time. */
   readonly partners: readonly string[];
 }
 
 /**
- * What an object really stands for, where props that differ may mean one thing. An object whose things all belong to
- * a record that stays is dropped without a delete, and one that is created takes over those of a record that leaves.
+ * The real things that an object covers, for types where different props can mean the same thing (two paths to one
+ * file). A delete is skipped if records that stay cover all of them. A create takes over those of a deleted record.
  */
 export interface Footprint<P, O, C> {
-  /** From the records alone: false if they can share nothing. `other` has a footprint and the same provider. */
+  /** A cheap filter: false if the two cannot overlap. `other` has a footprint and the same provider. */
   isNear(props: P, other: Props): boolean;
-  /** Asks for the true name of each thing, under keys of the type's choosing. Names are compared, never stored. */
+  /** Reads the canonical name of each thing, under keys that the type chooses. Names are compared, never stored. */
   of(ctx: Context<C>, subject: Subject<P, O>): Awaitable<Readonly<Record<string, string>>>;
 }
 
-/** A guard of the cloud's own against deletes. While it is on, a plan that deletes the object is refused whole. */
+/** The cloud's own deletion protection. While it is on, a plan that deletes the object is refused. */
 export interface Protection<P, O, C> {
-  /** The props that lift it. Where the code has them, their handlers run just before the delete, which sees them too. */
+  /** The prop values that turn it off. If the code sets them, their handlers run just before the delete. */
   readonly off: Partial<P>;
   /**
    * Why a delete would fail: "It has deletion protection". It only reads. `subject.props` are the live ones, and
@@ -111,11 +111,12 @@ export interface Protection<P, O, C> {
 
 /** For a type that runs something, such as a command, and cannot tell afterwards what that did. */
 export interface Effects<P> {
-  /** Where they land, such as a machine. It may be unknown, as may the props. */
+  /** Where the effects happen, such as on a machine. The props, and so the result, may be unknown. */
   place(props: P): unknown;
   /**
-   * Whether `delete` undoes them. It is then due from the first change that `create` sends, with the token as the id.
-   * Once the resource is removed from the code, the delete ends before any other of its type runs in that place.
+   * Whether `delete` undoes the effects. If so, the record counts as created (with its token as id) from the first
+   * change that `create` sends. Once the resource is removed from the code, its delete runs before any other resource
+   * of this type in the same place.
    */
   isUndone(props: P): boolean;
 }
@@ -129,7 +130,7 @@ export interface Resolver<P, O, C, T> {
   run(ctx: Context<C>, props: P, context: ResolveContext<P, O>): Awaitable<T>;
 }
 
-/** The props of the declared resource that an id in some prop stands for. */
+/** Given an id in some prop, returns the props of the declared resource that has this id. */
 export type Lookup = (id: unknown) => Props | undefined;
 
 export interface Claimant {
@@ -164,7 +165,7 @@ export interface Definition<Kind extends string, Schema extends z.ZodObject, Out
   readonly description?: string;
   readonly provider?: Provider<z.ZodObject, Client>;
   readonly props: Schema;
-  /** What it offers besides `id`. */
+  /** Its outputs besides `id`. */
   readonly outputs?: Outputs;
 }
 
@@ -174,23 +175,23 @@ export interface Behaviour<P, O, C, Args = Props> {
    * could not be read. Without `read`, an object exists as long as its record does.
    */
   read?(ctx: Context<C>, subjects: readonly Subject<P, O>[]): Awaitable<readonly (Live<P, O> | Error | undefined)[]>;
-  /** The ids of the objects that bear the intent's token. */
+  /** The ids of the objects that carry the intent's token, for recovering from an interrupted create. */
   find?(ctx: Context<C>, intent: Intent<P>): Awaitable<readonly string[]>;
   /**
-   * The id of whatever holds the slot or name that the props ask for. It must be free before a create. It also serves
-   * `adopt: true`, and recovery where there is no `find`. With neither, an interrupted create runs again.
+   * The id of any object that already has the name or place that the props ask for. A create fails if there is one. It
+   * also serves `adopt: true`, and recovery where there is no `find`. With neither, an interrupted create runs again.
    */
   locate?(ctx: Context<C>, props: P): Awaitable<string | undefined>;
   /**
-   * Of the plain ids that others link to, those that certainly name nothing. It is asked once for them all. Leave out
-   * an id of another type, and one that may exist where it cannot be seen.
+   * Which of these literal ids, written in other resources' props, certainly do not exist. Leave out an id of another
+   * type, and one that may exist but be invisible to these credentials.
    */
   missing?(ctx: Context<C>, ids: readonly string[]): Awaitable<readonly string[]>;
   /** Makes the object, in one call, and returns its id at once. Without `outputs` it is read until it is usable. */
   create(ctx: CreateContext<P, O, C>, intent: Intent<P>): Awaitable<Outcome<O> & { readonly id: string }>;
   /** For the plan to show: what `create` will choose for props that are left out, or undefined if that is unknown. */
   predict?(ctx: Context<C>, intent: Pick<Intent<P>, "props" | "isSecret">, mayAdopt: boolean): Awaitable<Partial<P>>;
-  /** For the plan to show: text that an update changes and no prop holds. It is not asked if a prop is secret. */
+  /** For the plan to show: text that an update changes but no prop holds. Not called if a prop is secret. */
   contents?(ctx: Context<C>, update: Update<P, O>): Awaitable<Readonly<Record<string, Sides>> | undefined>;
   /** The props with a handler that `create` sets too. The rest must start out at their defaults. */
   readonly sets?: readonly KeyOf<P>[];
@@ -203,13 +204,15 @@ export interface Behaviour<P, O, C, Args = Props> {
   /** Puts `ctx.markFor(subject)` on an object: one that is adopted, renamed or retained, or has lost its mark. */
   mark?(ctx: Context<C>, subject: Subject<P, O>): Awaitable<void>;
 
-  /** What no other object in the location can hold meanwhile. Ids and other values may be unknown. */
+  /** What this object holds exclusively in its location, such as a name. Ids and other values may be unknown. */
   claims?(props: P, self: Claimant): readonly (Claim | false | undefined)[];
   readonly footprint?: Footprint<P, O, C>;
   /** Order that no reference shows: a prop that `needs` something is set after whatever `provides` it. */
   readonly needs?: { readonly [K in KeyOf<P>]?: (props: P, lookup: Lookup) => readonly Claim[] };
   provides?(props: P, lookup: Lookup): readonly Claim[];
-  /** Lets go of the given objects before this one is changed or deleted, so that they can be deleted or traded. */
+  /**
+   * Detaches this object from the given ids, ahead of its own update or delete, so that they can be deleted or swapped.
+   */
   readonly release?: {
     readonly [K in KeyOf<P>]?: (
       ctx: StepContext<P, O, C>,
@@ -221,26 +224,26 @@ export interface Behaviour<P, O, C, Args = Props> {
   readonly window?: Window<P, O, C>;
   readonly protection?: Protection<P, O, C>;
   /**
-   * Why a new object could not stand in for this one: "It holds objects". A plan that would replace it is then refused,
-   * unless `--replace` names it. `subject.props` are the live ones. It only reads.
+   * Why replacing the object would lose data: "It holds objects". A plan that replaces it is then refused, unless
+   * `--replace` names it. `subject.props` are the live ones. It only reads.
    */
   holdsData?(ctx: Context<C>, subject: Subject<P, O>): Awaitable<string | false | undefined>;
   readonly effects?: Effects<P>;
-  /** Services for the steps of other types, which need not know this one. Each must be safe to run again. */
+  /** Operations that other types can call through `ctx.ask`. Each must be safe to run again. */
   readonly offers?: Readonly<
     Record<string, (ctx: Context<C>, subject: Subject<P, O>, input: Json) => Awaitable<Json | void>>
   >;
   readonly resolve?: { readonly [K in KeyOf<P>]?: Resolver<P, O, C, P[K]> };
-  /** For a request, such as "rollback": the only props that it changes. It then changes no other resource. */
+  /** For each request, such as "rollback": the only props that it may change. No other resource changes in that run. */
   readonly confines?: Readonly<Record<string, readonly KeyOf<P>[]>>;
   /** Completes a known prop from the connection. A value that it changes counts as set by the user. */
   readonly normalize?: { readonly [K in KeyOf<P>]?: (value: P[K], ctx: NormalizeContext<P, C>) => P[K] };
-  /** Purely, from valid props as the user wrote them: declares parts, and returns props that name them. */
+  /** Declares parts, and returns props that refer to them. It must be pure. It gets valid props, as written. */
   expand?(props: Args, part: DeclarePart): Props;
   /** Types that only `expand` uses, so that their records can be handled from state alone. */
   readonly parts?: readonly unknown[];
 
-  /** For a global type: the parts of the location that mean nothing to it, such as `["region"]`. */
+  /** For a global type: the parts of the location that it ignores, such as `["region"]`. */
   readonly spans?: readonly string[];
   /** How long a new object may stay invisible, in milliseconds. Default: 10 seconds. */
   readonly lag?: number;

@@ -26,7 +26,7 @@ export interface DeploymentOptions<Vars extends VarSchemas = VarSchemas> {
   /** A path or the URL of a Deno KV server. */
   readonly state?: string;
   readonly providers?: readonly ProviderConfig[];
-  /** Custom types that only state still holds. */
+  /** Custom types that are still in state but no longer in the code. */
   readonly types?: readonly unknown[];
   /** Each is a `Plugin` of `davit/provider`: commands and flags that your own providers add to the command. */
   readonly plugins?: readonly object[];

@@ -19,9 +19,9 @@ export interface Edge {
   readonly link?: LinkTraits;
   /** It waits only for the target's create. */
   readonly lazy?: boolean;
-  /** The output stands inside `secret()`. */
+  /** The output is wrapped in `secret()`. */
   readonly secret?: boolean;
-  /** It comes from `needs`, and yields if it would close a cycle. */
+  /** It comes from `needs`, and is dropped if it would close a cycle. */
   readonly implied?: boolean;
 }
 
@@ -83,7 +83,7 @@ export function findReferences({ type, options }: Declaration, written: Props): 
   return { props, edges, problems };
 }
 
-/** Whether an output stands for its resource in a link, as its id or its ARN may. Any other is a plain value. */
+/** Whether this output identifies its resource in a link, as an id or an ARN may. Any other is a plain value. */
 function standsFor(expression: Expression | undefined, { kind, types, by }: LinkTraits): boolean {
   if (expression?.kind !== "output" || kind === "trigger") return false;
   const { key, of } = expression;
@@ -101,7 +101,7 @@ function wrongKind({ address, lookupKey }: Declaration, links: readonly LinkTrai
   return `Takes ${links.flatMap(({ types }) => types).join(" or ")}, but was given ${address}.`;
 }
 
-/** A tree that no walk could finish is reported, and left out. */
+/** Returns the tree, or reports it and returns undefined if it is circular or too deep. */
 function shallow(tree: unknown, complain: (message: string) => void): unknown {
   try {
     checkDepth(tree);

@@ -1,10 +1,10 @@
-/** Refuses a definition with an entry that Davit does not know. A misspelt `delete` would pass for "nothing to do". */
+/** Rejects unknown keys in a definition. Otherwise a misspelt `delete` would silently do nothing. */
 import type { Behaviour, Effects, Footprint, Handler, Protection, Resolver, Window } from "./definition.ts";
 import { didYouMean } from "../util/suggest.ts";
 import type { LinkOptions } from "./traits.ts";
 import type { Props } from "./values.ts";
 
-/** Whether each entry of `T` is required. The compiler keeps these tables complete; the binary has no compiler. */
+/** Whether each key of `T` is required. Checked at run time, because the compiled binary does not type-check. */
 export type Entries<T> = { readonly [K in keyof Required<T>]: undefined extends T[K] ? false : true };
 
 type Table = Readonly<Record<string, boolean>>;
@@ -92,7 +92,7 @@ const EFFECTS: Entries<Effects<Props>> = { place: true, isUndone: true };
 /** Other tools' words for the entries that matter most. */
 const SYNONYMS: Readonly<Record<string, string>> = { destroy: "delete", remove: "delete", update: "handlers" };
 
-/** What is wrong with the entries of an object, if anything. `path` leads to it, and ends in a dot. */
+/** Describes an unknown or missing key, if there is one. `path` is the prefix for messages, and ends in a dot. */
 export function faultOfEntries(object: object, table: Table, path = ""): string | undefined {
   const known = Object.keys(table);
   const unknown = Object.keys(object).find((key) => !Object.hasOwn(table, key));
@@ -104,7 +104,7 @@ export function faultOfEntries(object: object, table: Table, path = ""): string 
   return missing && `it lacks the entry "${path}${missing}".`;
 }
 
-/** The same for the tables inside a type's definition. */
+/** Applies `faultOfEntries` to the objects nested in a type's definition. */
 export function faultOfTables(behaviour: Behaviour<Props, Props, unknown>): string | undefined {
   type Nested = readonly [path: string, object: object | undefined, table: Table];
   const each = (name: string, all: Readonly<Record<string, object | undefined>> = {}, table: Table): Nested[] =>

@@ -11,7 +11,7 @@ export const REVISION = "@revision";
 
 const IS_REVISION = Symbol.for("davit.revision");
 
-/** `TOKEN#REVISION` until `triggers()` parses it. As text, it could not be told from a value of the user's. */
+/** Wraps `TOKEN#REVISION` until `triggers()` parses it, so that it cannot be confused with a user's string. */
 export class Revision {
   readonly [IS_REVISION] = true;
 
@@ -35,14 +35,14 @@ export interface Evaluated {
   readonly secret: boolean;
 }
 
-/** Answers for the outputs of resources: from nothing at load, from the plan, or from state. */
+/** Gives the value of a resource's output: always unknown at load, and later from the plan or from state. */
 export type Outputs = (address: string, key: string) => Evaluated;
 
 export function unknownOutput(address: string, key: string): Unknown {
   return new Unknown(`${address}.${key}`);
 }
 
-/** @param masks Receives every secret text that is met, so that messages can be cleaned of them. */
+/** @param masks Collects the secret strings that are met, for the redactor. */
 export function evaluate(tree: unknown, outputs: Outputs, masks: Set<string>): Evaluated {
   checkDepth(tree);
   let secret = false;
@@ -61,7 +61,7 @@ function evaluateLeaf(leaf: unknown, outputs: Outputs, masks: Set<string>): Eval
       return { value: leaf, secret: false };
     case "output": {
       const output = outputs(keyOf(expression.of), expression.key);
-      // No record of its own holds the masks of what was looked up.
+      // A look-up has no record to keep its masks, so the resource that uses it keeps them.
       if (output.secret && expression.of.lookupKey) { for (const mask of masksOf(output.value)) masks.add(mask); }
       if (typeof output.value !== "string") return output;
       if (output.secret) masks.add(output.value);
@@ -84,7 +84,7 @@ function evaluateLeaf(leaf: unknown, outputs: Outputs, masks: Set<string>): Eval
   }
 }
 
-/** The lines of a derived value that may hold its secret. Those that stand in the template or the code do not. */
+/** The lines of a derived value that may hold its secret: not those that appear in the template or the function. */
 function secretLines(
   { fn, joins }: Expression & { kind: "derived" },
   input: unknown,
@@ -101,7 +101,8 @@ function unknownResult({ fn, serial }: Expression & { kind: "derived" }, input: 
   const call = `(${fn})(${canonical(input)})`;
   const roots = new Set<string>();
   mapLeaves(input, (leaf) => isUnknown(leaf) && leaf.roots.forEach((root) => roots.add(root)));
-  // Two functions with one text may close over different values. But two runs of the code share no serial.
+  // The serial tells apart functions with the same source but different closures. Imagined values go without one, since
+  // they must compare equal across two runs of the code.
   const isAhead = someLeaf(input, (leaf) => isUnknown(leaf) && !(leaf instanceof Imagined));
   return isAhead ? new Unknown(`${call}№${serial}`, undefined, roots) : new Imagined(call, undefined, roots);
 }

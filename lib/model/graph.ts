@@ -25,7 +25,7 @@ export interface Graph {
   readonly exportedLookups: readonly Declaration[];
   /** The exports that are not resources. They may hold references. */
   readonly outputs: Props;
-  /** By key: the configuration that a node has, or takes from its parent. */
+  /** Each node's provider configuration, by key: its own, or else its parent's. */
   readonly configs: ReadonlyMap<string, ProviderConfig>;
   /** Declared, but reached by no export. */
   readonly unexported: readonly Declaration[];
@@ -41,7 +41,7 @@ export const emptyGraph: Graph = {
   unexported: [],
 };
 
-/** `findStrays` fills in the strays. */
+/** Leaves `unexported` empty, for `findUnexported` to fill in. */
 export function collect(exports: Props): Graph {
   const problems: Problem[] = [];
   const reached = new Set<Declaration>();
@@ -128,12 +128,12 @@ function sift(
   const data = entries.map(([key, item]) => [key, sift(item, reached, complain, path)])
     .filter(([, item]) => item !== undefined);
   path.delete(value);
-  // A class instance is searched for resources, but its fields are its own business.
+  // A class instance is searched for resources, but its fields do not become outputs.
   if (data.length === 0 && entries.length > 0 || !(isList || value instanceof Map || isPlainObject(value))) return;
   return isList ? data.map(([, item]) => item) : Object.fromEntries(data);
 }
 
-/** Calls a type's function on props of which some are unknown. If it trips over one, its answer has to wait. */
+/** Calls a type's function on props that may be unknown. If it throws while some are, the answer is empty. */
 export function despiteUnknowns<T>(props: Props, ask: () => readonly T[] | undefined): readonly T[] {
   try {
     return ask() ?? [];
@@ -144,8 +144,8 @@ export function despiteUnknowns<T>(props: Props, ask: () => readonly T[] | undef
 }
 
 /**
- * Notes which outputs are used. One inside `secret()` is secret at its source, or the step that makes it would log it
- * and store it.
+ * Notes which outputs are used. One that is wrapped in `secret()` anywhere becomes secret on its own resource too, or
+ * the step that makes it would log it and store it in the clear.
  */
 function markOutputs(nodes: ReadonlyMap<string, Node>, exported: Props): void {
   const mark = (target: Declaration, output: string, isSecret?: boolean): void => {
@@ -193,7 +193,7 @@ function inheritConfigs(nodes: ReadonlyMap<string, Node>): Map<string, ProviderC
     return from && nodes.get(keyOf(from));
   };
   for (const node of nodes.values()) {
-    // Parents come first, so this walk is long only from a part up to its whole.
+    // Parents are visited first, so the walk is short, except from a part to the resource that declared it.
     const seen = new Set<Node>();
     let at: Node | undefined = node;
     for (; at && !at.options.provider && !found.has(at) && !seen.has(at); at = source(at)) seen.add(at);

@@ -12,15 +12,15 @@ export interface Ref<T> {
 
 declare const KIND: unique symbol;
 
-/** The id of an object of one kind. A plain string passes for it; the id of another kind does not. */
+/** The id of an object of one kind. A plain string is assignable to it; the id of another kind is not. */
 export type Id<Kind extends string = string> = string & { readonly [KIND]?: Kind };
 
-/** A declared object. It is inert: its id and its outputs are references. */
+/** A declared resource. Declaring it makes no call, so its id and outputs are references. */
 export type Resource<Kind extends string = string, Outputs = unknown> =
   & { readonly [KIND]: Kind; readonly id: Ref<Id<Kind>> }
   & { readonly [K in keyof Outputs]-?: Ref<Outputs[K]> };
 
-/** `T`, where a reference may stand for the whole or for any part. */
+/** `T`, with a reference allowed in place of the whole value or of any part. */
 export type Input<T> = Ref<T> | Parts<T>;
 
 type Parts<T> = T extends string | number | boolean | undefined | null | Resource ? T
@@ -50,7 +50,7 @@ export interface ProviderConfig {
   readonly settings: unknown;
 }
 
-/** Stands for the input of a prop that users cannot set. */
+/** The input type of a prop that users cannot set. */
 export interface Derived {
   readonly derived: never;
 }

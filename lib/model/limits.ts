@@ -22,27 +22,31 @@ export function checkDepth(value: unknown, depth = 0): void {
   for (const item of Object.values(value)) checkDepth(item, depth + 1);
 }
 
-/** Says which limit these measures pass, if any, in words that follow "it". */
+/** Names the first limit that is exceeded, if any, in words that follow "it". */
 export function excess(found: Partial<Limits>, { megabytes, values, depth }: Limits): string | undefined {
   if ((found.megabytes ?? 0) > megabytes) return `is larger than ${megabytes} MB`;
   if ((found.values ?? 0) > values) return `holds more than ${values.toLocaleString("en")} values`;
   if ((found.depth ?? 0) > depth) return `is nested too deeply (more than ${depth} levels)`;
 }
 
-/** Measures JSON without parsing it, and stops at the first limit that it passes. */
+/** Measures JSON without parsing it, and stops at the first limit that is exceeded. */
 export function excessOfJson(text: string, limits: Limits): string | undefined {
-  let [values, depth] = [0, 0];
+  let values = 0;
+  let depth = 0;
   for (let at = 0; at < text.length && values <= limits.values && depth <= limits.depth; at++) {
     const char = text[at];
     if (char === '"') { for (at++; at < text.length && text[at] !== '"'; at++) if (text[at] === "\\") at++; }
     else if (char === ",") values++;
     else if (char === "]" || char === "}") depth--;
-    else if (char === "[" || char === "{") [values, depth] = [values + 1, depth + 1];
+    else if (char === "[" || char === "{") {
+      values++;
+      depth++;
+    }
   }
   return excess({ megabytes: text.length / 2 ** 20, values, depth }, limits);
 }
 
-/** Reads an export or a saved plan. `refuse` is told why the text is none. */
+/** Parses an export or a saved plan. Calls `refuse` with the reason if the text is not one. */
 export function parseDocument(text: string, refuse: (why: string) => never): Record<string, unknown> {
   if (!/^\s*\{/.test(text)) refuse("it is not a JSON object");
   const tooMuch = excessOfJson(text, DOCUMENT_LIMITS);

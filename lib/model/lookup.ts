@@ -25,7 +25,7 @@ export interface LookupDefinition<Kind extends string, Query extends z.ZodObject
   readonly standsFor?: Kind;
   readonly provider?: Provider<z.ZodObject, Client>;
   readonly query: Query;
-  /** What it offers besides `id`. */
+  /** Its outputs besides `id`. */
   readonly outputs: Outputs;
   /** As for a resource type. */
   readonly spans?: readonly string[];
@@ -82,7 +82,7 @@ export function lookupTypeOf(value: unknown): ResourceType | undefined {
   return typeof value === "function" ? (value as { [LOOKUP]?: ResourceType })[LOOKUP] : undefined;
 }
 
-/** Its query is checked and wired as the props of a resource are, so it borrows the form of a resource type. */
+/** A look-up is compiled as a resource type, so that its query is validated and linked as props are. */
 export function compileLookup(definition: AnyLookupDefinition): ResourceType {
   const fault = faultOfEntries(definition, ENTRIES);
   if (fault) throw new DavitError(`Cannot define ${definition.type}: ${fault}`);
@@ -94,7 +94,7 @@ export function compileLookup(definition: AnyLookupDefinition): ResourceType {
   return { ...compiled, name, lookup: definition };
 }
 
-/** Two look-ups that read alike may ask for different things, through `.map()` or their providers. */
+/** Each gets a random key, since two look-ups with one address may differ through `.map()` or their providers. */
 export function declareLookup(written: Omit<Declaration, "name">): Resource {
   const { type, options } = written;
   const { provider, scopeMembers } = inCurrentScope(type);

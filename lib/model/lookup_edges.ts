@@ -1,4 +1,4 @@
-/** Fits look-ups into the graph. They have no steps, so a resource that uses one waits for what that one needs. */
+/** Fits look-ups into the graph. They have no steps, so a resource that uses one waits for its dependencies instead. */
 import { closure, findCycle, formatCycle } from "../util/dag.ts";
 import type { Problem } from "../util/errors.ts";
 import { keyOf, placeOf } from "./declaration.ts";

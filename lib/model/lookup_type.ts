@@ -7,7 +7,7 @@ export interface LookupBehaviour<Q, O, C> {
   readonly standsFor?: string;
   /** All that match. Anything but one match is an error. Look-ups run together, so use `ctx.shared` or `ctx.batch`. */
   find(ctx: LookupContext<O, C>, query: Q): Awaitable<readonly Match<O>[]>;
-  /** A few words on each thing that there is to choose from. It is asked only when nothing matches. */
+  /** Short descriptions of what does exist, for the error when nothing matches. */
   candidates?(ctx: LookupContext<O, C>, query: Q): Awaitable<readonly string[]>;
 }
 
@@ -15,14 +15,14 @@ export interface Match<O> {
   readonly id: string;
   /** Those that are not wanted may be left out. */
   readonly outputs: Partial<O>;
-  /** What tells it from other matches in a message, beside its id. */
+  /** Shown beside the id when several objects match. */
   readonly summary?: string;
   /** Outputs that are secret for this match. Those that are `sensitive` always are. */
   readonly secret?: readonly KeyOf<O>[];
 }
 
 export interface LookupContext<O, C> extends Context<C> {
-  /** Whether the deployment uses an output. Spend no call, and no permission, on one that it does not. */
+  /** Whether the deployment uses an output. Skip the calls for unused ones, which may need more permissions. */
   wants(key: KeyOf<O>): boolean;
   readonly readDeployment: ReadDeployment;
 }

@@ -1,4 +1,4 @@
-/** The ownership mark: what an object itself says about who made it. */
+/** The ownership mark: tags or labels on an object that say which deployment made it. */
 import { createHash } from "node:crypto";
 
 /** A type stores each field as it is, or, where its service cannot, `owner` and `address` through `asLabel`. */
@@ -8,7 +8,7 @@ export interface Mark {
   /** The id of the state that holds the object. */
   readonly state: string;
   readonly address: string;
-  /** The create that made the object. */
+  /** The token of the create that made the object. */
   readonly token: string;
 }
 
@@ -20,9 +20,9 @@ export interface Marked {
 
 /** What a type's `list` is told. */
 export interface Search {
-  /** The ids that state holds. Spend no call on their marks. */
+  /** The ids that are in state. Their marks need not be fetched. */
   readonly held: ReadonlySet<string>;
-  /** If false, only what `ctx.shared` has loaded already is at hand, and a call ends the search. */
+  /** If false, only what `ctx.shared` has already loaded is available, and any call ends the search. */
   readonly thorough: boolean;
 }
 
@@ -32,12 +32,12 @@ export function asLabel(text: string): string {
   return `${text.toLowerCase().replace(/[^a-z0-9-]+/g, "_").slice(0, 54)}_${digest}`;
 }
 
-/** Whether a field of a mark stands for this text, in either spelling. */
+/** Whether a field of a mark equals this text, as it is or as a label. */
 export function spells(field: string | undefined, text: string): boolean {
   return field !== undefined && (field === text || field === asLabel(text));
 }
 
-/** A UUID of version 8, where a create's has version 4. The mark thus tells an adoption, even once state is lost. */
+/** A version 8 UUID. Creates use version 4, so the mark shows that an object was adopted even if state is lost. */
 export function adoptionToken(): string {
   return crypto.randomUUID().replace(/(?<=^.{14})4/, "8");
 }

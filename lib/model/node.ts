@@ -23,9 +23,9 @@ export interface Node {
   readonly type: ResourceType;
   readonly declaration: Declaration;
   readonly options: ResourceOptions;
-  /** Still holding references. */
+  /** As written, with references not yet evaluated. */
   readonly props: Props;
-  /** To resources. */
+  /** The edges to resources. */
   readonly edges: Edge[];
   /** The edges to look-ups. */
   readonly lookups: readonly Edge[];
@@ -39,7 +39,7 @@ export interface Node {
   readonly usedOutputs: Set<string>;
 }
 
-/** Ignoring a selector also ignores what is resolved from it. */
+/** Whether `ignore` covers a prop. Ignoring a prop also ignores the props that are resolved from it. */
 export function ignores({ type, options: { ignore } }: Node, key: string): boolean {
   return ignore !== undefined &&
     [key, ...type.behaviour.resolve?.[key]?.from ?? []].some((each) => ignore.includes(each));
@@ -65,7 +65,7 @@ export function buildNode(declaration: Declaration, problems: Problem[]): { node
   const read = (written: Props): { props: Props; edges: Edge[]; outline: Props; masks: Set<string> } => {
     const references = findReferences(usable, written);
     const parsed = parseProps(type, references.props, nothingKnown);
-    // A value that is wired wrongly fails to parse too, which adds nothing.
+    // A wrong reference also fails to parse. Report it only once.
     const further = parsed.problems.filter(({ prop }) => !references.problems.some((each) => each.prop === prop));
     found.push(...references.problems, ...further.map(({ prop, message }) => ({ prop, message })));
     return { ...references, outline: parsed.props, masks: parsed.masks };
@@ -104,7 +104,7 @@ export function buildNode(declaration: Declaration, problems: Problem[]): { node
   };
 }
 
-/** A part does not share the schema of its whole, so what is sensitive there reaches it as a `secret()`. */
+/** Wraps sensitive values in `secret()` before `expand`, since the parts' schemas may not mark them as sensitive. */
 function withSensitiveWrapped(type: ResourceType, written: Props): Props {
   const texts = textsOf(sensitiveParts(type.schema, written));
   if (texts.size === 0) return written;
@@ -155,7 +155,7 @@ function partsOf(whole: Declaration): DeclarePart {
   const { protect, retain, dependsOn = [] } = whole.options;
   const declarePart = (key: string, constructor: unknown, props: unknown, own: ResourceOptions = {}): Resource => {
     const keys = [key, ...[own.movedFrom ?? []].flat()];
-    // The whole, the key or both may have had another name. The first address is today's.
+    // The resource, the key or both may have been renamed. The first address is the current one.
     const [address, ...movedFrom] = [whole.address, ...formerAddresses(whole)]
       .flatMap((name) => keys.map((each) => `${name}[${each}]`));
     const options = { protect, retain, ...own, movedFrom, dependsOn: [...dependsOn, ...own.dependsOn ?? []] };

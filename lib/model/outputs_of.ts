@@ -16,11 +16,11 @@ type Schemas = Readonly<Record<string, z.ZodType>>;
 export interface OutputsOfOptions<Outputs extends Schemas> {
   /** A schema for each output that is needed. One that is optional may be missing. */
   readonly outputs: Outputs;
-  /** Default: ours. */
+  /** Default: this deployment's stage. */
   readonly stage?: Input<string>;
-  /** A path or a URL. Default: ours. */
+  /** A path or a URL. Default: this deployment's state. */
   readonly state?: Input<string>;
-  /** Opens its secret outputs. Default: our own key. */
+  /** Decrypts its secret outputs. Default: this deployment's key. */
   readonly secretKey?: Input<string>;
 }
 
@@ -75,9 +75,10 @@ async function read(
     if (!error) continue;
     if (!isThere) problems.push({ message: `It has no output "${key}".${hintAt(key, names)}` });
     else if (secret) problems.push({ prop: key, message: "This secret output does not fit its schema." });
-    else {problems.push(...error.issues.flatMap((issue) =>
-        explain(whole, { [key]: value }, issue, { secret: new Set() })
-      ));}
+    else {
+      const explained = error.issues.flatMap((issue) => explain(whole, { [key]: value }, issue, { secret: new Set() }));
+      problems.push(...explained);
+    }
   }
   failOn(problems);
   return [{ id: other.name, outputs, secret: Object.keys(values).filter((key) => values[key].secret) }];

@@ -35,7 +35,7 @@ export type PropProblem = Problem & { readonly key?: string };
 export function parseProps(type: ResourceType, written: Props, outputs: Outputs): Parsed {
   const parsed: Parsed = { props: {}, given: new Set(), secret: new Set(), masks: new Set(), problems: [] };
   const raw: Props = {};
-  // Links let an unknown id through, so that claims and rules can still see the rest. Other schemas cannot.
+  // The paths of unknowns that a schema will reject. Links accept them, so that claims and rules see the other values.
   const holes: Path[] = [];
   for (const [key, tree] of Object.entries(written)) {
     raw[key] = evaluateProp(type, key, tree, outputs, parsed);
@@ -55,7 +55,7 @@ export function parseProps(type: ResourceType, written: Props, outputs: Outputs)
       if (odd) parsed.problems.push({ key, prop: key, message: odd });
     }
     for (const [key, { schema }] of type.props) {
-      // A schema may fill in a sensitive default, or respell a secret.
+      // A schema may fill in a sensitive default, or normalise a secret into a new string.
       const made = sensitiveParts(schema, result.data[key]);
       if (made.length > 0) parsed.secret.add(key);
       if (parsed.secret.has(key) && typeof raw[key] === "string" && result.data[key] !== raw[key]) {
@@ -99,7 +99,7 @@ function evaluateProp(type: ResourceType, key: string, tree: unknown, outputs: O
   }
 }
 
-/** Whether an issue may be due only to the unknown at `hole`. It is then judged again when that is known. */
+/** Whether the unknown at `hole` may be the only cause of an issue. If so, it is checked again once known. */
 function excuses(hole: Path, { path, code }: z.core.$ZodIssue): boolean {
   if (!path.every((key, i) => i >= hole.length || hole[i] === key)) return false;
   return path.length >= hole.length || code === "invalid_union" || code === "custom";

@@ -8,7 +8,7 @@ export type Location = Readonly<Record<string, string>>;
 
 export type Env = (name: string) => string | undefined;
 
-/** What the engine lends to a provider. */
+/** What the engine gives to a provider. */
 export interface ProviderContext {
   /** Reads an environment variable. */
   readonly env: Env;
@@ -34,8 +34,8 @@ export interface ProviderDefinition<Schema extends z.ZodObject, Client> {
   readonly name: string;
   readonly config: Schema;
   /**
-   * Finds out where this configuration leads. With `recorded`, it is asked for objects that live there, and should go
-   * there if its credentials can, whatever its default region. The engine compares the locations.
+   * Connects, and reports the location that this configuration leads to. `recorded` is the location of existing
+   * objects: connect there if the credentials allow, whatever the default region. The engine checks the result.
    */
   connect(
     config: z.output<Schema>,

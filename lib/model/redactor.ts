@@ -14,9 +14,9 @@ const KEPT = 2000;
 export class Redactor {
   readonly #secrets = new Set<string>();
   readonly #forms = new Set<string>();
-  /** By how they start, so that the cost of cleaning does not grow with their number. */
+  /** The lengths of `#forms` by prefix, so that the cost of cleaning does not grow with the number of secrets. */
   readonly #lengths = new Map<string, Set<number>>();
-  /** Whether it knows a secret that was handed to a type, whose errors may then hold it in any field. */
+  /** Whether a type has been given a secret. Any field of its errors may then hold that secret. */
   #inUse = false;
 
   learn(secrets: Iterable<string>): void {
@@ -30,7 +30,7 @@ export class Redactor {
   learnCredential(secret: string | undefined): void {
     if (!secret || this.#secrets.has(secret)) return;
     this.#secrets.add(secret);
-    // Output is shown line by line.
+    // Output is shown line by line, so each line is masked on its own too.
     for (const piece of new Set([secret, secret.trim(), ...linesOf(secret)])) {
       if (piece.length < SHORTEST) continue;
       for (const form of formsOf(piece).filter(({ length }) => length >= SHORTEST)) {
@@ -46,7 +46,8 @@ export class Redactor {
 
   clean(text: string): string {
     if (this.#forms.size === 0) return text;
-    let [result, copied] = ["", 0];
+    let result = "";
+    let copied = 0;
     for (let at = 0; at + SHORTEST <= text.length; at++) {
       for (const length of this.#lengths.get(text.slice(at, at + SHORTEST)) ?? []) {
         if (at + length <= copied || at + length > text.length || !this.#forms.has(text.slice(at, at + length))) {
@@ -93,13 +94,13 @@ export function linesOf(text: string): string[] {
   return text.split(/[\r\n]+/).map((line) => line.trim()).filter(Boolean);
 }
 
-/** APIs quote what they were sent in their own encodings, and scripts pipe it through `base64`. */
+/** The encodings in which a secret may be printed: APIs quote what they were sent, and scripts use `base64`. */
 function formsOf(text: string): string[] {
   const base64 = (plain: string): string => new TextEncoder().encode(plain).toBase64();
   const whole = [base64(text), base64(`${text}\n`)];
   // As OpenSSL and coreutils wrap it.
   const wrapped = whole.flatMap((each) => [...each.match(/.{1,64}/g)!, ...each.match(/.{1,76}/g)!]);
-  // Inside a longer text it starts at one of three offsets. The digits at its edges depend on its neighbours.
+  // Inside longer base64, it starts at one of three offsets. The edge characters depend on what is around it.
   const inner = [0, 1, 2].map((offset) =>
     base64(" ".repeat(offset) + text).replace(/.=+$/, "").slice(offset && offset + 1)
   );

@@ -17,7 +17,7 @@ export type Expression =
     readonly input: unknown;
     readonly fn: (value: never) => unknown;
     readonly serial: number;
-    /** `fn` only joins its inputs, and so disguises no secret. */
+    /** `fn` only concatenates, so any secret appears unchanged in the result. */
     readonly joins?: boolean;
   }
   | { readonly kind: "secret"; readonly input: unknown }

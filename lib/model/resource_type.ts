@@ -16,9 +16,9 @@ export interface NamedHandler extends Handler<Props, Props, unknown> {
 export interface PropInfo extends Traits {
   readonly schema: z.ZodType;
   readonly handler?: NamedHandler;
-  /** Changing it only changes the record. */
+  /** Changing it updates state and runs nothing. */
   readonly inert: boolean;
-  /** `create` takes care of it. */
+  /** `create` sets it, so its handler need not run on a new object. */
   readonly atCreate: boolean;
   /** Its value if none is given. */
   fallback(): unknown;
@@ -38,7 +38,7 @@ export interface ResourceType {
   readonly handlers: readonly NamedHandler[];
   readonly lag: number;
   readonly behaviour: Behaviour<Props, Props, unknown>;
-  /** Only a look-up has it. Its props are then its query. */
+  /** Set only for a look-up, whose props are its query. */
   readonly lookup?: LookupBehaviour<Props, Props, unknown>;
 }
 
@@ -76,7 +76,7 @@ export function compileType(definition: AnyDefinition): ResourceType {
     const inert = Boolean(traits.access || traits.setting);
     if (handler && inert) fail(`"${key}" changes nothing in the object, so no handler can own it.`);
     const atCreate = !handler || Boolean(definition.sets?.includes(key));
-    // Working out the defaults of every type would take a third of the time in which a provider loads.
+    // Lazy, because parsing every type's defaults would be a third of a provider's load time.
     let parsed: { data?: unknown } | undefined;
     const fallback = (): unknown => (parsed ??= schema.safeParse(undefined)).data;
     props.set(key, { ...traits, schema, handler, inert, atCreate, fallback });
@@ -114,7 +114,7 @@ export function compileType(definition: AnyDefinition): ResourceType {
   };
 }
 
-/** Honours `after`, and otherwise the written order, with those in the window last so that it stays short. */
+/** Honours `after`, and otherwise the written order. `inWindow` handlers go last, to keep the window short. */
 function orderHandlers(
   table: NonNullable<AnyDefinition["handlers"]>,
   fail: (message: string) => never,

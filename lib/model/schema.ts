@@ -1,4 +1,4 @@
-/** The vocabulary for the schemas of props and outputs. */
+/** Helpers for writing the schemas of props and outputs. */
 import { z } from "zod";
 import { DavitError } from "../util/errors.ts";
 import { faultOfEntries, LINK } from "./entries.ts";
@@ -10,7 +10,7 @@ import { isUnknown, sorted } from "./values.ts";
 /** Takes a resource, a reference or a plain id. A type's functions receive the id. */
 export type LinkSchema<Kind extends string> = z.ZodType<string, Resource<Kind> | Id<Kind>>;
 
-/** Names the types that a link takes; none for any type. Its functions see an id. */
+/** Takes the types that a link accepts. An empty list accepts any type. */
 type Linker = <const Kind extends string>(types: Kind | readonly Kind[], options?: LinkOptions) => LinkSchema<Kind>;
 
 function linker(kind: LinkTraits["kind"]): Linker {
@@ -61,7 +61,7 @@ export function chosen<S extends z.ZodType>(schema: S): S {
   return withTraits(schema, { chosen: true });
 }
 
-/** A map that others write to as well, such as tags. Undeclared entries that adoption finds are left alone for good. */
+/** A map that others write to as well, such as tags. Undeclared entries found at adoption are never touched. */
 export function coOwned<S extends z.ZodType>(schema: S): S {
   return withTraits(schema, { coOwned: true });
 }
@@ -91,7 +91,7 @@ export function sensitive<S extends z.ZodType>(schema: S): S {
   return withTraits(schema, { sensitive: true });
 }
 
-/** An output that may give its inputs away, such as a digest or a command's output: secret if any prop is. */
+/** An output that may reveal its inputs, such as a digest or a command's output. It is secret if any prop is. */
 export function captured<S extends z.ZodType>(schema: S): S {
   return withTraits(schema, { captured: true });
 }

@@ -20,12 +20,12 @@ export interface ScopeOptions extends Pick<ResourceOptions, "dependsOn" | "prote
 }
 
 interface Scope extends Pick<ResourceOptions, "protect" | "retain"> {
-  /** Today's comes first, and then the earlier ones. Each is empty, or ends in "/". */
+  /** The current prefix, and then the earlier ones. Each is empty, or ends in "/". */
   readonly prefixes: readonly string[];
   readonly dependsOn: NonNullable<ResourceOptions["dependsOn"]>;
   /** Innermost first. */
   readonly providers: readonly ProviderConfig[];
-  /** All that the outermost scope holds. */
+  /** Every declaration in the outermost scope. */
   readonly members: Declaration[];
 }
 
@@ -79,7 +79,7 @@ function checkScope(name: unknown, build: unknown, options: unknown): void {
   failOn(problems.map((problem) => ({ address: `scope(${JSON.stringify(name)})`, site, ...problem })));
 }
 
-/** Notes what the user wrote, under the name and with the options that the current scope gives it. */
+/** Registers a declaration, with the name prefix and the options of the current scope. */
 export function declare(written: Omit<Declaration, "address">): Declaration {
   const within = current.getStore();
   // An empty name stays empty, so that it is reported.
@@ -95,7 +95,7 @@ export function declare(written: Omit<Declaration, "address">): Declaration {
   return declaration;
 }
 
-/** What the current scope gives to a look-up, which has no name and no object to guard. */
+/** The scope's options that apply to a look-up. It has no name to prefix and no object to protect. */
 export function inCurrentScope(
   type: ResourceType,
 ): Pick<ResourceOptions, "provider"> & Pick<Declaration, "scopeMembers"> {

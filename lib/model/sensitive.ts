@@ -45,7 +45,7 @@ export function holdsSensitive(schema: z.ZodType): boolean {
   });
 }
 
-/** The parts of a value that stand where its schema is sensitive. The rest may be plain words, and is not masked. */
+/** The parts of a value whose schema is sensitive. The rest is not masked, since it may be ordinary words. */
 export function sensitiveParts(schema: z.ZodType, value: unknown): unknown[] {
   if (value === undefined || !holdsSensitive(schema)) return [];
   if (traitsOf(schema).sensitive) return [value];

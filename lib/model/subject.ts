@@ -14,19 +14,19 @@ export interface Intent<P> {
   isSecret(key: KeyOf<P>): boolean;
 }
 
-/** An object that exists, with its props as last applied. One that is being adopted has the declared props. */
+/** An existing object, with its props as last applied. During adoption it has the declared props. */
 export interface Subject<P, O> extends Intent<P> {
   readonly id: string;
   readonly outputs: Partial<O>;
-  /** Set while its window is open. */
+  /** What closing its window must restore. Set only while the window is open. */
   readonly duty?: Json;
-  /** It was there before Davit. */
+  /** It was adopted: Davit did not create it. */
   readonly isAdopted?: boolean;
   /** The user has asked for it to be replaced, so a read may take more care than usual. */
   readonly isForced?: boolean;
-  /** A handler has started and not finished, so the object may be ahead of its record, even in its id. */
+  /** A handler started and did not finish, so the record may be out of date, even in its id. */
   readonly isMidUpdate?: boolean;
-  /** Whether the user manages a prop. Spend no call on reading one that is not wanted. */
+  /** Whether the user manages a prop. Props that are not wanted need not be read. */
   wants(key: KeyOf<P>): boolean;
 }
 
@@ -36,19 +36,19 @@ export interface Live<P, O> {
   readonly props: Partial<P>;
   /** Outputs that are left out keep their values. */
   readonly outputs?: Partial<O>;
-  /** If the id is no longer the recorded one. */
+  /** Set if the id differs from the recorded one. */
   readonly id?: string;
   /** Its state while it is not usable yet. */
   readonly pending?: string;
-  /** Why it will never be usable, or that it is being deleted. It is replaced. */
+  /** Why it will never be usable, such as that it is being deleted. A broken object is replaced. */
   readonly broken?: string;
-  /** Why what it did is no longer there, such as a check that failed. Plans show this in place of `props`. */
+  /** Why its effect is no longer in place, such as a failed check. Plans show this in place of `props`. */
   readonly stale?: { readonly reason: string; readonly output?: string };
-  /** Why its access props do not lead to it, and what to do. The plan is refused, unless the object is to go. */
+  /** Why its access props lead to some other object, and the fix. The plan is refused unless it removes the object. */
   readonly mismatch?: string;
-  /** With `mismatch`: no other way leads to it either, so the children that vanish with it are not read. */
+  /** With `mismatch`: the object cannot be reached at all, so the children that vanish with it are not read. */
   readonly outOfReach?: boolean;
-  /** The fields of its ownership mark that are there. Leave it out for an object that cannot bear one. */
+  /** The fields of its ownership mark that are present. Leave it out for an object that cannot have a mark. */
   readonly mark?: Partial<Mark>;
 }
 
@@ -60,7 +60,7 @@ export interface Update<P, O> extends Subject<P, O> {
   changed(key: KeyOf<P>): boolean;
 }
 
-/** A staged trigger as it is and as it is to be. One that is new or is to be deleted lacks a side. */
+/** A staged trigger before and after its change. A new one has no `before`, and a deleted one no `after`. */
 export interface StagedChange {
   readonly before?: Subject<Props, Props>;
   readonly after?: Props;

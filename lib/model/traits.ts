@@ -8,18 +8,18 @@ export interface LinkOptions {
   readonly pattern?: RegExp;
   /** The outputs by which users may name the target. The prop gets the first. Default: `["id"]`. */
   readonly by?: readonly string[];
-  /** What the prop takes, said when a resource stands where it cannot. */
+  /** The error message for a resource given where the prop cannot take one. */
   readonly forms?: string;
   /** `false` if the target can be deleted while this points at it, as a NAT gateway can under a route. */
   readonly blocks?: boolean;
-  /** This object is content of the target. Users move to a new target once it is filled; the old is emptied after. */
+  /** This object is content of the target. A new target is filled before it is used, and an old one emptied after. */
   readonly fills?: boolean;
   /**
    * This object puts the target, a machine, into service. Machines that serve together restart one at a time, each
    * inside this type's window if it has one.
    */
   readonly serves?: boolean;
-  /** For triggers: a target of one of these types that has this object's parent changes inside this object's window. */
+  /** For triggers: targets of these types that share this object's parent change inside this object's window. */
   readonly staged?: readonly string[];
   /** Outputs of the target that change when this object does. */
   readonly affects?: readonly string[];
@@ -29,7 +29,7 @@ export interface LinkOptions {
   readonly foreign?: boolean;
   /** For a parent: this object is gone when the parent is, and is then dropped without a call. */
   readonly vanishes?: boolean;
-  /** For a parent: a new one has all its slots free, so `locate` need not be asked before a create. */
+  /** For a parent: a new one has no children, so creates in it skip `locate`. */
   readonly startsEmpty?: boolean;
 }
 

@@ -5,17 +5,17 @@ import type { Graph } from "./graph.ts";
 import { isPlainObject } from "./values.ts";
 
 /**
- * @param own What is known to have been declared for this deployment.
- * @param loose What the program declared elsewhere. That may belong to another deployment, unless it refers to this one.
+ * `own` is known to belong to this deployment. `loose` was declared elsewhere in the program, and counts only if it
+ * refers to this deployment.
  */
-export function findStrays(
+export function findUnexported(
   { nodes }: Graph,
   own: readonly Declaration[],
   loose: readonly Declaration[],
 ): Declaration[] {
   const isReached = (declaration: Declaration): boolean => nodes.get(declaration.address)?.declaration === declaration;
   const unexported = new Set(own.filter((each) => !isReached(each)));
-  // An earlier open() has taken the loose declarations of its time, so they are found again through those in the graph.
+  // An earlier open() may have taken loose declarations. They are found again as companions of those in the graph.
   const groups = new Set(nodes.values().map(({ declaration }) => companionsOf(declaration)));
   for (const each of new Set([...loose, ...[...groups].flatMap((group) => [...group ?? []])])) {
     if (isReached(each) || !isPlainObject(each.props)) continue;

@@ -25,7 +25,7 @@ export class Unknown {
   }
 }
 
-/** An unknown that is in the past: what a cloud chose for a deployment that is only imagined, as in a preview. */
+/** An unknown that counts as already applied: what a cloud would have chosen for a deployment in a preview. */
 export class Imagined extends Unknown {}
 
 export function isUnknown(value: unknown): value is Unknown {
@@ -76,7 +76,7 @@ export function mapValues<T, U>(
   map: (value: T, key: string) => U,
 ): Record<string, U> {
   const keys = Object.keys(object);
-  // Assigning is several times faster, but would take this key for the prototype.
+  // Assignment is several times faster, but assigning to "__proto__" would set the prototype.
   if (keys.includes("__proto__")) return Object.fromEntries(keys.map((key) => [key, map(object[key], key)]));
   const result: Record<string, U> = {};
   for (const key of keys) result[key] = map(object[key], key);
@@ -88,7 +88,7 @@ export function pick(object: Readonly<Props>, keep: (key: string) => boolean): P
   return Object.fromEntries(Object.entries(object).filter(([key, value]) => value !== undefined && keep(key)));
 }
 
-/** Deep equality in which key order is nothing, and a missing key equals an undefined one. */
+/** Deep equality that ignores key order, and treats a missing key as undefined. */
 export function equal(a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));

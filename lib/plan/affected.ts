@@ -5,7 +5,7 @@ import { type Decision, type Decisions, makesObject } from "./decision.ts";
 import type { Removals } from "./removals.ts";
 
 export interface AffectedOutputs {
-  /** What is made or changed, or what is deleted. */
+  /** The create, update or delete that causes it. */
   readonly source: Decision | ResourceInstance;
   readonly address: string;
   readonly outputs: readonly string[];

@@ -1,4 +1,4 @@
-/** Whatever would certainly stop an apply half way stops its plan instead. */
+/** Refuses a plan whose apply would certainly fail half way. */
 import { failOn, type Problem } from "../util/errors.ts";
 import { ClaimBook, describeClash } from "../model/claims.ts";
 import { placeOf } from "../model/declaration.ts";
@@ -23,8 +23,8 @@ export function checkChanges(changes: ChangeSet): void {
 }
 
 /**
- * Objects whose access props no longer lead to them. Nothing is done to what answers in their place. One may be
- * replaced, or deleted unless that would silently abandon what lies on it.
+ * Objects whose access props now lead to some other object, which must not be touched. They may still be replaced, or
+ * deleted unless that would silently abandon the objects on them.
  */
 function findMismatches({ inventory, removed, decisions, holds }: ChangeSet): Problem[] {
   const mayGo = (object: ResourceInstance): boolean => {
@@ -54,13 +54,13 @@ function findCrossings({ decisions }: ChangeSet): Problem[] {
   );
 }
 
-/** One object under two addresses would be deleted with either. */
+/** Adopting an object that already has an address would let either resource delete it. */
 function findDoubleAdoptions({ decisions, inventory, input }: ChangeSet): Problem[] {
   const { root } = input.runtime.environment;
   const adoptions = [...decisions.values()].filter(({ action }) => action === "adopt");
   if (adoptions.length === 0) return [];
   const owners = new Map(Array.from(inventory, (object) => [identityOf(object), object.record.address]));
-  // An id may have several spellings. Two objects cannot hold one claim, so a clash shows that they are one.
+  // An id may have several spellings. Two objects cannot hold one claim, so a clash shows that they are the same.
   const held = new ClaimBook<ResourceInstance>();
   for (const object of inventory) held.set(object, heldClaims(object, root));
   return adoptions.flatMap(({ node, current }) => {
@@ -72,7 +72,7 @@ function findDoubleAdoptions({ decisions, inventory, input }: ChangeSet): Proble
   });
 }
 
-/** Deletes that could never succeed, since something that is not going to change holds on to the object. */
+/** Deletes that could never succeed, because an object that does not change still uses the target. */
 function findBlockedDeletes({ removed, decisions, holds }: ChangeSet): Problem[] {
   return [...removed].filter(([, action]) => action === "delete").flatMap(([object]) =>
     (holds.get(object) ?? []).filter(({ link }) => isBlocking(link)).flatMap(({ holder, link }): Problem[] => {

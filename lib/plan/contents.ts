@@ -24,7 +24,7 @@ export async function readContents({ decisions, cache, input: { runtime } }: Cha
   );
 }
 
-/** Before or after. The way to reach the object does not count. */
+/** Whether a prop is secret before or after the update. Access props do not count. */
 function hasSecretProp({ node, desired, current }: Decision): boolean {
   return [...desired.secret, ...current!.record.secret.props].some((key) => !node.type.props.get(key)?.access);
 }

@@ -20,11 +20,11 @@ export interface Decided {
   readonly decisions: Decisions;
   /** Outputs as they will be after the plan. */
   readonly outputs: Outputs;
-  /** Of the look-ups that these decisions and the exports need. */
+  /** The results of the look-ups that these decisions and the exports need. */
   readonly answers: Answers;
   /** A `lazy` reference has assumed an output that turned out otherwise. */
   readonly guessedWrong: boolean;
-  /** The tokens of successors that were given up on the way. */
+  /** The tokens of half-made replacements that were given up. */
   readonly discarded: readonly string[];
 }
 
@@ -93,7 +93,7 @@ function lookupsOf({ type, address, lookups }: Node, view: View): Node["lookups"
   return lookups.filter(({ prop }) => !held.has(prop));
 }
 
-/** What is settled about a resource before its action is. */
+/** The fields of a decision that do not depend on its action. */
 type Start = Pick<Decision, "node" | "session" | "request" | "desired">;
 
 /** @param discarded The tokens of newer objects at the address that have been given up. */
@@ -120,7 +120,7 @@ async function decideOn(node: Node, view: View, discarded: readonly string[] = [
   const isHalfMade = current.record.status === "created" && !current.record.adopted;
   const isUseless = current.live?.broken || forcing.some(({ certain }) => certain);
   if (isHalfMade && isUseless && older.some(({ record }) => record.status === "ready")) {
-    // Its predecessor still serves, and may be just what the code asks for now.
+    // Give up the half-made replacement. The old object still works, and may match the code again.
     return await decideOn(node, view, [...discarded, current.record.token]);
   }
   const reason = fault ?? move;
@@ -173,13 +173,13 @@ async function replacement(
   { basis, reads, outputs }: View,
 ): Promise<Decision> {
   const { node, session, request } = start;
-  // A new object resolves its selectors anew.
+  // A new object runs its resolvers again, such as for the latest image.
   const desired = node.type.behaviour.resolve
     ? await reads.desired(node, session, basis, { outputs, current, anew: true, request })
     : start.desired;
   const changed = changedKeys(differences);
   const isCertain = reason || differences.some(({ effect, certain }) => effect === "replace" && certain);
-  // Should the replacement be skipped, the rest of the change is still due, and must need no further permission.
+  // If apply skips the replacement, the other changes still run in place, so they must need no further permission.
   const tentative = !isCertain && !restarts(node, handlersFor(node, changed)) && current.record.status === "ready" &&
     !current.record.window && equal(desired.props, start.desired.props);
   const handlers = handlersFor(node, [...owedAfterCreate(node, desired), ...tentative ? changed : []]);

@@ -15,13 +15,13 @@ export interface Decision {
   /** The object at the address, or the one to adopt. */
   readonly current?: ResourceInstance;
   readonly desired: Desired;
-  /** What the object will be, the props that are left alone included. */
+  /** The props that the object will have, including those that the user does not manage. */
   readonly target: Props;
   readonly differences: readonly Difference[];
   readonly handlers: readonly NamedHandler[];
-  /** A replacement that only an unknown forces. */
+  /** Only an unknown forces the replacement, so apply skips it if the value turns out unchanged. */
   readonly tentative?: boolean;
-  /** Why, where the differences do not tell. */
+  /** The reason for the action, if the differences do not show it. */
   readonly reason?: string;
   readonly request?: string;
   /** Why the object's mark is written again. */

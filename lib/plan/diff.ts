@@ -10,7 +10,7 @@ export interface Difference {
   readonly key: string;
   readonly before: unknown;
   readonly after: unknown;
-  /** False if an unknown may yet turn out to be what is there. */
+  /** False if an unknown may yet turn out to equal the current value. */
   readonly certain: boolean;
   /** The object was changed outside Davit. */
   readonly drifted: boolean;
@@ -29,7 +29,7 @@ export interface Diff {
   readonly unmanaged: ReadonlySet<string>;
 }
 
-/** @param justMade The object is being set up, so its handlers are not asked whether they accept. */
+/** @param justMade The object is still being set up, so `accepts` is not called. */
 export function diff(node: Node, desired: Desired, object: ResourceInstance, outputs: Outputs, justMade = false): Diff {
   const { record } = object;
   const before = observed(object);
@@ -53,7 +53,7 @@ export function diff(node: Node, desired: Desired, object: ResourceInstance, out
     const inDoubt = record.dirty.includes(key) && !(object.live && key in object.live.props);
     if (equal(was, after[key]) && !retargeted && !inDoubt) continue;
 
-    // A child that merely came loose from its parent is attached again. Another parent means another child.
+    // A child that was only detached from its parent is attached again. A different parent forces a replacement.
     const newParent = isParent && record.props[key] !== undefined &&
       (retargeted || !equal(record.props[key], after[key]));
     differences.push({
@@ -75,7 +75,7 @@ export function hasDrifted({ record, live }: ResourceInstance, key: string): boo
     !equal(live.props[key], record.props[key]);
 }
 
-/** Whether the prop names another instance than it did. Where ids are names, the two may have the same id. */
+/** Whether the prop now refers to a different object. Tokens are compared, since a replacement may keep the id. */
 function isRetargeted({ edges }: Node, { record }: ResourceInstance, key: string, outputs: Outputs): boolean {
   const isOwn = ({ prop, kind }: { prop: string; kind: string }): boolean =>
     prop === key && (kind === "parent" || kind === "use");
@@ -95,14 +95,14 @@ function judge(
   const { handler } = node.type.props.get(difference.key)!;
   if (difference.effect !== "update" || !handler?.accepts) return difference;
   const own = all.filter(({ key }) => handler.keys.includes(key));
-  // What cannot be asked yet takes the worse outcome.
+  // `accepts` cannot judge an unknown, so assume a replacement.
   if (own.some((each) => isUnknown(each.after))) return { ...difference, effect: "replace", certain: false };
   const verdict = handler.accepts(before, after);
   if (verdict === "update") return difference;
   return verdict === "replace" ? { ...difference, effect: "replace" } : { ...difference, refusal: verdict.refuse };
 }
 
-/** The smallest set of handlers that realises a change of these props, in the order in which they run. */
+/** The handlers that own these props, in the order in which they run. */
 export function handlersFor({ type }: Node, keys: readonly string[]): NamedHandler[] {
   return type.handlers.filter((handler) => handler.keys.some((key) => keys.includes(key)));
 }

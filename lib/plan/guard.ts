@@ -6,7 +6,7 @@ import type { Change, Permission, Plan } from "./plan.ts";
 /** For each permission, `true` or the globs of the addresses that have it. */
 export type Allowance = { readonly [P in Permission]?: boolean | readonly string[] };
 
-/** For the command under `--yes`: all that a plan needs. */
+/** For the command under `--yes`: checks every permission that the plan needs. */
 export function guard({ changes }: Plan, allow: Allowance): void {
   const problems = unallowed(changes, allow).map(({ change: { address, action }, need }) => {
     const verb = need === "reboot" ? "restart" : action === "forget" ? action : need;
@@ -15,7 +15,7 @@ export function guard({ changes }: Plan, allow: Allowance): void {
   failOn(problems, "refused");
 }
 
-/** For the library: only what loses data. A destroy is asked for by name. */
+/** For the library: checks only the changes that lose data. A destroy is explicit, and needs no permission. */
 export function guardData({ changes, selection }: Plan, allow: Allowance): void {
   const losses = selection.destroy ? [] : changes.filter(({ loses }) => loses);
   const problems = unallowed(losses, { ...allow, reboot: true }).map(({ change: { address, loses }, need }) => ({
@@ -32,7 +32,7 @@ function unallowed(changes: readonly Change[], allow: Allowance): { change: Chan
     return Array.isArray(granted) ? matcher(granted) : () => granted === true;
   };
   const has = { replace: tester("replace"), delete: tester("delete"), reboot: tester("reboot") };
-  // Either permission covers the old half that an interrupted replacement left.
+  // Either permission covers deleting the old object that an interrupted replacement left.
   const isAllowed = ({ address, action }: Change, need: Permission): boolean =>
     has[need](address) || ((action === "delete" || action === "forget") && has.delete(address));
   return changes.flatMap((change) =>

@@ -4,7 +4,7 @@ import type { Decisions } from "./decision.ts";
 export interface Knowledge {
   /** Addresses outside `--target` that have to change along with it. */
   readonly drawnIn: ReadonlySet<string>;
-  /** The tokens of half-made successors that are given up, so that their predecessors are current again. */
+  /** The tokens of half-made replacements that are given up, so that the old objects are current again. */
   readonly discarded: ReadonlySet<string>;
   /** The last round's decisions. A `lazy` reference looks ahead, and takes its guess from them. */
   readonly previous: Decisions;
@@ -14,7 +14,7 @@ export interface Knowledge {
   readonly affected: ReadonlyMap<string, ReadonlySet<string>>;
   /** Addresses that must be replaced for the sake of order, with the reason. */
   readonly forced: ReadonlyMap<string, string>;
-  /** The tokens of objects that let go of what others want before they take what they want themselves. */
+  /** The tokens of objects in a swap, which release their old values before taking new ones. */
   readonly traders: ReadonlySet<string>;
 }
 

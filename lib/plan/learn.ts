@@ -1,4 +1,4 @@
-/** Finds what a round of planning has learnt. Each function returns undefined if that is nothing. */
+/** Each function returns what a round of planning has learnt, or undefined if it learnt nothing new. */
 import { closure } from "../util/dag.ts";
 import { DavitError } from "../util/errors.ts";
 import { isBlocking } from "../state/record.ts";
@@ -26,7 +26,7 @@ export function learnFromChanges(known: Knowledge, changes: ChangeSet): Knowledg
     return { ...next, affected };
   }
 
-  // More objects are read then, so all else has to be learnt again.
+  // Wider targets mean a new refresh, so everything else is learnt again.
   const outsiders = findOutsiders(changes);
   if (outsiders.length > 0) return { ...NOTHING_KNOWN, drawnIn: new Set([...known.drawnIn, ...outsiders]) };
 }
@@ -43,7 +43,7 @@ export function learnFromOrder(known: Knowledge, changes: ChangeSet, order: Step
   return { ...known, previous: changes.decisions, wrongGuesses: 0, forced, traders };
 }
 
-/** The addresses outside the targets that a change reaches. A request changes nothing else, so it has none. */
+/** The addresses outside the targets that have to change too. A request such as a rollback never has any. */
 function findOutsiders(changes: ChangeSet): string[] {
   const { removed, holds, clashes, targets, limitedTo } = changes;
   if (limitedTo) return [];
@@ -65,7 +65,7 @@ function removedTriggers({ decisions, inventory, graph }: ChangeSet): string[] {
     .filter((address) => !graph.nodes.has(address));
 }
 
-/** An object that has to go first takes along those of its own holders that can neither wait nor let go. */
+/** Adds the holders that must be replaced in turn, because they keep their link and cannot release it. */
 function withTheirHolders(
   first: StepOrder["mustReplace"],
   { holds, removed, decisions }: ChangeSet,

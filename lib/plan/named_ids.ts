@@ -15,7 +15,7 @@ interface PlainId {
   readonly id: string;
   readonly decision: Decision;
   readonly prop: string;
-  /** The name of a type that it may be of. */
+  /** A type that the id may belong to. */
   readonly kind: string;
 }
 
@@ -59,12 +59,12 @@ function findPlainIds({ decisions, inventory, answers }: ChangeSet): PlainId[] {
   const busy = [...decisions.values()].filter(({ action }) => action !== "keep");
   if (busy.length === 0) return [];
   const ours = new Set([...inventory, ...busy.flatMap(({ current }) => current ?? [])].map(({ record }) => record.id));
-  // Where ids are made of names, a plain one may stand for what this plan makes.
+  // Where ids are built from names, a literal id may refer to an object that this plan creates.
   const coming = new Set(busy.filter(makesObject).flatMap(namesOf));
   const found: PlainId[] = [];
   for (const decision of busy) {
     const { node, session, desired, differences, current } = decision;
-    // What it waits for may make the object, as a command can.
+    // A `dependsOn` target that changes may create the object, as a command can.
     const waits = node.edges.some(({ prop, target }) =>
       prop === "" && decisions.get(target.address)?.action !== "keep"
     );
@@ -96,7 +96,7 @@ function isChecked({ foreign, anywhere, by = ["id"] }: LinkTraits): boolean {
   return by[0] === "id" && !(foreign ?? anywhere);
 }
 
-/** A look-up that finds what this plan deletes: the next plan would fail, and this one leave its users with nothing. */
+/** Look-ups that find an object which this plan deletes. Their users would break, and the next plan would fail. */
 export function findDoomedLookups({ graph, answers, removed }: ChangeSet): Problem[] {
   if (answers.size === 0) return [];
   const deleted = new Map(

@@ -1,4 +1,4 @@
-/** Refuses a plan that would create an object under a name, or in a slot, that something else has taken. */
+/** Refuses a plan that would create an object whose name or place is already taken. */
 import { closure } from "../util/dag.ts";
 import { attemptAll, type Problem } from "../util/errors.ts";
 import { placeOf } from "../model/declaration.ts";
@@ -7,19 +7,19 @@ import { identityOf } from "../runtime/instance.ts";
 import type { ChangeSet } from "./change_set.ts";
 import { type Decision, makesObject } from "./decision.ts";
 
-/** Asks only about what the plan makes. Apply looks again, so whatever is in doubt here is left to it. */
+/** Reports only certain conflicts. Apply checks again before each create, and catches the rest. */
 export async function findOccupants(changes: ChangeSet): Promise<Problem[]> {
   const { decisions, inventory, gone, removed } = changes;
   if (removed.keys().some(({ type }) => type.behaviour.effects)) return [];
   const onlyAdds = removed.size === 0 && decisions.values().every(({ action }) => ["keep", "create"].includes(action));
   const stays = (address: string): boolean => decisions.get(address)?.action === "keep";
-  // What one of the deployment's own objects holds is a matter of order.
+  // A clash with one of the deployment's own objects is solved by ordering the steps.
   const clashing = new Set(changes.clashes.map(({ decision }) => decision));
   const candidates = [...decisions.values()].filter((decision) => {
     const { type, edges, options } = decision.node;
     if (!makesObject(decision) || !type.behaviour.locate || (options.adopt && !decision.current)) return false;
     if (clashing.has(decision)) return false;
-    // An object without a mark, such as a file or an association, may go as a side effect of another step.
+    // An object without a mark, such as a file or an association, may be removed as a side effect of another step.
     return type.behaviour.list || (onlyAdds && edges.every(({ target }) => stays(target.address)));
   });
   if (candidates.length === 0) return [];
@@ -43,7 +43,7 @@ export function describeOccupant(id: string, { node, current }: Decision): strin
   return `${id} exists already, and this resource did not make it. ${fix}`;
 }
 
-/** Gives up if the type reads a prop that is unknown. A name is often known long before the rest. */
+/** Calls `locate` despite unknown props, since the name is often known early. Gives up if it reads an unknown one. */
 async function locate({ node, session, desired }: Decision, { input }: ChangeSet): Promise<string | undefined> {
   let isInDoubt = false;
   const known = new Proxy<Props>({ ...desired.props }, {
@@ -60,7 +60,7 @@ async function locate({ node, session, desired }: Decision, { input }: ChangeSet
   }
 }
 
-/** Whether a command runs first, which may be there to clear the way. */
+/** Whether a command runs before this create, and so may remove the conflicting object. */
 function followsCommand(decision: Decision, { decisions }: ChangeSet): boolean {
   const earlier = closure(
     [decision],

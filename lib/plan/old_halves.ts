@@ -1,4 +1,4 @@
-/** For `state recover`: finds what bears no mark and lies on the old half of a replacement, such as its routes. */
+/** For `state recover`: finds unmarked children, such as routes, of the old object of an unfinished replacement. */
 import { attemptAll } from "../util/errors.ts";
 import { placeOf } from "../model/declaration.ts";
 import type { Node } from "../model/node.ts";
@@ -8,7 +8,7 @@ import type { ResourceInstance } from "../runtime/instance.ts";
 import { Inventory } from "../runtime/inventory.ts";
 import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
 
-/** Looks for each such resource where the code would put it if the old halves were current. */
+/** Looks for each such child where the code would put it if the old objects were current. */
 export async function findOnOldHalves(
   { graph, runtime }: PlanInput,
   { inventory: all, cache }: RefreshResult,

@@ -15,7 +15,7 @@ export function evaluateOutputs(graph: Graph, outputs: Outputs, redactor: Redact
       const output = evaluate(tree, outputs, masks);
       const odd = output.value !== undefined && findUnstorable(mapLeaves(output.value, (leaf) => leaf ?? null));
       if (odd) throw new DavitError(odd);
-      // As it will read back: a list keeps the place of a value that is missing.
+      // As JSON will store it: undefined in a list becomes null.
       const value = mapLeaves(output.value, (leaf, path) => typeof path.at(-1) === "number" ? leaf ?? null : leaf);
       return { ...output, value };
     } catch (cause) {

@@ -15,13 +15,13 @@ import { findOccupants } from "./occupants.ts";
 import type { ExecutionPlan } from "./planner.ts";
 import { isVisible } from "./step.ts";
 
-/** An object that bears the deployment's name and stage, and that state does not hold. */
+/** An object that is marked with this deployment's name and stage, but is not in state. */
 export interface UnrecordedObject {
   readonly type: string;
   readonly id: string;
-  /** As its mark has it. Absent from a mark that 0.1.0 wrote. */
+  /** The address in its mark. Marks written by 0.1.0 have none. */
   readonly address?: string;
-  /** `retain` has let go of it. */
+  /** It left state through `retain`. */
   readonly retained?: true;
 }
 
@@ -29,7 +29,7 @@ const WAYS_OUT = "If they are this deployment's, point --state at the state that
   "or rebuild their records with `davit state recover`. If they are another project's, give this one a name of its " +
   'own: deployment({ name: "…" }). To disown an object, remove its mark: the tags or labels that start with "davit".';
 
-/** Gives the address that a mark's `address` stands for today, if the code declares it. */
+/** Returns a function from the `address` in a mark to the declared address, following `movedFrom`. */
 export function declaredAddresses(graph: Graph): (field: string | undefined) => string | undefined {
   let index: Map<string | undefined, string> | undefined;
   const spellings = (name: string, address: string): [string, string][] => [[name, address], [asLabel(name), address]];
@@ -85,15 +85,15 @@ export function searchEverywhere(
 }
 
 /**
- * Returns warnings about the objects that state does not hold, and that are not in the plan's way.
+ * Returns warnings about the unrecorded objects that do not block the plan.
  *
- * @param isStale Whether another run has written since the state was loaded. What that has made is no lost object, and
- *   this plan cannot be applied anyway.
+ * @param isStale Whether another run has written since the state was loaded. Its new objects are then not lost ones,
+ * and this plan cannot be applied anyway.
  */
 export async function checkOwnership(plan: ExecutionPlan, isStale: () => Promise<boolean>): Promise<string[]> {
   refuseForeign(objectsOf(plan), plan);
   const { unrecorded, refusals } = await findDuplicates(plan, plan.input.runtime, plan.cache);
-  // An object that lost state has made holds its name too, and has a better way out.
+  // An unrecorded object of ours also takes its name. Its refusal gives better advice, so it comes first.
   const occupants = refusals.length > 0 ? [] : await findOccupants(plan);
   if (unrecorded.length + occupants.length === 0 || await isStale()) return [];
   failOn(refusals, "refused");
@@ -103,8 +103,8 @@ export async function checkOwnership(plan: ExecutionPlan, isStale: () => Promise
 }
 
 /**
- * Marks can change while a plan waits for an answer, and no lock on this state prevents that. What is to be deleted is
- * read again however new the plan is.
+ * Marks can change while a plan waits for approval, and this state's lock does not prevent that. Objects to be deleted
+ * are always read again, however new the plan is.
  */
 export async function recheckOwnership(plan: ExecutionPlan, runtime: Runtime, hasWaited: boolean): Promise<void> {
   const { steps, removed } = plan;
@@ -121,7 +121,7 @@ export async function recheckOwnership(plan: ExecutionPlan, runtime: Runtime, ha
   if (makes) failOn((await findDuplicates(plan, runtime, cache)).refusals, "refused");
 }
 
-/** Those that state holds, and those that the plan adopts. */
+/** The objects in state, and those that the plan adopts. */
 function objectsOf({ inventory, decisions }: ExecutionPlan): ResourceInstance[] {
   return [
     ...inventory,
@@ -129,14 +129,14 @@ function objectsOf({ inventory, decisions }: ExecutionPlan): ResourceInstance[] 
   ];
 }
 
-/** Whatever hangs on another owner's object is in doubt too, so the whole plan is refused. */
+/** Anything that depends on another owner's object is in doubt too, so the whole plan is refused. */
 function refuseForeign(objects: readonly ResourceInstance[], { inventory, input: { runtime } }: ExecutionPlan): void {
   const foreign = objects.filter((object) => otherOwner(object, runtime));
   const problems = foreign.map((object): Problem => {
     const { address, id } = object.record;
     const mark = `${id} bears the mark of ${otherOwner(object, runtime)}`;
     if (!inventory.has(object)) return { address, message: `${mark}, so it cannot be adopted. ${WAYS_OUT}` };
-    // What bears no mark of its own, such as a route, belongs to whoever owns its parent.
+    // An object with no mark of its own, such as a route, belongs to the owner of its parent.
     const unmarked = [...inventory].filter(({ type }) => !type.behaviour.list);
     const family = closure(
       [object],
@@ -155,21 +155,21 @@ function refuseForeign(objects: readonly ResourceInstance[], { inventory, input:
   failOn(problems, "refused");
 }
 
-interface Findings {
+interface Duplicates {
   readonly unrecorded: readonly UnrecordedObject[];
   /** Why the plan must not be applied. */
   readonly refusals: readonly Problem[];
 }
 
-/** A call is spent only on the types that the plan makes, unless state is empty or the plan destroys. */
-async function findDuplicates(plan: ExecutionPlan, runtime: Runtime, cache: ReadCache): Promise<Findings> {
+/** Lists only the types that the plan creates, unless state is empty or the plan destroys. */
+async function findDuplicates(plan: ExecutionPlan, runtime: Runtime, cache: ReadCache): Promise<Duplicates> {
   const { input, inventory, gone, decisions, targets, selection } = plan;
   const isEmpty = input.records.every(({ status }) => status === "abandoned");
   const makers = [...decisions.values()].filter(makesObject);
   const providers = new Set(makers.map(({ node }) => node.type.provider));
   const isSearched = (address: string): boolean =>
     targets.changes(address) || providers.has(input.graph.nodes.get(address)!.type.provider);
-  // Whatever --target says: a first object under a new state id would keep the lost ones from being recovered.
+  // This ignores --target: one object marked with a new state id would block the recovery of the lost ones.
   const declared = isEmpty && (selection.destroy || makers.length > 0) ? await declaredPlaces(input, isSearched) : [];
   const found = selection.destroy
     ? await searchEverywhere(runtime, { inventory, gone, cache }, declared)
@@ -187,7 +187,7 @@ async function findDuplicates(plan: ExecutionPlan, runtime: Runtime, cache: Read
   }
   const isInTheWay = async (object: Unrecorded, { address }: UnrecordedObject): Promise<boolean> => {
     const decision = address === undefined ? undefined : decisions.get(address);
-    // The old half of a retained resource stays for good, and must not stop later replacements.
+    // The old object of a retained resource stays for good, and must not block later replacements.
     if (isRetained(object)) return decision?.action === "create";
     if (isEmpty) return true;
     if (address !== undefined) return decision !== undefined && makesObject(decision);

@@ -3,7 +3,7 @@ import type { Location } from "../model/provider.ts";
 import type { Json } from "../model/values.ts";
 import type { Selection } from "./selection.ts";
 
-/** Of every JSON document and event. Fields may be added without raising it. */
+/** The version of every JSON document and event. Fields may be added without raising it. */
 export const JSON_VERSION = 1;
 
 export type Action = "create" | "update" | "replace" | "delete" | "move" | "adopt" | "forget";
@@ -32,11 +32,11 @@ export interface Change {
   readonly address: string;
   readonly type: string;
   readonly action: Action;
-  /** Of the object that exists. */
+  /** The id of the existing object. */
   readonly id?: string;
   /** Its earlier address, if it moves. */
   readonly from?: string;
-  /** Why, where the props do not tell. */
+  /** The reason for the action, if the props do not show it. */
   readonly reason?: string;
   /** For a replacement. */
   readonly order?: "create-first" | "delete-first";
@@ -84,7 +84,7 @@ export interface ValueChange {
 export interface PlannedStep {
   readonly id: number;
   readonly address: string;
-  /** Such as "create" or "update tags". A step with none only keeps state in line. */
+  /** Such as "create" or "update tags". Absent for a step that only updates state. */
   readonly does?: string;
   readonly after: readonly number[];
 }

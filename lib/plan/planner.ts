@@ -40,7 +40,7 @@ export async function makePlan(input: PlanInput, selection: Selection): Promise<
   }
 }
 
-/** What needs further reads, and alters no decision. */
+/** The last checks. They need further reads, but alter no decision. */
 async function finish(changes: ChangeSet, order: StepOrder): Promise<ExecutionPlan> {
   await checkHeldData(changes);
   const unprotected = await checkCloudProtection(changes);

@@ -23,7 +23,7 @@ export function checkProtectOption(changes: ChangeSet): void {
         : "Declare it again without `protect`, apply, and then remove it.";
       return refusal(object, changes, "It is protected", fix);
     });
-  // The plan that would have shown these is not made.
+  // A refused plan is not shown, so its rename hints go into the error.
   if (problems.length > 0) problems.push(...suggestMoves(changes).map((message) => ({ message })));
   failOn(problems, "refused");
 }
@@ -100,7 +100,7 @@ function deletedChildren({ record: { token } }: ResourceInstance, { removed }: C
   );
 }
 
-/** Protection that the code never mentioned is somebody's decision, so a default does not lift it. */
+/** Whether the code turns the protection off. A default does not count: someone may have turned it on by hand. */
 function isLifted(object: ResourceInstance, { graph, inventory }: ChangeSet): boolean {
   const { type, record } = object;
   const off: Props = type.behaviour.protection!.off;

@@ -1,4 +1,4 @@
-/** All that deciding asks of the outside world. Each question is asked once, however many rounds a plan takes. */
+/** The reads that planning needs. Each is made once, however many rounds a plan takes. */
 import { matcher } from "../model/address.ts";
 import type { Edge } from "../model/edges.ts";
 import type { Graph } from "../model/graph.ts";
@@ -29,7 +29,7 @@ export interface Basis extends RefreshResult {
 export interface Reads {
   refresh(drawnIn: ReadonlySet<string>): Promise<Basis>;
   session(node: Node): Promise<Session>;
-  /** The node's props with their selectors resolved. */
+  /** The node's props, evaluated and resolved. */
   desired(node: Node, session: Session, basis: Basis, question: DesiredQuestion): Promise<Desired>;
   adoptee(node: Node, session: Session, basis: Basis, desired: Desired): Promise<ResourceInstance | undefined>;
   /** What a create will choose for the props that are left out. */

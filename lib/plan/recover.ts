@@ -20,14 +20,14 @@ import { complete, relink } from "./relink.ts";
 
 /** What `state recover` found. */
 export interface Recovery {
-  /** A `leftover` is the old half of a replacement that did not finish. The next plan deletes it. */
+  /** A `leftover` is the old object of a replacement that did not finish. The next plan deletes it. */
   readonly recovered: readonly { readonly address: string; readonly id: string; readonly leftover?: true }[];
-  /** Resources that still have no record, and objects that still have none. */
+  /** Resources and objects that still have no record. */
   readonly unrecovered: readonly { readonly address: string; readonly id?: string; readonly reason: string }[];
 }
 
 export interface Rebuilt extends Recovery {
-  /** The records to write, and those that they take the place of. */
+  /** The records to write (`changed`), and the records that they replace (`superseded`). */
   readonly changed: readonly ResourceInstance[];
   readonly superseded: readonly ResourceInstance[];
   readonly stateId: string;
@@ -88,7 +88,7 @@ class Rebuilder {
       const oldest = inventory.at(node.address).at(-1)?.record.generation ?? 1;
       if (!this.#identities.has(identityOf(object))) this.#add(object, node, oldest - 1);
     }
-    // Only now is the far end of every `lazy` reference known.
+    // Only now are the targets of all `lazy` references known.
     const recovered = [...this.#recovered];
     await attemptAll(
       recovered,
@@ -121,7 +121,7 @@ class Rebuilder {
     };
   }
 
-  /** Two states never merge. One that holds no marked object takes the id that most of the declared objects bear. */
+  /** Two states are never merged. A state with no marked objects takes the id found on most of the declared objects. */
   #chooseStates(): Set<string | undefined> {
     const { runtime } = this.input;
     const held = [...this.refreshed.inventory].filter((object) => !otherOwner(object, runtime))
@@ -160,7 +160,7 @@ class Rebuilder {
       return object ? [{ source, object, differences: await this.#differences(node, object) }] : [];
     }))).flat().filter(({ source }) => !this.#taken.has(source));
 
-    // Without an address, only an object that is just as declared will do. Its name, a user or `adopt` may settle a tie.
+    // If marks have no address, the object must match the code exactly. Its name, a holder or `adopt` may break a tie.
     const exact = candidates.filter(({ differences }) => differences.length === 0);
     const singled = candidates.filter(({ object: { record } }) =>
       [node.options.adopt, this.#settled.get(node.address)].includes(record.id!) ||
@@ -174,7 +174,8 @@ class Rebuilder {
     const lasting = rivals.filter(({ object, differences }) =>
       !object.live?.broken && differences.every(({ effect }) => effect !== "replace")
     );
-    // A selector, such as an image, is pinned to what an object has, so either half of a replacement fits the code.
+    // Resolved props, such as an image, stay pinned, so old and new objects both fit the code. Prefer the up-to-date
+    // one.
     const fresh = lasting.filter(({ object }) => named.length > 0 && isResolvedAs(desired, object));
     const best = [singled, fresh].find(({ length }) => length === 1 && lasting.length > 1) ?? lasting;
     const winners = rivals.length === 1 ? rivals : best;
@@ -199,7 +200,9 @@ class Rebuilder {
     }
   }
 
-  /** Two route tables look alike, but an association holds just one of them. Returns whether that settled any tie. */
+  /**
+   * Breaks ties through links: two route tables look alike, but an association names one. Returns whether any broke.
+   */
   #settleTies(): boolean {
     const before = this.#settled.size;
     for (const [object, { edges }] of this.#recovered) {
@@ -211,7 +214,7 @@ class Rebuilder {
     return this.#settled.size > before;
   }
 
-  /** An object that bears no mark is ours if its parent is, or if it is just as declared and uses an object of ours. */
+  /** An unmarked object is ours if its parent is, or if it matches the code and uses an object of ours. */
   async #recoverUnmarked(node: Node, session: Session): Promise<void> {
     const { runtime } = this.input;
     const desired = await this.#desire(node, session);
@@ -261,7 +264,7 @@ class Rebuilder {
     return readCandidate({ node, desired, session, inventory, token }, id, this.input.runtime, this.#read);
   }
 
-  /** What is known to differ from the code. What waits for a resource that has yet to be recovered does not count. */
+  /** The known differences from the code. Props that wait for a resource not yet recovered do not count. */
   async #differences(node: Node, object: ResourceInstance): Promise<Difference[]> {
     const desired = await this.#desire(node, object.session!, object);
     const unlinked: ResourceInstance = { ...object, record: { ...object.record, links: [], status: "ready" } };

@@ -19,7 +19,7 @@ export function complete(object: ResourceInstance, node: Node, desired: Desired,
   object.record = withSecrets(type, { ...record, props, links, given }, desired.secret, desired.masks);
 }
 
-/** The declared links, each to the half of a replacement that the object holds. */
+/** The declared links. During a replacement, each points at whichever object the live prop names. */
 function linksAsFound(object: ResourceInstance, node: Node, inventory: Inventory): Link[] {
   return linksOf(node, inventory, () => true).map((link) => {
     const halves = inventory.at(inventory.get(link.token)!.record.address);
@@ -27,7 +27,10 @@ function linksAsFound(object: ResourceInstance, node: Node, inventory: Inventory
   });
 }
 
-/** A record from an older export may link to an object that has been replaced since, and point at its successor. Returns those that did. */
+/**
+ * A record from an older export may link to an object that has since been replaced. Moves such links to the replacement
+ * if the live prop names it, and returns the objects that changed.
+ */
 export function relink(inventory: Inventory, superseded: readonly ResourceInstance[]): ResourceInstance[] {
   const successors = new Map(superseded.map(({ record }) => [record.token, inventory.current(record.address)!]));
   return [...inventory].filter((object) => {

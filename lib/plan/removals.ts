@@ -26,7 +26,7 @@ export interface Removals {
 export function holdsIn(inventory: Inventory): Holds {
   const holds = new Map<ResourceInstance, Hold[]>();
   for (const holder of inventory) {
-    // An intent outside the targets has not been settled, and may stand for an object.
+    // Intents count too: one outside the targets has not been settled, and may have an object.
     for (const link of holder.record.status === "abandoned" ? [] : holder.record.links) {
       const target = inventory.get(link.token);
       if (!target || target === holder || !stillHolds(holder, link, target)) continue;

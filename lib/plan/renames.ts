@@ -1,4 +1,4 @@
-/** Spots the deletes and creates that look like a rename, and words the `movedFrom` that would spare them. */
+/** Spots a delete and a create that look like a rename, and suggests the `movedFrom` that would avoid them. */
 import { nameOf, wholeOf } from "../model/address.ts";
 import { canonical, hasUnknown, type Props } from "../model/values.ts";
 import type { StateRecord } from "../state/record.ts";
@@ -49,7 +49,7 @@ function findRenames({ decisions, removed, graph }: ChangeSet): Rename[] {
   return [...renames.values()];
 }
 
-/** The id of a neighbour that was renamed too is unknown. Secrets are left out, as a match would tell of them. */
+/** Leaves out unknowns, such as the id of a resource that was renamed too, and secrets, which a match would reveal. */
 function comparableKeys({ node, desired }: Decision): string[] {
   return [...node.type.props].filter(([key, { derived }]) =>
     !derived && !desired.secret.has(key) && !hasUnknown(desired.props[key])

@@ -1,6 +1,6 @@
 /**
- * A request such as a rollback must ship none of the edits that wait in the code. It changes only the objects whose
- * types list it in `confines`, and only the props that they list. It makes nothing and deletes nothing.
+ * A request such as a rollback must not deploy pending edits in the code. It changes only the objects whose types list
+ * it in `confines`, and only the props that they list. It creates nothing and deletes nothing.
  */
 import { failOn, type Problem } from "../util/errors.ts";
 import { matcher, wholeOf } from "../model/address.ts";
@@ -28,7 +28,7 @@ export function findLimitingRequest(graph: Graph, { requests = {} }: Selection):
   }
 }
 
-/** What merely triggers or precedes an object is not read, and excluding it takes nothing along. */
+/** Ignores triggers and `dependsOn`: their targets are not read, and excluding one excludes nothing else. */
 export function targetsOfRequest(input: PlanInput, { target, exclude }: Selection, request: LimitingRequest): Targets {
   return selectTargets(input, { target: target?.length ? target : request.globs, exclude }, new Set(), leadsThere);
 }
@@ -37,7 +37,7 @@ function leadsThere({ props }: ResourceType, { kind, prop }: Pick<Edge, "kind" |
   return kind === "parent" || kind === "use" || Boolean(props.get(prop)?.access);
 }
 
-/** Keeps only the objects that the request covers. It fails rather than pass over one without saying so. */
+/** Keeps only the objects that the request covers. It fails rather than skip one silently. */
 export function narrowToRequest(
   { name, covers }: LimitingRequest,
   targets: Targets,

@@ -2,9 +2,9 @@
 export interface Selection {
   /** Plans the deletion of all that is selected. */
   readonly destroy?: boolean;
-  /** Globs. A target brings what it needs. */
+  /** Globs. A target includes its dependencies. */
   readonly target?: readonly string[];
-  /** Globs. An exclusion takes its dependents along, and is not even read. */
+  /** Globs. An exclusion includes its dependents, and none of them is read. */
   readonly exclude?: readonly string[];
   /** Addresses to replace although nothing forces it. */
   readonly replace?: readonly string[];

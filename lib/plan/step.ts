@@ -16,7 +16,7 @@ export type Work =
     readonly prop: string;
     readonly target: ResourceInstance;
   }
-  /** Lets go of a prop's value, which one of `partners` or a new object is about to take. */
+  /** Releases a prop's value, which one of `partners` or a new object is about to take. */
   | {
     readonly kind: "trade";
     readonly decision: Decision;

@@ -18,7 +18,7 @@ export interface Targets {
 
 const EVERYTHING: Targets = { changes: () => true, reads: () => true, excludes: () => false };
 
-/** A glob that matches nothing is a typing error, and would otherwise do less than was asked without a word. */
+/** A glob that matches nothing is probably a typo, and would silently do less than was asked. */
 export function checkGlobs(input: PlanInput, { target, exclude, replace, requests = {} }: Selection): void {
   const check = (globs: Record<string, readonly string[] | undefined>, addresses: () => string[]): void =>
     failOn(
@@ -40,10 +40,8 @@ function allAddresses({ graph, records, moves }: PlanInput): string[] {
 }
 
 /**
- * A target brings what it needs, and an exclusion takes its dependents along.
- *
- * @param drawnIn Addresses that have to change along with the targets.
- * @param follows Which references count.
+ * A target includes its dependencies, and an exclusion its dependents. `drawnIn` holds further addresses that have to
+ * change with the targets, and `follows` says which references count.
  */
 export function selectTargets(
   input: PlanInput,

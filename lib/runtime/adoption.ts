@@ -55,7 +55,7 @@ export async function findAdoptee(
   return object;
 }
 
-interface Prospect {
+interface CandidateInput {
   readonly node: Node;
   readonly desired: Desired;
   readonly session: Session;
@@ -66,7 +66,7 @@ interface Prospect {
 
 /** Reads an object that has no record as if it were this resource's. Undefined if it is not there. */
 export async function readCandidate(
-  { node, desired, session, inventory, token }: Prospect,
+  { node, desired, session, inventory, token }: CandidateInput,
   id: string,
   runtime: Runtime,
   read: Read = runtime.read,

@@ -20,19 +20,19 @@ import { disguises, holdsAny, watched } from "./taint.ts";
 export interface DesiredInput {
   readonly runtime: Runtime;
   readonly session: Session;
-  /** For a step. A plan gives its `cache` instead. */
+  /** An apply passes `reporter`, and a plan passes `cache`. */
   readonly reporter?: StepReporter;
   readonly cache?: ReadCache;
   readonly outputs: Outputs;
   /** The object at the address. */
   readonly current?: ResourceInstance;
   readonly inventory: Inventory;
-  /** A new object is made, so nothing stays pinned. */
+  /** The props are for a new object, so every resolver runs again. */
   readonly anew: boolean;
   readonly request?: string;
-  /** At apply: what the plan knew stays as it was, and only the rest is worked out. */
+  /** During an apply: values that the plan knew are kept, and only its unknowns are evaluated. */
   readonly planned?: Desired;
-  /** Answers of resolvers, for a planner that asks more than once. */
+  /** Caches the results of resolvers between rounds of planning. */
   readonly resolved?: Map<string, Promise<unknown>>;
 }
 
@@ -58,7 +58,7 @@ export async function desiredProps(node: Node, input: DesiredInput): Promise<Des
   }
   for (const mask of planned?.masks ?? []) masks.add(mask);
 
-  const blame = (prop: string, cause: unknown): unknown =>
+  const errorAt = (prop: string, cause: unknown): unknown =>
     isInterruption(cause)
       ? cause
       : new DavitError([{ ...placeOf(node.declaration), prop, message: messageOf(cause) }], { cause });
@@ -85,12 +85,12 @@ export async function desiredProps(node: Node, input: DesiredInput): Promise<Des
       }
       props[key] = value;
     } catch (error) {
-      throw blame(key, error);
+      throw errorAt(key, error);
     }
   }
   for (const [key, resolver] of Object.entries(type.behaviour.resolve ?? {})) {
     if (isFixed(key)) continue;
-    props[key] = await resolve(node, key, props, input).catch((error) => Promise.reject(blame(key, error)));
+    props[key] = await resolve(node, key, props, input).catch((error) => Promise.reject(errorAt(key, error)));
     if (props[key] === undefined) continue;
     given.add(key);
     const isSecret = holdsSensitive(type.props.get(key)!.schema) || resolver!.from.some((from) => secret.has(from));

@@ -1,4 +1,4 @@
-/** Entries of co-owned maps, such as tags, that an object had before it was adopted. Reads hide them, so no diff does. */
+/** Entries of co-owned maps, such as tags, that an object had before adoption. Reads hide them, so they never diff. */
 import type { ResourceType } from "../model/resource_type.ts";
 import { isPlainObject, pick, type Props } from "../model/values.ts";
 import type { StateRecord } from "../state/record.ts";
@@ -16,7 +16,7 @@ export function findInherited(type: ResourceType, declared: Props, live: AnyLive
   return found.length > 0 ? Object.fromEntries(found) : undefined;
 }
 
-/** An entry that the code has declared since is Davit's, and shows. */
+/** Hides the inherited entries, except those that the code has declared since. */
 export function withoutInherited({ inherited, props: applied }: StateRecord, live: AnyLive): AnyLive {
   if (!inherited) return live;
   const props = { ...live.props };

@@ -23,11 +23,11 @@ export interface ResourceInstance {
   session?: Session;
   /** Absent if it has not been read. */
   live?: AnyLive;
-  /** Props that today's code sets, whatever the record says. */
+  /** The props that the current code sets, which may differ from the record's `given`. */
   wanted?: readonly string[];
   /** The user has asked for its address to be replaced. */
   isForced?: boolean;
-  /** Today's settings, for reads: a check or a time-out that was wrong can be mended in the code. */
+  /** Reads use the settings in the current code, so that a wrong check or time-out can be fixed there. */
   settings?: Props;
 }
 
@@ -52,7 +52,7 @@ export function subjectOf({ record, wanted, isForced }: ResourceInstance): Subje
   };
 }
 
-/** An object that Davit made and that never worked, or was never wanted. Deleting it needs no permission. */
+/** An object that Davit made but that never worked, or is a duplicate. Deleting it needs no permission. */
 export function isUnused({ record: { status, adopted }, live }: ResourceInstance): boolean {
   return status === "surplus" || (status === "created" && !adopted && live?.broken !== undefined);
 }
@@ -64,7 +64,7 @@ export function optionOf(object: ResourceInstance, graph: Graph, option: "protec
   return !isUnused(object) && Boolean((node?.options ?? object.record)[option]);
 }
 
-/** The live props, and the last applied ones where the cloud does not tell. */
+/** The live props, with the last applied values for those that cannot be read back. */
 export function observed({ record, live }: ResourceInstance): Props {
   return { ...record.props, ...live?.props };
 }
@@ -92,7 +92,7 @@ export function secretOutputs(type: ResourceType, secretProps: Iterable<string>)
   ).map(([key]) => key);
 }
 
-/** The record with more that is secret. An output stays secret for the object's life, as its value may not change. */
+/** Marks more props as secret. An output stays secret for the object's life, since its value may not change. */
 export function withSecrets(
   type: ResourceType,
   record: StateRecord,
@@ -104,23 +104,25 @@ export function withSecrets(
   return { ...record, secret: { ...record.secret, props, outputs }, masks: [...new Set([...record.masks, ...masks])] };
 }
 
-/** What a prop of `holder` calls the target: its id, or the output that the link goes by. */
+/** The value by which a prop of `holder` refers to the target: its id, or the link's `by` output. */
 export function nameIn(holder: ResourceInstance, prop: string, target: ResourceInstance): string {
   const by = holder.record.links.find((link) => link.prop === prop && link.token === target.record.token && link.by)
     ?.by;
   return outputOf(target, by ?? "id").value as string;
 }
 
-/** Whether the object still points at the target. A link can outlive the fact, through drift or an interrupted step. */
+/**
+ * Whether the object still points at the target. Drift or an interrupted step can leave a recorded link out of date.
+ */
 export function stillHolds({ record, live }: ResourceInstance, link: Link, target: ResourceInstance): boolean {
   if (!live || !(link.prop in live.props) || (link.kind !== "use" && link.kind !== "parent")) return true;
   const name = outputOf(target, link.by ?? "id").value;
   const names = (value: unknown): boolean => someLeaf(value, (leaf) => leaf === name);
-  // If not even the record spells the id that way, the live value proves nothing.
+  // If the recorded prop does not contain the id either, its absence from the live prop proves nothing.
   return names(live.props[link.prop]) || !(link.pending || names(record.props[link.prop]));
 }
 
-/** An object's claims, which hold within its location. */
+/** An object's claims, with their keys scoped to its location. */
 export function claimsOf(
   type: ResourceType,
   props: Props,
@@ -142,7 +144,7 @@ export function heldClaims(object: ResourceInstance, root: string): Claim[] {
   return claimsOf(type, observed(object), { address, id: id ?? token, location, root });
 }
 
-/** The same for two records of one object. */
+/** A key that is equal for two records of the same object. */
 export function identityOf({ record: { type, location, id } }: ResourceInstance): string {
   return canonical([type, location, id]);
 }

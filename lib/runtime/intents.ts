@@ -10,12 +10,12 @@ import type { Read, Runtime } from "./runtime.ts";
 /** How long an abandoned intent or a missed object is watched, in case it turns up late. */
 const WATCHED_FOR = 60 * 60_000;
 
-/** Whether a read that missed the record's object may only have lagged. */
+/** Whether an object that a read did not find is new enough to turn up later. */
 export function mayReappear({ type, record }: ResourceInstance, now: number): boolean {
   return Boolean(type.behaviour.read) && type.lag > 0 && !record.adopted && now < record.at + WATCHED_FOR;
 }
 
-/** What is kept of a young object that a refresh has missed. */
+/** The record to keep for a new object that a refresh did not find, so that later runs look again. */
 export function missing(record: StateRecord): StateRecord {
   const { id, status } = record;
   return status === "intent" || status === "abandoned"
@@ -47,7 +47,7 @@ export function created(type: ResourceType, intent: StateRecord, id: string, at:
   return { ...intent, status: "created", id, at, props: propsAtCreate(type, intent.props) };
 }
 
-/** Asks until there is an answer, or until its lack can be believed. */
+/** Repeats `ask` until it finds something, or until the type's `lag` has passed. */
 export async function despiteLag<T>(
   runtime: Runtime,
   { type, record }: ResourceInstance,
@@ -66,13 +66,13 @@ export async function despiteLag<T>(
 export interface Settlement {
   /** What the intent's record becomes. Undefined if there is nothing left to remember. */
   readonly record: StateRecord | undefined;
-  /** Objects that bear its token and are not wanted. */
+  /** Duplicates that carry the intent's token, and are to be deleted. */
   readonly surplus: readonly ResourceInstance[];
 }
 
 /**
- * Whether the intents that a refresh found empty still are. Without the lock, their run may have been alive then, and
- * have made the object since.
+ * Checks again the intents for which a refresh found no object. The refresh held no lock, so the run that wrote them
+ * may have made the objects since.
  */
 export async function areStillEmpty(runtime: Runtime, objects: Iterable<ResourceInstance>): Promise<boolean> {
   const empty = [...objects].filter(({ stored, record, session }) =>

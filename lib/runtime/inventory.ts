@@ -6,7 +6,7 @@ import type { Session } from "./sessions.ts";
 /** What a look-up has found. */
 export interface Answer {
   output(key: string): Evaluated;
-  /** Where it was asked. Absent while its query is unknown, as its outputs then are. */
+  /** Absent while the query is unknown. The outputs are then unknown too. */
   readonly session?: Session;
 }
 
@@ -18,7 +18,7 @@ export class Inventory {
   readonly #byToken = new Map<string, ResourceInstance>();
   readonly #byAddress = new Map<string, ResourceInstance[]>();
 
-  /** @param answers They serve as outputs too, but belong to no record. */
+  /** @param answers The results of look-ups, which `outputs` serves as well. */
   constructor(objects: Iterable<ResourceInstance> = [], public answers: Answers = new Map()) {
     for (const object of objects) this.add(object);
   }
@@ -54,7 +54,7 @@ export class Inventory {
     return this.#byAddress.get(address) ?? [];
   }
 
-  /** The object that references to this address mean. */
+  /** The object that references to this address resolve to. */
   current(address: string): ResourceInstance | undefined {
     return this.at(address).find(isUsable);
   }
@@ -75,11 +75,11 @@ export class Inventory {
   vanishesWith(object: ResourceInstance): ResourceInstance[] {
     const parents = ({ record }: ResourceInstance): ResourceInstance[] =>
       record.links.flatMap(({ vanishes, token }) => (vanishes && this.get(token)) || []);
-    // Where a type has no delete, only its record goes.
+    // A parent whose type has no `delete` only loses its record.
     return [...closure(parents(object), parents)].filter(({ type }) => type.behaviour.delete);
   }
 
-  /** Whether the object lies on a parent to which there is no way any more. */
+  /** Whether the object lives on a parent that can no longer be reached. */
   isOutOfReach({ record }: ResourceInstance): boolean {
     return record.links.some(({ vanishes, token }) => vanishes && this.get(token)?.live?.outOfReach);
   }

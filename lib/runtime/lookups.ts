@@ -21,7 +21,9 @@ const MOST_LISTED = 20;
 export class Lookups {
   readonly #matches = new Map<Node, Map<string, Promise<Match<Props>>>>();
 
-  /** @param cache Given by a plan. An apply asks only about what it has just made, which may not be visible yet. */
+  /**
+   * @param cache Only a plan passes one. An apply looks up what it has just made, and so waits for it to be visible.
+   */
   constructor(private readonly runtime: Runtime, private readonly graph: Graph, private readonly cache?: ReadCache) {}
 
   /**
@@ -90,7 +92,7 @@ export class Lookups {
       const names = matches.map(({ id, summary }) => summary ? `${id} (${summary})` : id);
       throw new DavitError(`${matches.length} match${where}:${listed(names)}\nNarrow the query down to one.`);
     }
-    // The list is only a help, and may need a permission that the look-up itself does not.
+    // The list is only a hint, and may need a permission that the look-up itself does not.
     const others = await Promise.try(() => lookup.candidates?.(context(), query)).catch(() => undefined);
     const choices = others?.length ? ` These are there:${listed(others)}\n` : " ";
     throw new DavitError(`Nothing matches${where}.${choices}Check the query, and the provider's settings.`);

@@ -1,4 +1,4 @@
-/** Compares what state believes with the marks that objects bear. The object has the last word. */
+/** Compares state with the ownership marks on objects. Where they disagree, the mark wins. */
 import { attemptAll, isInterruption } from "../util/errors.ts";
 import { type Mark, type Marked, spells } from "../model/mark.ts";
 import type { ResourceType } from "../model/resource_type.ts";
@@ -8,7 +8,7 @@ import type { ResourceInstance } from "./instance.ts";
 import type { ReadCache, Runtime } from "./runtime.ts";
 import type { Session } from "./sessions.ts";
 
-/** The token in the mark of an object that `retain` has let go of. */
+/** The token written into the mark of a retained object when it leaves state. */
 export const RETAINED = "00000000-0000-0000-0000-000000000000";
 
 /** Who the object's mark says it belongs to, if that is not this state. */
@@ -16,7 +16,7 @@ export function otherOwner({ record, live }: ResourceInstance, runtime: Runtime)
   const { owner, state, token } = live?.mark ?? {};
   if (owner === undefined) return undefined;
   const { owner: ours, unnamedOwner } = runtime.environment;
-  // The token proves that this very record made the object, before the deployment had a name or the state an id.
+  // A matching token proves that this record made the object, even before the deployment had a name or the state an id.
   if (token === record.token && [ours, unnamedOwner ?? ours].some((name) => spells(owner, name))) return undefined;
   if (!spells(owner, ours)) return `another deployment (${owner})`;
   return state === undefined || state === runtime.sessions.stateId ? undefined : `another state of ${ours}`;
@@ -45,7 +45,7 @@ export function placeKey({ type, session }: Place): string {
   return canonical([type.name, session.location]);
 }
 
-/** An object that bears the deployment's name and stage, and that no record stands for. */
+/** An object that is marked with this deployment's name and stage, but has no record. */
 export interface Unrecorded extends Place, Marked {}
 
 export function isRetained({ mark }: { readonly mark: Partial<Mark> }): boolean {
@@ -53,9 +53,9 @@ export function isRetained({ mark }: { readonly mark: Partial<Mark> }): boolean 
 }
 
 export interface SearchPlan {
-  /** Where a call may be spent. */
+  /** The places that may be listed with new calls. */
   readonly thorough: readonly Place[];
-  /** The objects of the refresh. In their places, the lists that it has loaded are looked through. */
+  /** The refreshed objects. In their places, only the lists that the refresh has loaded are searched. */
   readonly present: readonly ResourceInstance[];
   readonly gone: readonly ResourceInstance[];
   readonly cache: ReadCache;

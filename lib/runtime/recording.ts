@@ -30,7 +30,7 @@ export function linksOf({ edges }: Node, inventory: Inventory, ofProp: (prop: st
   }));
 }
 
-/** What a record says about the declaration, as opposed to the object. */
+/** The fields of a record that come from the resource's options. */
 export function declaredOptions(
   { options }: Node,
   { settings }: Session,
@@ -38,7 +38,7 @@ export function declaredOptions(
   return { protect: options.protect || undefined, retain: options.retain || undefined, config: settings.value };
 }
 
-/** A record's `masked` once some of its props are as desired. */
+/** A record's `masked` after the props that pass `isApplied` have been applied. */
 export function maskedAfter(
   before: Props = {},
   { masked = {} }: Desired,

@@ -27,16 +27,13 @@ export interface PlanInput {
 
 export interface RefreshResult {
   readonly inventory: Inventory;
-  /** Records with nothing behind them, each after those that it depends on. */
+  /** Records whose objects no longer exist, in dependency order. */
   readonly gone: readonly ResourceInstance[];
   readonly cache: ReadCache;
   readonly lookups: Lookups;
 }
 
-/**
- * @param isForced Whether the user has asked for an address to be replaced.
- * @param upcoming Leads to the look-ups that the caller will need. They are read alongside, and it hears if they fail.
- */
+/** @param upcoming Edges to look-ups that the caller will need. They are prefetched, and failures surface on use. */
 export async function refresh(
   input: PlanInput,
   reads: (address: string) => boolean,
@@ -80,7 +77,7 @@ export async function refresh(
       if (!object.live) drop(object);
     });
   }
-  // Where an id names a slot, what was missed may be there only because it has been made again.
+  // Where ids are names, a missed object may seem to be back only because another record has made it again.
   const revived = [...inventory].filter(({ stored, record }) => stored?.missed && hasObject(record));
   const twins = Map.groupBy(
     revived.length > 0 ? [...inventory].filter(({ record }) => hasObject(record)) : [],
@@ -116,7 +113,7 @@ function nodeOf({ nodes }: Graph, { record, type }: ResourceInstance): Node | un
   return node?.type.name === type.name ? node : undefined;
 }
 
-/** The old half of a machine may have lost its address to the new one, so what is on it is not asked for. */
+/** Objects on an unreachable or replaced machine are not read: its address may now lead to the replacement. */
 function isAsGoodAsGone({ inventory, graph }: Reading, object: ResourceInstance): boolean {
   return inventory.isOutOfReach(object) ||
     inventory.vanishesWith(object).some((parent) =>
@@ -124,7 +121,7 @@ function isAsGoodAsGone({ inventory, graph }: Reading, object: ResourceInstance)
     );
 }
 
-/** Gives the object its session, and what today's code says about reaching and reading it. */
+/** Gives the object its session, and the access props and settings from the current code. */
 async function connect({ runtime, graph, inventory, lookups }: Reading, object: ResourceInstance): Promise<void> {
   const { type, record } = object;
   const node = nodeOf(graph, object);
@@ -132,7 +129,7 @@ async function connect({ runtime, graph, inventory, lookups }: Reading, object: 
   object.wanted = node && Object.keys(node.props).filter((key) => node.props[key] !== undefined);
   const needed = node?.lookups.filter(({ prop }) => type.props.get(prop)?.inert) ?? [];
   if (needed.length > 0) {
-    // Where one fails, the recorded value serves: a destroy must not depend on what another team still has.
+    // If a look-up fails, the recorded value is used: a destroy must not depend on another team's objects.
     await lookups.answer(needed, inventory.outputs, inventory.answers)
       .catch((error) => isInterruption(error) && Promise.reject(error));
   }
@@ -166,7 +163,9 @@ async function readInto({ runtime, graph, read }: Reading, object: ResourceInsta
   runtime.track(object);
 }
 
-/** Nearly everything is in the first layer. An object comes later if it is reached through another, or ends with it. */
+/**
+ * Nearly everything is in the first layer. An object comes later if it is reached through another, or vanishes with it.
+ */
 function inReadingOrder(
   inventory: Inventory,
   graph: Graph,
@@ -184,7 +183,7 @@ function inReadingOrder(
   return [...order.layers, order.stuck];
 }
 
-/** A key that was rotated, or an address that changed, must work before any apply has recorded it. */
+/** Takes access props from the current code, so that a rotated key or a new address works before it is applied. */
 function renewAccess(object: ResourceInstance, node: Node | undefined, inventory: Inventory): void {
   const { type, record } = object;
   const { props, secret } = inventory.borrowedBy(object);

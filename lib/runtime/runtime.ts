@@ -15,7 +15,7 @@ import type { Environment, Session, Sessions } from "./sessions.ts";
 export interface StepReporter extends Caller {
   log?(line: string): void;
   isQuiet?(): boolean;
-  /** Hears that a change is about to be tried, before it waits for its turn. */
+  /** Called when a change is requested, before it is queued. */
   changeAsked?(): void;
 }
 
@@ -24,7 +24,7 @@ export type ReadCache = Map<Session, Map<string, Promise<unknown>>>;
 
 export type Read = (object: ResourceInstance) => Promise<AnyLive | undefined>;
 
-/** How long "not found" in a call is put down to lag, for a new id. */
+/** How long "not found" for a new id is treated as eventual consistency. */
 const FRESH_FOR = 5 * 60_000;
 
 export class Runtime {
@@ -36,7 +36,7 @@ export class Runtime {
   /** Reads an object as it is now, in one call with others that are asked for at the same time. */
   readonly read: Read = this.reader();
 
-  /** @param isPlanning A plan waits for a young object only as long as its type lags. An apply is more patient. */
+  /** @param isPlanning A plan waits for a new object only for its type's `lag`, and an apply for `FRESH_FOR`. */
   constructor(readonly sessions: Sessions, readonly signal: AbortSignal, private readonly isPlanning = false) {
     this.environment = sessions.environment;
   }
@@ -46,7 +46,7 @@ export class Runtime {
     this.#freshUntil.set(id, this.environment.clock.now() + freshFor);
   }
 
-  /** Takes note of a record's secrets, and of how young its object is. */
+  /** Registers a record's secrets with the redactor, and its id as fresh if the object is new. */
   track({ type, record }: ResourceInstance): void {
     const { id, at } = record;
     const age = Math.max(0, this.environment.clock.now() - at);
@@ -55,7 +55,7 @@ export class Runtime {
     this.environment.redactor.learn(secretsOf({ type, record }));
   }
 
-  /** When absence can be believed. The time may come from a machine whose clock runs ahead. */
+  /** When an object made at `at` must be visible. `at` may come from a machine whose clock runs ahead. */
   visibleBy(type: ResourceType, at: number): number {
     return Math.min(at, this.environment.clock.now()) + type.lag;
   }
@@ -64,7 +64,7 @@ export class Runtime {
     return (this.#freshUntil.get(id) ?? -Infinity) > this.environment.clock.now();
   }
 
-  /** @param round Given during a refresh, which shares what it loads among all its reads. */
+  /** @param cache Given during a refresh, so that all of its reads share what they load. */
   context(session: Session, reporter: StepReporter = { signal: this.signal }, cache?: ReadCache): Context<unknown> {
     const { env, root, clock, owner } = this.environment;
     const loaded = cache ? cache.getOrInsertComputed(session, () => new Map()) : new Map<string, Promise<unknown>>();
@@ -134,7 +134,7 @@ export class Runtime {
               props: { ...each.record.props, ...each.settings },
             }));
             const answers = await type.behaviour.read!(this.context(session!, undefined, cache), subjects);
-            // A short list must not pass for absent objects.
+            // Missing answers must not be mistaken for absent objects.
             if (answers.length === objects.length) return answers;
             throw new DavitError(
               `The read of ${type.name} gave ${answers.length} answers for ${objects.length} objects.`,
@@ -143,7 +143,7 @@ export class Runtime {
       );
       const answer = await batch(object);
       if (answer instanceof Error) throw answer;
-      // Passing over it would let another deployment's object be adopted.
+      // Ignoring this field would let another deployment's object be adopted.
       if (answer && "owner" in answer) {
         throw new DavitError(`The read of ${type.name} gave \`owner\`. Return it as \`mark: { owner, token }\`.`);
       }

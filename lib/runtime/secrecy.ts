@@ -8,7 +8,7 @@ import type { StateRecord } from "../state/record.ts";
 import type { ResourceInstance } from "./instance.ts";
 import type { Sessions } from "./sessions.ts";
 
-/** Learns every secret that the code declares, whatever part of it a run is about: any command may print any of them. */
+/** Registers every declared secret, even outside the run's targets, since any command may print any of them. */
 export function learnDeclaredSecrets(graph: Graph, sessions: Sessions): void {
   const { redactor, defaults } = sessions.environment;
   const masks = new Set<string>();
@@ -34,7 +34,7 @@ export function learnDeclaredSecrets(graph: Graph, sessions: Sessions): void {
   redactor.learn(masks);
 }
 
-/** The record with the outputs that the code wraps in `secret()` sealed, and their values among its masks. */
+/** Marks as secret the outputs that the code wraps in `secret()`, and adds their values to the record's masks. */
 export function withWrappedOutputs(record: StateRecord, graph: Graph): StateRecord {
   const wrapped = [...graph.nodes.get(record.address)?.secretOutputs ?? []];
   if (wrapped.length === 0) return record;
@@ -45,7 +45,10 @@ export function withWrappedOutputs(record: StateRecord, graph: Graph): StateReco
   };
 }
 
-/** An output that is secret only by its inputs is left out: it may hold plain words, and the inputs are masked anyway. */
+/**
+ * The strings to mask for a record. An output that is secret only because of its inputs is left out: it may hold
+ * ordinary words, and the inputs are masked anyway.
+ */
 export function secretsOf({ type, record }: Pick<ResourceInstance, "type" | "record">): string[] {
   const sensitive = record.secret.outputs.flatMap((key) => {
     const schema = type.outputs.get(key)?.schema;

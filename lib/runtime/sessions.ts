@@ -20,7 +20,7 @@ type AnyProvider = ProviderDefinition<z.ZodObject, unknown>;
 export interface Settings {
   readonly value: unknown;
   readonly secret: boolean;
-  /** The secret texts in it, which make a prop secret if they find their way there. */
+  /** The secret strings in it. A prop that comes to contain one becomes secret. */
   readonly masks: readonly string[];
 }
 
@@ -30,7 +30,7 @@ export interface Session {
   readonly location: Location;
   readonly client: unknown;
   readonly channel: Channel;
-  /** For that of a global type: the same connection with its whole location. */
+  /** For the session of a global type: the same connection with its full location. */
   readonly base?: Session;
 }
 
@@ -58,13 +58,13 @@ export class Sessions implements AsyncDisposable {
 
   constructor(readonly environment: Environment) {}
 
-  /** Where a configuration leads today. */
+  /** The session for a configuration in the current code. */
   async declared(type: ResourceType, config: ProviderConfig | undefined, signal: AbortSignal): Promise<Session> {
     const { provider } = type;
     return this.sessionFor(type, await this.#connect(provider, this.settingsOf(provider, config), undefined, signal));
   }
 
-  /** A way to the place where an object lives, preferring today's credentials to those that made it. */
+  /** A session in the location of a recorded object. The current credentials are preferred to the recorded ones. */
   async recorded(
     type: ResourceType,
     record: StateRecord,
@@ -114,7 +114,7 @@ export class Sessions implements AsyncDisposable {
     await this.#closing.disposeAsync();
   }
 
-  /** The redactor learns their secrets on the way. */
+  /** Evaluates a configuration, and registers its secrets with the redactor. */
   settingsOf(provider: AnyProvider, own: ProviderConfig | undefined): Settings {
     return this.#declared.getOrInsertComputed(provider, () => new Map()).getOrInsertComputed(own, () => {
       const config = own ?? this.environment.defaults.find((each) => each.provider === provider.name);
@@ -182,7 +182,7 @@ function refuseSecretLocation({ name }: AnyProvider, { masks }: Settings, locati
   failOn(secret.map((prop) => ({ address: `${name}.config()`, prop, message })));
 }
 
-/** Credentials come with plain words, such as a project's name, that messages must still be able to show. */
+/** Shorter strings inside credentials, such as a project's name, are not masked, so that messages can show them. */
 const LONG_SECRET = 32;
 
 function parseSettings({ name, config }: AnyProvider, { value, secret }: Settings): Props {

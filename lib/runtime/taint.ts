@@ -3,10 +3,10 @@ import { textsOf } from "../model/evaluate.ts";
 import { SHORTEST } from "../model/redactor.ts";
 import { isPlainObject } from "../model/values.ts";
 
-/** A provider's client may hold anything, cycles too. Settings lie near its top. */
+/** A provider's client may be circular, so the search is bounded. Its settings are near the top. */
 const DEEPEST = 4;
 
-/** Whether one of the secrets stands in a value. A short one counts only as a whole text. */
+/** Whether a value contains one of the secrets. A short secret must match a whole string. */
 export function holdsAny(value: unknown, secrets: readonly string[], depth: number = DEEPEST): boolean {
   if (typeof value === "string") {
     return secrets.some((secret) =>
@@ -17,7 +17,7 @@ export function holdsAny(value: unknown, secrets: readonly string[], depth: numb
   return Object.values(value).some((item) => holdsAny(item, secrets, depth - 1));
 }
 
-/** The object, telling `onRead` of each member that is read from it. */
+/** A proxy that calls `onRead` for each member that is read. */
 export function watched<T>(object: T, onRead: (key: string, value: unknown) => void): T {
   if (typeof object !== "object" || object === null) return object;
   return new Proxy(object, {
@@ -30,7 +30,9 @@ export function watched<T>(object: T, onRead: (key: string, value: unknown) => v
   });
 }
 
-/** What to mask of a secret result. One that holds a known secret as it is needs no more: the rest is plain words. */
+/**
+ * The new strings to mask in a secret result. None if it contains a known secret unchanged, which is masked already.
+ */
 export function disguises(result: unknown, input: unknown, secrets: readonly string[]): string[] {
   const made = [...textsOf(result).difference(textsOf(input))];
   return holdsAny(made, secrets) ? [] : made;

@@ -4,7 +4,7 @@ import { siteOf } from "../util/frames.ts";
 import { type Declaration, takeLooseDeclarations, watchDeclarations } from "../model/declaration.ts";
 import { type Deployment, readModule, stageOptions } from "../model/deployment.ts";
 import { collect, type Graph } from "../model/graph.ts";
-import { findStrays } from "../model/unexported.ts";
+import { findUnexported } from "../model/unexported.ts";
 import { equal, isPlainObject, type Props } from "../model/values.ts";
 import { parseVars } from "../model/vars.ts";
 import type { Builtins } from "../runtime/types.ts";
@@ -87,7 +87,7 @@ export class Code {
     });
     return {
       ...graph,
-      unexported: areOurs ? findStrays(graph, [...inBuild, ...all], []) : findStrays(graph, inBuild, all),
+      unexported: areOurs ? findUnexported(graph, [...inBuild, ...all], []) : findUnexported(graph, inBuild, all),
     };
   }
 }

@@ -41,13 +41,13 @@ export interface Database extends Reader {
   /** Its path or URL, fit to be shown. */
   readonly label: string;
   readonly remote: boolean;
-  /** Makes several reads of one stage for the price of one. Only a bucket has it. */
+  /** Runs several reads of one stage with one request. Only buckets implement it. */
   readTogether?<T>(stage: Key, action: (reader: Reader) => Promise<T>): Promise<T>;
   /** All or nothing. Returns the new version, or undefined if a check failed. */
   commit(checks: readonly Check[], writes: readonly Write[]): Promise<string | undefined>;
   /** Takes a lock that ends with this process, or returns undefined if it is held. Only a local database has it. */
   lockFile?(name: string): Promise<Disposable | undefined>;
-  /** Erases the values that were overwritten or deleted from its files, at least those of one stage. A server cannot. */
+  /** Erases overwritten and deleted values from storage, for at least this stage. A KV server cannot do this. */
   scrub?(stage: Key): Promise<void>;
   /** Throws if its file was removed or replaced while it was open. */
   checkFile(): void;
@@ -61,7 +61,7 @@ export function isUrl(place: string): boolean {
   return /^https?:\/\//i.test(place);
 }
 
-/** Without the parts that may hold a secret. */
+/** The URL without the parts that may hold a secret. */
 export function labelOfUrl(place: string): string {
   const url = URL.parse(place);
   if (!url) throw new DavitError("The state's URL is not valid. Check it for typing errors.");
@@ -88,7 +88,7 @@ export function database(place: string, timeout: number = REMOTE_TIMEOUT): Datab
     return await withCredential("DENO_KV_ACCESS_TOKEN", () => Deno.openKv(place));
   }
 
-  /** SQLite goes on writing to a file that has lost its name, and reports success. */
+  /** SQLite keeps writing to a file that was removed or replaced, and reports success. */
   function checkFile(): void {
     if (!opened || openedFile === undefined || identityOfFile(place) === openedFile) return;
     throw new DavitError(
@@ -211,7 +211,7 @@ async function createPrivately(path: string): Promise<void> {
 
 async function lockFile(path: string, name: string): Promise<Disposable | undefined> {
   const suffix = createHash("sha256").update(name).digest("hex").slice(0, 12);
-  // Two spellings of one database must meet at one lock.
+  // The real path, so that every path to one database gets the same lock.
   const file = await Deno.open(`${await Deno.realPath(path)}-${suffix}.lock`, {
     create: true,
     write: true,

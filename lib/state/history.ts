@@ -19,7 +19,7 @@ export const historySchema = z.strictObject({
   result: z.enum(["running", "done", "failed", "interrupted", "killed"]),
   /** How many changes of each action were planned. */
   counts: z.record(z.string(), z.int()),
-  /** The first of those changes. `state` says how the run left the object, for types that tell. */
+  /** The first few of those changes. `state` is the type's `summarize` of the object after the run. */
   changes: z.array(z.strictObject({ address: z.string(), action: z.string(), state: z.string().optional() })),
   /** The first failure. */
   error: z.string().optional(),
@@ -44,7 +44,7 @@ function historyWrite(store: Store, entry: HistoryEntry): Write {
   return { key: store.key("history", entry.startedAt, entry.id), value: encode(count) };
 }
 
-/** The writes that store a run, and new details for it if there are any. The entry comes after what it points at. */
+/** The writes that store a run and any new details. The details come first, so the entry never points at nothing. */
 export function runWrites(
   store: Store,
   entry: HistoryEntry,

@@ -44,7 +44,7 @@ export async function readKeyFile(path: string): Promise<string | undefined> {
   }
 }
 
-/** The file appears whole or not at all, and of two runs that make it at once both get the same key. */
+/** Atomic: the file is never half written, and two runs that create it at once get the same key. */
 export async function createKeyFile(path: string): Promise<void> {
   const draft = `${path}.${crypto.randomUUID()}`;
   try {

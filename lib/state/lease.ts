@@ -23,16 +23,16 @@ export interface Holder {
 export interface LockOptions {
   /** How long to wait for a holder that is alive, in milliseconds. Default: not at all. */
   readonly lockTimeout?: number;
-  /** Hears once that the lock is held, and that this run waits for it. */
+  /** Called once if this run has to wait for the lock. */
   readonly onLockWait?: (holder: Holder) => void;
-  /** Hears once that the state has stopped answering. The run goes on until it next has to write. */
+  /** Called once when the state stops answering. The run goes on until it next has to write. */
   readonly onStateFailure?: (message: string) => void;
   readonly signal?: AbortSignal;
 }
 
 export interface LeaseTiming {
   readonly beat: number;
-  /** The silence after which a contender takes over. The holder stops at half of it. */
+  /** How long the heartbeat must be silent before a contender takes over. The holder stops at half of that. */
   readonly lapse: number;
 }
 
@@ -68,7 +68,7 @@ export async function breakLease(store: Store): Promise<Holder | undefined> {
   return holder;
 }
 
-/** `filed`: the holder also has the file lock. Whoever gets that lock knows that the holder is dead. */
+/** `filed` means that the holder took the file lock too. Anyone who then gets the file lock knows that it has died. */
 type Owner = Holder & { readonly filed: boolean };
 
 export class Lease implements AsyncDisposable {
@@ -107,7 +107,7 @@ export class Lease implements AsyncDisposable {
         if (!lastBeat || beating) lastBeat = { version: beat?.version, since: now };
 
         const isOnThisHost = Boolean(owner?.value.filed && owner.value.host === me.host);
-        // It is our own if the reply to an earlier attempt was lost.
+        // The owner may be this run, if the reply to an earlier attempt was lost.
         if (!owner || owner.value.id === me.id || (file && isOnThisHost) || now - lastBeat.since >= timing.lapse) {
           const version = await database.commit(
             [{ key: ownerKey, version: owner?.version }, { key: beatKey, version: beat?.version }],
@@ -142,7 +142,7 @@ export class Lease implements AsyncDisposable {
     while (Math.abs(Date.now() - this.#renewedAt) > this.timing.lapse / 2) await this.#renew();
   }
 
-  /** A beat that fails is not an error yet: `ensureHeld` decides. It is reported, because that may be a long step away. */
+  /** A failed beat is not fatal: `ensureHeld` decides that. It is reported now, because a long step may come first. */
   async #beat(): Promise<void> {
     try {
       await this.#renew();
@@ -162,7 +162,7 @@ export class Lease implements AsyncDisposable {
 
   async [Symbol.asyncDispose](): Promise<void> {
     clearInterval(this.#timer);
-    // A lease that cannot be given back lapses by itself.
+    // A lease that cannot be released expires by itself.
     await Promise.allSettled([
       this.#renewal,
       this.commit([{ key: this.owner.key }, { key: this.store.key("heartbeat") }]),

@@ -9,13 +9,17 @@ const MOST_KEY_BYTES = 75_000;
 
 /** Splits writes, in order, into groups that each fit one commit. */
 export function* inCommits<W extends Write>(writes: readonly W[]): Generator<W[]> {
-  let [group, bytes, keyBytes]: [W[], number, number] = [[], 0, 0];
+  let group: W[] = [];
+  let bytes = 0;
+  let keyBytes = 0;
   for (const write of writes) {
     const keySize = Buffer.byteLength(write.key.join("..")) + 16;
     const size = keySize + (write.value instanceof Uint8Array ? write.value.length : 100);
     if (group.length === MOST_WRITES || bytes + size > LARGEST_COMMIT || keyBytes + keySize > MOST_KEY_BYTES) {
       yield group;
-      [group, bytes, keyBytes] = [[], 0, 0];
+      group = [];
+      bytes = 0;
+      keyBytes = 0;
     }
     group.push(write);
     bytes += size;

@@ -21,7 +21,7 @@ const sealedSchema = z.strictObject({ key: z.string(), iv: z.base64(), data: z.b
 const linkSchema = z.strictObject({
   prop: z.string(),
   kind: z.enum(["parent", "use", "access", "trigger", "value", "order"]),
-  /** The incarnation that is referred to. */
+  /** The token of the target's record. */
   token: z.string(),
   /** The target's output that the prop holds, if that is not its id. */
   by: z.string().optional(),
@@ -33,7 +33,7 @@ const linkSchema = z.strictObject({
   pending: z.boolean().optional(),
 }).readonly();
 
-/** One incarnation of a resource. An address has several while one replaces another. */
+/** The record of one object. An address has several while one object replaces another. */
 export const recordSchema = z.strictObject({
   token: z.string().min(1),
   address: z.string().min(1),
@@ -56,7 +56,7 @@ export const recordSchema = z.strictObject({
   adopted: z.boolean().optional(),
   /** In an `abandoned` record: the id of a young object that a refresh missed. It is looked for again for a while. */
   missed: z.strictObject({ id: z.string(), status: z.enum(["created", "ready", "surplus"]) }).optional(),
-  /** The deployment and stage whose export it came from, if that is another. No run acts on such a record. */
+  /** Set if it was imported from another deployment or stage. No run acts on such a record. */
   owner: z.string().optional(),
   /** For each co-owned map: the keys that adoption found and the code did not declare. */
   inherited: z.record(z.string(), names).optional(),
@@ -73,9 +73,9 @@ export const recordSchema = z.strictObject({
   links: z.array(linkSchema).readonly(),
   protect: z.boolean().optional(),
   retain: z.boolean().optional(),
-  /** Raised before every change to the object. */
+  /** Incremented before every change to the object. */
   revision: z.int(),
-  /** Present while the type's window is open: what closing it must restore, and the id of a machine whose restart opened it. */
+  /** Present while the type's window is open: what closing it must restore, and which machine's restart opened it. */
   window: z.strictObject({ duty: z.unknown(), restarting: z.string().optional() }).optional(),
   /** For secret props that were built with `text`: their plain parts, for the next plan to compare with. */
   masked: data.optional(),
@@ -102,7 +102,7 @@ export function hasObject({ status }: Pick<StoredRecord, "status">): boolean {
   return status !== "intent" && status !== "abandoned";
 }
 
-/** What is left of a resource with `adopt` between the end of its object and the start of the next. */
+/** Notes that the object of a resource with `adopt` is gone, so that the next run creates one and does not adopt. */
 export function isTombstone({ status, adopted }: Pick<StoredRecord, "status" | "adopted">): boolean {
   return status === "abandoned" && adopted === true;
 }

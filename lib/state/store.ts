@@ -5,11 +5,11 @@ import { checkFormat, FORMAT, type StoredOutputs, type StoredRecord } from "./re
 
 export interface Meta {
   readonly format: number;
-  /** Raised by every commit that changes a record or an output. */
+  /** Incremented by every commit that changes a record or an output. */
   readonly serial: number;
   /** Names the current set of items. An import writes another epoch, and switches to it in one commit. */
   readonly epoch: string;
-  /** Random and fixed. Marks carry it, which tells apart two states of one name and stage. */
+  /** Random, and never changes. It is in every mark, to tell apart two states with the same name and stage. */
   readonly id: string;
 }
 
@@ -41,7 +41,7 @@ const MOST_READS = 5;
 export class Store {
   /** For a state that has no id yet. The next write stores it. */
   readonly #newId: string = crypto.randomUUID();
-  /** As last read. It never goes down. */
+  /** The format as last read. It never decreases. */
   #format: number | undefined;
 
   constructor(readonly database: Database, readonly name: string, readonly stage: string) {}
@@ -57,7 +57,9 @@ export class Store {
     return { id: this.#newId, ...meta };
   }
 
-  /** Under the lease: the writes that raise an older state to this format. They leave the serial, and so plans, valid. */
+  /**
+   * The writes that upgrade an older state. They need the lease. The serial is unchanged, so saved plans stay valid.
+   */
   async migration(): Promise<Write[]> {
     const meta = this.#format === FORMAT ? undefined : await this.meta();
     return meta && meta.format < FORMAT ? [{ key: this.key("meta"), value: { ...meta, format: FORMAT } }] : [];

@@ -39,7 +39,7 @@ export class Vault {
   /** The ids of the keys that have sealed or opened something. */
   readonly #used = new Set<string>();
 
-  /** @param shared The state is remote, so a key that only this user has would lock the others out. */
+  /** @param shared The state is remote, so the key file is not used: other users would not have it. */
   constructor(
     private readonly env: Env,
     private readonly shared: boolean,
@@ -59,7 +59,7 @@ export class Vault {
     await this.#sealingKey();
   }
 
-  /** Fails unless these can all be opened, and names those that cannot. */
+  /** Fails if the key for any of these values is missing, and names the values. */
   async requireKeys(values: readonly (readonly [name: string, sealed: Sealed])[]): Promise<void> {
     for (const [id, sealedWith] of Map.groupBy(values, ([, { key }]) => key)) {
       await this.#keyWithId(id, some([...new Set(sealedWith.map(([name]) => name))].sort()));
@@ -91,23 +91,20 @@ export class Vault {
     return createHmac("sha256", (await this.#sealingKey()).digests).update(text).digest("hex");
   }
 
-  /**
-   * The new key that the user has chosen, if any.
-   * @param inUse The ids of the keys that the state is sealed with.
-   */
+  /** The new key that the user has chosen, if any. `inUse` holds the ids of the keys that the state is sealed with. */
   async givenNewKey(option: string | undefined, inUse: readonly string[]): Promise<NewKey | undefined> {
     const text = option ?? this.env("DAVIT_NEW_SECRET_KEY");
     if (text === undefined) return undefined;
     this.redactor.learnCredential(text);
     const origin = option === undefined ? "DAVIT_NEW_SECRET_KEY" : "the newKey option";
     const [key, { keys, source }] = await Promise.all([parseKey(text, origin), this.#load()]);
-    // While stages move one by one, the new key may already stand after the old.
+    // While stages are rekeyed one by one, the new key may already be listed after the old one.
     const isNewest = keys.at(-1)?.id === key.id && inUse.some((id) => id !== key.id);
     if (isNewest || !keys.some(({ id }) => id === key.id)) return { key };
     throw new DavitError(`The key in ${origin} is not new: ${source} holds it too. ${MAKE_ONE}`);
   }
 
-  /** Draws a new key into the key file. Where the keys come from elsewhere, the user must choose it. */
+  /** Generates a key and adds it to the key file. Without a key file, the user must supply the new key. */
   async drawNewKey(): Promise<NewKey> {
     const { file, keys } = await this.#load();
     if (!file) {
@@ -133,7 +130,7 @@ export class Vault {
     this.#used.add(key.id);
   }
 
-  /** A state stays under the key that opened it until its own rekey. A state without secrets gets the newest. */
+  /** A state keeps the key that opened it until it is rekeyed. A state without secrets gets the newest. */
   async #sealingKey(): Promise<SecretKey> {
     let { keys, file } = await this.#load();
     if (keys.length === 0 && file) {
@@ -150,7 +147,7 @@ export class Vault {
     return key;
   }
 
-  /** @param what What is sealed with it. */
+  /** @param what Names the encrypted values in the error. */
   async #keyWithId(id: string, what: string): Promise<SecretKey> {
     const findIn = ({ keys }: Keyring): SecretKey | undefined => [...keys, ...this.#added].find((key) => key.id === id);
     // Another run may have added it to the key file since that was read.

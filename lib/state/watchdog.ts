@@ -12,8 +12,8 @@ export class Watchdog {
   constructor(private readonly timeout: number) {}
 
   /**
-   * When one request runs out of time, all that are under way fail with it. Those that follow, such as the one which
-   * gives the lock back, get a twentieth of the time, until the store answers again or a whole timeout has passed.
+   * When one request times out, all that are under way fail with it. Later ones, such as the release of the lock, get a
+   * twentieth of the time, until the store answers again or a whole timeout has passed.
    */
   async run<T>(request: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const { timeout } = this;

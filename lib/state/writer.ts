@@ -24,7 +24,7 @@ export class Writer {
     this.#unusedKeys = unusedKeys;
   }
 
-  /** Each item changes whole or not at all, and none before the ones ahead of it. */
+  /** Each item is written atomically, and in order. */
   async write(items: Items): Promise<void> {
     if (items.size === 0) return;
     const { chunks, pointers, stale } = this.#layOut(this.#meta.epoch, items);
@@ -34,7 +34,7 @@ export class Writer {
     this.#unusedKeys = [];
   }
 
-  /** Puts these items in the place of all that is stored, in one switch. `extras` are written ahead of it. */
+  /** Atomically replaces everything stored with these items. `extras` are written before the switch. */
   async replaceAll(items: Items, extras: readonly Write[]): Promise<void> {
     const epoch = crypto.randomUUID();
     const old = await this.store.database.list(this.store.key("data"));
@@ -53,7 +53,9 @@ export class Writer {
 
   #layOut(epoch: string, items: Items): { chunks: Write[]; pointers: Write[]; stale: Key[] } {
     const encoder = new TextEncoder();
-    const [chunks, pointers, stale]: [Write[], Write[], Key[]] = [[], [], []];
+    const chunks: Write[] = [];
+    const pointers: Write[] = [];
+    const stale: Key[] = [];
     for (const [item, json] of items) {
       const key = this.store.key("data", epoch, item);
       const bytes = json === undefined ? undefined : encoder.encode(JSON.stringify(json));

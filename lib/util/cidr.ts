@@ -11,7 +11,7 @@ export interface Block {
   readonly hasHostBits: boolean;
 }
 
-/** Each resource's blocks are parsed again for its checks, its normal form and its claims. */
+/** A cache, since each block is parsed for validation, for its normal form and for its claims. */
 const known = new Map<string, Block | undefined>();
 const MOST_KNOWN = 10_000;
 

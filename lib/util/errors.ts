@@ -1,7 +1,7 @@
 /** What went wrong, as far as a caller has to tell cases apart. The command turns it into an exit code. */
 export type ErrorKind = "failed" | "refused" | "locked" | "interrupted";
 
-/** One thing to fix, with as much of its place as is known. */
+/** One thing to fix, and where it is, as far as that is known. */
 export interface Problem {
   readonly message: string;
   readonly address?: string;
@@ -34,7 +34,7 @@ export function isDavitError(error: unknown): error is DavitError {
 
 const MOST_SHOWN = 40;
 
-/** As many problems as somebody would read. The last one stays, since it may say what to do about them all. */
+/** Shortens a long list. The last problem is kept, since it may be the advice for all of them. */
 export function abridge(problems: readonly Problem[]): readonly Problem[] {
   const left = problems.length - MOST_SHOWN;
   if (left < 2) return problems;

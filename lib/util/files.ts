@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { dirname, join } from "node:path";
 
-/** One name for each file, so that the next write clears away what a killed one left. */
+/** The temporary file for a write. Its name is fixed, so that the next write removes what a killed one left. */
 export function draftOf(path: string): string {
   return join(dirname(path), `.davit-${createHash("sha256").update(path).digest("hex").slice(0, 16)}`);
 }

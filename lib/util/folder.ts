@@ -28,7 +28,7 @@ export function parseEntry(text: string): Entry {
   return { kind: "file", mode: parseInt(mode, 8), sha256 };
 }
 
-/** Folders alone are no content. */
+/** Whether the manifest holds anything but folders. */
 export function hasFiles(manifest: Manifest): boolean {
   return Object.values(manifest).some((entry) => entry !== FOLDER);
 }
@@ -69,10 +69,10 @@ export async function sha256OfFile(path: string): Promise<string> {
 }
 
 /**
- * Everything below a folder, in a fixed order. Links are not followed. Only a file's owner may write it, so that the
- * umask of a checkout changes nothing.
+ * Everything below a folder, in a fixed order. Links are not followed. Group and world write bits are dropped, so that
+ * the umask of a checkout changes nothing.
  *
- * @param exclude Globs for relative paths, in which `*` matches anything. One with no `/` matches a name at any depth.
+ * @param exclude Globs for relative paths; `*` matches anything. One with no `/` matches a name at any depth.
  */
 export async function scanFolder(root: string, exclude: readonly string[] = []): Promise<Manifest> {
   const patterns = exclude.map((glob) => {

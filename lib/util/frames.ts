@@ -12,7 +12,7 @@ export function framesOf(stack: string = ""): Frame[] {
   return Array.from(frames, ([, url, line]) => ({ path: pathOf(url), line: Number(line) }));
 }
 
-/** Deno unescapes the URLs in a stack, but not those in its errors about imports. The disk tells which this is. */
+/** Deno unescapes the URLs in a stack, but not in import errors. So try the URL as a literal path first. */
 export function pathOf(url: string): string {
   const literal = url.replace(/^file:\/\/(\/(?=[a-z]:))?/i, "").replace(/\?[^/]*$/, "");
   try {
@@ -37,7 +37,7 @@ export function siteOf(stack: string | undefined): string | undefined {
   return frame && `${frame.path}:${frame.line}`;
 }
 
-/** A stack of just enough frames for `siteOf`, since every declaration keeps one. A built-in may have made the call. */
+/** Captures only two frames, since every declaration keeps its stack. The first may be a built-in such as `map`. */
 export function callerOf(callee: (...args: never[]) => unknown): { readonly stack?: string } {
   const [origin, limit] = [{}, Error.stackTraceLimit];
   Error.stackTraceLimit = 2;

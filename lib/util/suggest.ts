@@ -8,7 +8,10 @@ export function didYouMean(typed: string, candidates: Iterable<string>): string 
     const sharesStem = Math.min(wanted.length, other.length) > 2 &&
       (other.startsWith(wanted) || wanted.startsWith(other));
     const distance = Math.min(editDistance(wanted, other), sharesStem ? 2 : Infinity);
-    if (distance < bestDistance && distance < typed.length) [best, bestDistance] = [candidate, distance];
+    if (distance < bestDistance && distance < typed.length) {
+      best = candidate;
+      bestDistance = distance;
+    }
   }
   return best === undefined ? "" : ` Did you mean "${best}"?`;
 }

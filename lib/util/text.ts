@@ -5,8 +5,7 @@ import { DavitError } from "./errors.ts";
 /**
  * Reads UTF-8, and UTF-16 by its byte order mark. Anything else is refused with its line.
  *
- * @param source Names the file in the message.
- * @param comment Matches the part of a line that nothing reads, where any bytes will do.
+ * @param comment Matches the comment in a line, where invalid bytes are allowed.
  */
 export async function decodeText(bytes: Uint8Array, source: string, comment?: RegExp): Promise<string> {
   const reader = new FileReader();
@@ -14,7 +13,7 @@ export async function decodeText(bytes: Uint8Array, source: string, comment?: Re
   await new Promise((resolve) => reader.addEventListener("loadend", resolve));
   const text = reader.result as string;
 
-  // U+FFFD stands for bytes that did not decode, unless the file spells it out.
+  // U+FFFD marks bytes that did not decode, unless the file is valid UTF-8 and really contains it.
   const marks = isUtf8(bytes) ? ["\0"] : ["\0", "\ufffd"];
   const isBad = (part: string): boolean => marks.some((mark) => part.includes(mark));
   const index = isBad(text) ? text.split(/\r\n?|\n/).findIndex((line) => isBad(line.replace(comment ?? "", ""))) : -1;

@@ -59,8 +59,8 @@ function removalReason(
   { removed, decisions, inventory, unprotected }: ExecutionPlan,
 ): string | undefined {
   if (removed.get(object) === "forget") {
-    const taker = deletedParent(object, removed, inventory);
-    return taker ? `retained, but it goes with ${taker.record.address}` : "retained, so the object stays";
+    const parent = deletedParent(object, removed, inventory);
+    return parent ? `retained, but it goes with ${parent.record.address}` : "retained, so the object stays";
   }
   if (unprotected.has(object) && !isUnused(object)) return "its protection is lifted first";
   if (object.record.status === "surplus") return "an unfinished create left this extra one";
@@ -127,14 +127,14 @@ function propsOfNew(decision: Decision, plan: ExecutionPlan): ValueChange[] {
 
 function propsChanged(decision: Decision, plan: ExecutionPlan): ValueChange[] {
   const { node, differences, desired, current, action } = decision;
-  // A failed check reads as a prop that is gone. The reason says so, and the prop is shown only if it was edited.
+  // A failed check makes the prop read as unset. The reason covers that, so the prop is shown only if it was edited.
   const isStale = (key: string): boolean => Boolean(current!.live?.stale) && key in current!.live!.props;
   return differences.flatMap((difference) => {
     const { key, after, effect } = difference;
     const { before, drifted } = isStale(key) ? { before: current!.record.props[key], drifted: false } : difference;
     const { derived, inert } = node.type.props.get(key)!;
     if ((derived && inert) || (isStale(key) && equal(before, after))) return [];
-    // A new object may resolve a selector anew.
+    // A new object may resolve the prop to another value.
     const value = action === "replace" && !isUnknown(after) ? desired.props[key] : after;
     return show(plan, decision, key, [before, value], {
       ...(desired.secret.has(key) || current!.record.secret.props.includes(key)) && secretMarks(key, decision, plan),
@@ -147,7 +147,7 @@ function propsChanged(decision: Decision, plan: ExecutionPlan): ValueChange[] {
 function secretMarks(key: string, { desired, current, action }: Decision, { input }: ExecutionPlan): Marks {
   const after = desired.masked?.[key];
   if (after === undefined) return { secret: true };
-  // What was changed outside Davit may hold anything.
+  // A value that drifted may hold a secret anywhere, so all of it is masked.
   const before = current && action !== "create"
     ? !hasDrifted(current, key) && current.record.masked?.[key] || MASK
     : undefined;
@@ -162,7 +162,7 @@ function show(
   [before, after]: [unknown, unknown],
   marks: Marks,
 ): ValueChange[] {
-  // A resource in `triggers` is shown by its address. Only a link tells its `TOKEN#REVISION` from the user's text.
+  // A resource in `triggers` is shown by its address. The links tell its `TOKEN#REVISION` from a user's string.
   const isTrigger = ({ prop, kind }: { prop: string; kind: string }): boolean => prop === key && kind === "trigger";
   const tokens = new Set([
     ...current?.record.links.filter(isTrigger).map(({ token }) => token) ?? [],
@@ -180,7 +180,7 @@ function show(
   return valueChanges(key, named(before), named(after), marks, input.runtime.environment.redactor);
 }
 
-/** These take effect only once they are recorded, so they must not pass for "no changes". */
+/** `protect` and `retain` take effect only once recorded, so changing them must show in the plan. */
 function optionsChanged({ node, current }: Decision): ValueChange[] {
   return (["protect", "retain"] as const)
     .map((option) => ({ path: `options.${option}`, before: !!current!.record[option], after: !!node.options[option] }))

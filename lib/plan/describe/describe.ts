@@ -42,7 +42,7 @@ function outputsAfter(plan: ExecutionPlan, stored: OutputValues): OutputValues {
   const partial = Boolean(limitedTo || selection.target?.length || selection.exclude?.length);
   if (selection.destroy) return partial ? stored : {};
   const foreseen = Object.entries(evaluateOutputs(graph, outputs, runtime.environment.redactor));
-  // What a narrowed plan leaves unknown may be outside it.
+  // In a narrowed plan, an unknown output may come from a resource outside it. Keep the stored value.
   return Object.fromEntries(
     foreseen.map(([name, output]) => [name, partial && hasUnknown(output.value) ? stored[name] : output]),
   );
@@ -76,7 +76,7 @@ function locationsOf({ decisions, inventory }: ExecutionPlan): Plan["locations"]
       : []
   );
   const distinct = [...new Map(places.map((place) => [canonical(place), place])).values()];
-  // The location of a global object adds nothing to one that lies in it.
+  // Leave out a global location, such as an account, if one inside it is listed.
   return distinct.filter((place) =>
     !distinct.some((other) =>
       other !== place && other.provider === place.provider && liesIn(other.location, place.location)

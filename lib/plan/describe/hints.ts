@@ -1,4 +1,4 @@
-/** Works out what helps a reader with the values of a change: whose ids they are, and which are mere defaults. */
+/** Display hints for a change: the address behind each id, and which values are defaults or durations. */
 import type { Edge } from "../../model/edges.ts";
 import type { Node } from "../../model/node.ts";
 import { keysAt, takesDuration } from "../../model/traits.ts";
@@ -41,7 +41,7 @@ function* branches(value: unknown, path: Path): Generator<[Path, unknown]> {
   }
 }
 
-/** The keys of an object that the code leaves out. If a written key is missing, another may carry its meaning. */
+/** The keys that the schema filled in. None if it dropped a written key, since a new key may be its translation. */
 function filledIn({ type, props }: Node, path: Path, object: Props): string[] {
   const written = writtenAt(props, path);
   if (written.length === 0 || !written.every(isPlainObject)) return [];
@@ -52,19 +52,19 @@ function filledIn({ type, props }: Node, path: Path, object: Props): string[] {
   );
 }
 
-/** All that the code has at a path, through every item of its lists. It stops at a reference. */
+/** The values written at a path, across all list items. It stops at a reference. */
 function writtenAt(tree: unknown, path: Path): unknown[] {
   if (tree === undefined) return [];
   if (path.length > 0 && Array.isArray(tree)) return tree.flatMap((item) => writtenAt(item, path.slice(1)));
   return path.length > 0 && isPlainObject(tree) ? writtenAt(tree[String(path[0])], path.slice(1)) : [tree];
 }
 
-/** The items of a list share one place, since a set does not keep them in the order in which they were written. */
+/** Drops list indexes, since a set does not keep its items in the written order. */
 function placeIn(path: Path): string {
   return path.filter((key) => typeof key !== "number").join(".");
 }
 
-/** The address behind each id that these props link to, before or after. An unknown id goes by its source. */
+/** The address behind each id that these props link to, before or after. An unknown id is keyed by its source. */
 function namesIn(
   { node, current }: Decision,
   props: ReadonlySet<string>,

@@ -13,7 +13,7 @@ export function withSources(changes: readonly ValueChange[], written: unknown): 
   });
 }
 
-/** A key may hold dots itself. A reference stands for all that lies below it. */
+/** The subtree at a dotted path. Keys may contain dots, and a reference covers every path below it. */
 function branchAt(tree: unknown, path: string): unknown {
   if (!isPlainObject(tree) || path === "") return tree;
   const key = Object.hasOwn(tree, path) ? path : Object.keys(tree).find((each) => path.startsWith(`${each}.`));

@@ -11,12 +11,12 @@ export function toJson(value: unknown, redactor: Redactor): Json | undefined {
     if (typeof leaf === "string") return redactor.clean(leaf);
     if (!isUnknown(leaf)) return isRevision(leaf) ? leaf.toString() : leaf;
     if (leaf.outline !== undefined) return toJson(leaf.outline, redactor);
-    // The source of a derived value holds code. The outputs that it starts from are what a reader wants.
+    // The source of a derived value contains code, so show the outputs that it is derived from.
     return { $unknown: leaf.roots.join(", ") };
   }) as Json | undefined;
 }
 
-/** Gives a key of the user's that reads `$unknown`, with any number of `$`, one more. */
+/** Adds a `$` to user keys such as `$unknown` and `$$unknown`, so that they cannot be read as an unknown. */
 export function escapeKeys(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(escapeKeys);
   if (!isPlainObject(value)) return value;

@@ -14,13 +14,13 @@ export interface Chain {
   readonly first: Step;
   /** The create or the adoption, after which the object has its id. */
   readonly create?: Step;
-  /** For each prop whose handler runs: that step, and the one that waits for what the prop refers to. */
+  /** By prop: the step that runs its handler (`updates`), and the step that waits for its references (`waiters`). */
   readonly updates: ReadonlyMap<string, Step>;
   readonly waiters: ReadonlyMap<string, Step>;
   /** The first step inside the window, and the one that closes it. */
   readonly opener?: Step;
   readonly close?: Step;
-  /** If it restarts a machine: the first step that does, and the one that waits for all that this needs. */
+  /** If it restarts a machine: `first` is the first step that does, and `ready` waits for that step's dependencies. */
   readonly restart?: { readonly ready: Step; readonly first: Step };
   readonly done: Step;
 }
@@ -31,9 +31,9 @@ export interface BaseSteps {
   /** By address. */
   readonly chains: ReadonlyMap<string, Chain>;
   readonly removals: ReadonlyMap<ResourceInstance, Step>;
-  /** The release step of each hold that must outlast its holder's update. */
+  /** The release step of each link that has to stay in place after its holder's update. */
   readonly releases: ReadonlyMap<Hold, Step>;
-  /** The tokens of the objects that let go of what they trade. */
+  /** The tokens of the objects in a swap. */
   readonly traders: ReadonlySet<string>;
   /** The chain of an object that stays. */
   chainOf(object: ResourceInstance): Chain | undefined;
@@ -87,7 +87,7 @@ function chainFor(decision: Decision, staged: Staged, lingering: UpdateWork["lin
     if (handler.inWindow) firstInWindow ??= step;
     for (const key of handler.keys) {
       updates.set(key, step);
-      // Nothing is waited for while the window is open.
+      // Dependencies are awaited before the window opens, to keep it short.
       if (!(isNew && node.type.props.get(key)!.atCreate)) waiters.set(key, ready ?? firstInWindow ?? step);
     }
   }
@@ -111,7 +111,7 @@ function chainFor(decision: Decision, staged: Staged, lingering: UpdateWork["lin
 
 /** The step of a chain that waits for what a prop refers to. */
 export function waiterFor({ decision, first, waiters, done }: Chain, prop: string): Step {
-  // A replacement that may be skipped must know all that could force it.
+  // A tentative replacement waits for every value that could force it.
   if (decision.tentative && decision.differences.some((d) => d.key === prop && d.effect === "replace")) return first;
   const info = decision.node.type.props.get(prop);
   const isNeededFirst = !info?.handler || (makesObject(decision) && info.atCreate);

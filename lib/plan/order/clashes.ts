@@ -1,4 +1,4 @@
-/** A claim is freed before it is taken. Objects that each want what another has let go first, where they can. */
+/** A claim is freed before it is taken. Objects that swap claims release them first, if they can. */
 import { closure } from "../../util/dag.ts";
 import { ClaimBook } from "../../model/claims.ts";
 import { claimsOf, observed, type ResourceInstance } from "../../runtime/instance.ts";
@@ -16,15 +16,15 @@ export function* orderClashes(steps: BaseSteps): Rules {
   const postponed = new Set<ResourceInstance>();
   for (const clash of clashes.filter((each) => !isTraded(steps, each))) {
     const { decision, holder, claim } = clash;
-    const taker = chains.get(decision.node.address)!;
+    const claimant = chains.get(decision.node.address)!;
     if (claim.seized) {
-      yield before(taker.done, removals.get(holder) ?? steps.chainOf(holder)?.first, Rank.Empty);
+      yield before(claimant.done, removals.get(holder) ?? steps.chainOf(holder)?.first, Rank.Empty);
       continue;
     }
     const frees = removals.get(holder) ?? steps.chainOf(holder)?.done;
     yield tradableProps(steps, clash).length > 0
-      ? before(frees, taker.first, Rank.Release, { kind: "trade", holder })
-      : orElseReplace(steps, frees, taker.first, holder, decision.current ?? holder);
+      ? before(frees, claimant.first, Rank.Release, { kind: "trade", holder })
+      : orElseReplace(steps, frees, claimant.first, holder, decision.current ?? holder);
 
     const going = closure([holder], (object) => {
       if (!removals.has(object) || postponed.has(object)) return [];
@@ -35,7 +35,7 @@ export function* orderClashes(steps: BaseSteps): Rules {
   }
 }
 
-/** One object of a type lets go at a time, and nothing is taken until all have. */
+/** In a swap, the objects of a type release one at a time, and none takes its new value until all have. */
 export function* orderTrades(steps: BaseSteps): Rules {
   const traded = steps.changes.clashes.filter((clash) => isTraded(steps, clash));
   for (const clashes of Map.groupBy(traded, ({ holder }) => holder.type).values()) {
@@ -56,7 +56,7 @@ export function* orderTrades(steps: BaseSteps): Rules {
   }
 }
 
-/** An outage starts only when what will end it has all that it needs: that may take minutes, or fail. */
+/** Delays an outage until the dependencies of the step that ends it are done, since they may be slow or fail. */
 function onceReady({ chains }: BaseSteps, { node }: Decision, outage: Step | undefined): Rules {
   return node.edges.filter(({ lazy }) => !lazy)
     .map(({ target }) => before(chains.get(target.address)?.done, outage, Rank.Late));
@@ -66,7 +66,7 @@ function isTraded(steps: BaseSteps, clash: Clash): boolean {
   return steps.traders.has(clash.holder.record.token) && !clash.claim.seized && tradableProps(steps, clash).length > 0;
 }
 
-/** The props through which a holder that stays is in the way. Empty unless it can release them all. */
+/** The props by which a holder that stays causes the clash. Empty unless it can release them all. */
 function tradableProps({ changes }: BaseSteps, { holder, wanted }: Clash): string[] {
   const { type, record: { address, id, location } } = holder;
   const { root } = changes.input.runtime.environment;

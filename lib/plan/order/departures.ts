@@ -1,4 +1,6 @@
-/** Finds the filled targets that users leave, and what has to stay in them until they have. */
+/**
+ * Finds the targets that lose users in this plan, and the content that must stay in them until the users have moved.
+ */
 import { nameIn, type ResourceInstance } from "../../runtime/instance.ts";
 import { type ChangeSet, keeperOf } from "../change_set.ts";
 import type { Hold } from "../removals.ts";
@@ -6,7 +8,7 @@ import type { Work } from "../step.ts";
 
 interface Departure {
   readonly target: ResourceInstance;
-  /** The holds of those that leave it, and of what fills it. */
+  /** `users` are the links that move away from the target, and `content` the links that fill it. */
   readonly users: readonly Hold[];
   readonly content: readonly Hold[];
 }
@@ -24,7 +26,7 @@ export function findDepartures(changes: ChangeSet): Departure[] {
   });
 }
 
-/** One handler cannot both join the new target first and leave the old one last, so leaving becomes a step of its own. */
+/** A handler cannot both join the new target early and leave the old one late, so leaving gets a step of its own. */
 export function findLingering(changes: ChangeSet): Map<Hold, Work & { kind: "release" }> {
   const lingering = new Map<Hold, Work & { kind: "release" }>();
   for (const { target, content } of findDepartures(changes)) {

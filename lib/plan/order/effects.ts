@@ -1,4 +1,4 @@
-/** Order for things that are run, such as commands: they see the world as this plan's deletes leave it. */
+/** Orders things that are run, such as commands, after the deletes that they should observe. */
 import type { ResourceType } from "../../model/resource_type.ts";
 import { canonical, hasUnknown, type Props } from "../../model/values.ts";
 import { observed } from "../../runtime/instance.ts";
@@ -6,7 +6,7 @@ import { gate, type Step } from "../step.ts";
 import type { BaseSteps } from "./chains.ts";
 import { before, Rank, type Rules } from "./rules.ts";
 
-/** Stands for a place that only apply can tell, and that may therefore be any. */
+/** A place that is unknown until apply, and so may be any. */
 const ANYWHERE = "";
 
 /** What was removed from the code is undone before anything of its type runs in the same place. */
@@ -38,11 +38,11 @@ export function* orderTriggers({ chains, removals, changes: { inventory } }: Bas
   if (removals.size === 0) return;
   for (const { decision: { current }, create, waiters } of chains.values()) {
     const links = current?.record.links ?? [];
-    // A trigger that it also uses has to last until it has let go.
+    // If it also uses the trigger, the delete has to wait for it instead.
     const used = new Set(links.filter(({ kind }) => kind === "use").map(({ token }) => token));
     for (const { prop, token } of links.filter(({ kind, token }) => kind === "trigger" && !used.has(token))) {
       const trigger = inventory.get(token);
-      // The old half of a replacement may have to last until its users, of which this can be one, have moved.
+      // The old object of a replacement may have to outlast its users, and this can be one, so that rule is weaker.
       const rank = trigger && chains.has(trigger.record.address) ? Rank.Late : Rank.Fill;
       yield before(trigger && removals.get(trigger), create ?? waiters.get(prop), rank);
     }

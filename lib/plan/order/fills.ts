@@ -28,7 +28,7 @@ function* fillBeforeUse({ chains }: BaseSteps): Rules {
   }
 }
 
-/** The step in which a user that exists already gets another target. */
+/** The step that points an existing user at another target. */
 function moveOf({ decision, create, updates }: Chain, prop: string): Step | undefined {
   if (decision.action === "replace") return create;
   return decision.differences.some(({ key }) => key === prop) ? updates.get(prop) : undefined;

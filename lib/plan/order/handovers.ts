@@ -1,6 +1,6 @@
 /**
- * An object with a footprint may turn out to be the very thing that another resource takes up in the same apply, under
- * another spelling. So its delete waits for those resources, and can then see whether anything is left to delete.
+ * A new resource may turn out to be the same thing as a deleted one, spelt differently. So the delete of an object with
+ * a footprint waits for the new resources, and then checks whether anything is left to delete.
  */
 import { gate } from "../step.ts";
 import type { BaseSteps } from "./chains.ts";

@@ -19,11 +19,11 @@ import { orderTurns } from "./turns.ts";
 
 export interface StepOrder {
   readonly steps: readonly Step[];
-  /** Old halves that go before their successors exist. */
+  /** Replaced objects that are deleted before their replacements exist. */
   readonly deletedFirst: ReadonlySet<ResourceInstance>;
   /** Holders that cannot be repointed in time, each with the object that has to go first. */
   readonly mustReplace: ReadonlyMap<ResourceInstance, ResourceInstance>;
-  /** Holders that can make way only by letting go first. */
+  /** Holders whose clash can only be solved by a swap. */
   readonly mustTrade: ReadonlySet<ResourceInstance>;
 }
 
@@ -59,7 +59,7 @@ export function orderSteps(changes: ChangeSet, traders: ReadonlySet<string>): St
   };
 }
 
-/** A holder lets go as late as it can: after all else that the delete waits for. */
+/** A release runs as late as it can: after everything else that the delete waits for. */
 function addReleases(releases: readonly (Fallback & { kind: "release" })[]): Step[] {
   return [...Map.groupBy(releases, ({ removal }) => removal)].flatMap(([removal, holds]) => {
     const ready = { ...gate(removal.address), after: new Set(removal.after) };

@@ -1,4 +1,4 @@
-/** An object goes after its successor has come, and after all that held on to it has let go. */
+/** An object is deleted after its replacement exists, and after its holders no longer refer to it. */
 import { isBlocking } from "../../state/record.ts";
 import { observed, type ResourceInstance } from "../../runtime/instance.ts";
 import type { Hold } from "../removals.ts";
@@ -16,7 +16,7 @@ export function* orderRemovals(steps: BaseSteps): Rules {
       const target = inventory.get(token);
       const chain = target && steps.chainOf(target);
       if (!chain) continue;
-      // The way to reach it may be changing.
+      // The delete needs the new access props, so it waits for their source.
       if (object.type.props.get(prop)?.access) yield before(chain.done, removal, Rank.Implied);
       for (const step of kind === "parent" ? evictions(chain) : []) yield before(removal, step, Rank.Implied);
     }
@@ -25,7 +25,7 @@ export function* orderRemovals(steps: BaseSteps): Rules {
   }
 }
 
-/** The steps that take away room in which children live. */
+/** The updates that remove space which children occupy. */
 function evictions({ decision: { current, target }, updates }: Chain): Step[] {
   const was = observed(current!);
   return [...updates.values()].filter(({ work }) => work.kind === "update" && work.handler.evicts?.(was, target));
@@ -40,14 +40,14 @@ function lettingGo(steps: BaseSteps, hold: Hold, target: ResourceInstance, remov
     const work = { kind: "release", object: holder, prop, target } as const;
     return before(letsGo, removal, Rank.Release, { kind: "release", removal, work });
   }
-  // What a trigger sets off runs after its delete.
+  // A triggered step runs after the delete of its trigger, not before.
   if (link.kind === "trigger") return chain ? undefined : before(letsGo, removal, Rank.Empty);
-  // An effect is undone early, and that must not make a holder's replacement delete first.
+  // Effects are undone early. The weaker rank keeps that from making a holder's replacement delete first.
   const isWeak = chain || (target.type.behaviour.effects && steps.chains.has(holder.record.address));
   return before(letsGo, removal, isWeak ? Rank.Empty : Rank.Implied);
 }
 
-/** Where the holder stays and this order cannot be had, the holder has to be replaced. */
+/** A rule whose fallback is to replace the holder. If the holder is being removed anyway, the rule is hard. */
 export function orElseReplace(
   { removals }: BaseSteps,
   first: Step | undefined,

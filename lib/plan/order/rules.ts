@@ -16,17 +16,17 @@ export enum Rank {
   Implied,
   /** A new object exists before the old one goes. */
   CreateFirst,
-  /** It is even fully set up by then. */
+  /** The new object is also fully set up before the old one goes. */
   FinishFirst,
   /** A holder lets go before its target is deleted. Failing that, it releases the target in a step of its own. */
   Release,
   /** Users move to a target once it is filled. */
   Fill,
-  /** The target that they leave is emptied after that, and what does not block a delete is repointed before it. */
+  /** The old target is emptied after its users move, and non-blocking links are repointed before a delete. */
   Empty,
   /** Nothing is made, or deleted to make room, for a dependency that may yet fail. */
   Late,
-  /** What may turn out to be the same thing under another spelling is there before the old record goes. */
+  /** A new object that may turn out to be the same thing as an old one exists before the old one is deleted. */
   Handover,
 }
 

@@ -14,7 +14,7 @@ export function* orderStaged({ chains, removals }: BaseSteps): Rules {
     const { changed, deleted } = opener.work.staged;
     for (const { node } of changed) yield before(opener, chains.get(node.address)!.first, Rank.Implied);
     for (const object of deleted) yield before(opener, removals.get(object), Rank.Implied);
-    // As little as can be is waited for while the window is open.
+    // Dependencies are awaited before the window opens, to keep it short.
     const inside = new Set(changed.map(({ node }) => node.address));
     for (const { target, prop } of [decision, ...changed].flatMap(({ node }) => node.edges)) {
       if (prop && !inside.has(target.address)) yield before(chains.get(target.address)?.done, opener, Rank.Late);

@@ -28,7 +28,7 @@ export function isLeftOpen({ create, decision }: Chain): boolean {
   return !create && decision.current?.record.window !== undefined;
 }
 
-/** The chains whose turn comes before this part's. One outside the plan passes its place on to those ahead of it. */
+/** The chains whose turn comes before this part's. A sibling outside the plan is skipped for those ahead of it. */
 function turnsAhead({ chains, changes: { graph } }: BaseSteps, node: Node): Chain[] {
   const ahead = (each: Node): Node[] =>
     each !== node && chains.has(each.address) ? [] : each.edges

@@ -9,7 +9,7 @@ export interface Bucket {
   /** Undefined if the bucket exists and has no such key. */
   get(key: string): Promise<Uint8Array | undefined>;
   put(key: string, body: Uint8Array): Promise<void>;
-  /** Writes only if the key is free. False can also mean that an attempt whose reply was lost has taken it. */
+  /** Writes only if the key does not exist. It may return false for its own earlier attempt, if that reply was lost. */
   create(key: string, body: Uint8Array): Promise<boolean>;
   close(): void;
 }

@@ -15,7 +15,7 @@ import { Log } from "./log.ts";
 /** The index spans all stages, so it is kept as the names of empty objects in this folder. */
 const INDEX_FOLDER = "index/";
 
-/** Every key names its deployment and stage, in these places. */
+/** The second and third parts of every key are its deployment and stage. */
 const pathOf = ([, name, stage]: Key): string => [name, stage].map(encodeURIComponent).join("/");
 const isIndex = ([first]: Key): boolean => first === INDEX[0];
 
@@ -96,7 +96,7 @@ async function checkConditionalWrites(bucket: Bucket, key: string): Promise<void
   }
 }
 
-/** A first attempt is given up early, so that a reply which is lost in silence leaves time for another. */
+/** The first attempt times out early, to leave time for a retry if its reply was lost. */
 function callWithin(timeout: number): Call {
   const [watchdog, channel] = [new Watchdog(timeout), new Channel(systemClock)];
   return (spec, send) =>

@@ -9,7 +9,7 @@ import { checkFormat, FORMAT } from "../record.ts";
 export type LoggedWrite = Write & { readonly version: number };
 
 export interface LogEntry {
-  /** Random, so that a writer knows its own entry after a lost reply. */
+  /** Random, so that a writer can recognise its own entry after a lost reply. */
   readonly id: string;
   /** The number of the latest snapshot. If it is the entry's own, `writes` holds every key. */
   readonly snapshot: number;
@@ -40,7 +40,7 @@ export function nameOf(number: number): string {
   return String(TOP - number);
 }
 
-/** Undefined for a name that is no entry's. */
+/** Undefined if the name is not that of an entry. */
 export function numberOf(name: string): number | undefined {
   return /^9\d{11}$/.test(name) ? TOP - Number(name) : undefined;
 }

@@ -16,7 +16,7 @@ import { Replica } from "./replica.ts";
 
 /** While a run writes, a reader fetches at most this many entries, all at once. */
 const LONGEST_TAIL = 32;
-/** What a run may leave after the snapshot when it ends. */
+/** A run that ends with more entries than this after the snapshot writes a new snapshot. */
 const LONGEST_IDLE_TAIL = 2;
 /** Enough to see past a few objects that somebody else has put among the entries. */
 const NAMES_LISTED = 8;
@@ -25,10 +25,10 @@ const EMPTY = new Uint8Array();
 
 export class Log {
   readonly #replica = new Replica();
-  /** One thing at a time reads or moves the replica. */
+  /** Serialises all access to the replica. */
   readonly #exclusive = pLimit(1);
   readonly #background = new Set<Promise<void>>();
-  /** The number of the last entry that the replica holds, and what that entry says. */
+  /** The number and header of the last entry that the replica holds. */
   #head = { number: 0, snapshot: 0, erased: 1 };
   /** Whether the last commit that this process tried was stored. */
   #isWriter = false;
@@ -52,7 +52,7 @@ export class Log {
       while (await this.#replica.passes(checks)) {
         const { number, snapshot } = this.#head;
         const wantsSnapshot = number === 0 || number - snapshot >= LONGEST_TAIL;
-        // An entry of ours that a snapshot has hidden since is written again, which its checks make harmless.
+        // If our entry was stored but a snapshot now hides it, it is tried again. The checks make that harmless.
         this.#isWriter = await this.#append(id, writes, wantsSnapshot) || (await this.#catchUp(number + 1)).has(id);
         if (this.#isWriter) return String(number + 1);
       }
@@ -68,7 +68,7 @@ export class Log {
       }
       return this.#head;
     });
-    // Outside the queue, so that the heartbeat goes on.
+    // Outside `#exclusive`, so that the heartbeat is not blocked.
     for (let from = erased; from < snapshot; from += CONCURRENT_ERASURES) {
       const length = Math.min(CONCURRENT_ERASURES, snapshot - from);
       await Promise.all(Array.from({ length }, (_, i) => this.#erase(from + i)));
@@ -105,10 +105,7 @@ export class Log {
     return true;
   }
 
-  /**
-   * Brings the replica up to date, and returns the ids of the entries that it read.
-   * @param known An entry that is known to exist.
-   */
+  /** Brings the replica up to date, and returns the ids of the entries read. Entry `known` must exist. */
   async #catchUp(known: number = this.#head.number): Promise<Set<string>> {
     for (let tried = 0;;) {
       const newest = await this.#newest();
@@ -123,7 +120,7 @@ export class Log {
         await this.#replay(newest, entries);
         return new Set(entries.map(({ id }) => id));
       }
-      // An entry may be emptied under a reader, but only after a newer one has been written.
+      // Compaction may empty an entry while it is read, but only after writing a newer one. With none, it is damage.
       if (newest === tried) {
         throw new DavitError(
           `It is damaged: the object ${this.#keyOf(entries)} is missing, empty or cut short. ` +
