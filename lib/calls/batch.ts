@@ -33,7 +33,8 @@ export async function allPages<T>(
 ): Promise<T[]> {
   const pages: (readonly T[])[] = [];
   const seen = new Set<string>();
-  for (let token: string | undefined;;) {
+  let token: string | undefined;
+  while (true) {
     const { items = [], next } = await page(token);
     pages.push(items);
     if (!next) return pages.flat();
