@@ -140,7 +140,7 @@ export class Channel {
 type Attempt<T> = { readonly value: T } | { readonly error: unknown; readonly verdict: Verdict };
 
 /** Doubles from a quarter of a second up to ten, with jitter so that steps which failed together spread out. */
-export function backoff(clock: Clock, retries: number): number {
+function backoff(clock: Clock, retries: number): number {
   return Math.min(10_000, 250 * 2 ** retries) * (0.5 + clock.random() / 2);
 }
 

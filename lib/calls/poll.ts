@@ -3,7 +3,7 @@ import { DavitError } from "../util/errors.ts";
 import type { Caller } from "./call.ts";
 import type { Clock } from "./clock.ts";
 
-export const DEFAULT_PATIENCE = 10 * 60_000;
+const DEFAULT_PATIENCE = 10 * 60_000;
 
 /** Each is a multiple of the one before, so that polls fall on the same instants and can share a call. */
 const INTERVALS = [250, 250, 500, 500, 1000, 1000, 2000, 2000, 2000, 4000];

@@ -20,9 +20,9 @@ export type Request =
   | { readonly kind: "help"; readonly command: CoreCommand }
   | { readonly kind: "run" } & Invocation;
 
-/** A command or flag that is not in the table. A plugin of the deployment may yet know it. */
+/** A command or flag that is not in the table. One of the deployment's plugins may still define it. */
 export class UnknownName extends DavitError {
-  /** The same, with the problems of another failure after its own. */
+  /** This error, followed by the problems of another. */
   and({ problems, cause }: DavitError): DavitError {
     return new DavitError([...this.problems, ...problems], { cause });
   }
@@ -42,7 +42,7 @@ function tokenize(args: readonly string[], flags: readonly Flag[]): Token[] {
   return parseArgs({ args: [...args], options, strict: false, allowPositionals: true, tokens: true }).tokens;
 }
 
-/** Flags may come before the command, so it is looked for with those of every command in mind. */
+/** Flags may come before the command, so the search for it uses the flags of every command. */
 function scan(args: readonly string[], commands: readonly CoreCommand[]): { options: Option[]; words: Word[] } {
   const end = args.includes("--") ? args.indexOf("--") : args.length;
   const tokens = tokenize(args.slice(0, end), [...commands.flatMap(flagsOf), HELP, VERSION]);
@@ -58,7 +58,7 @@ export function asksForVersion(args: readonly string[], commands: readonly CoreC
     (first?.value === "help" ? second : first)?.value === "version";
 }
 
-/** The deployment file of a line that cannot be parsed yet. */
+/** Finds the deployment file in a command line that cannot be parsed yet. */
 export function fileNamedIn(args: readonly string[], commands: readonly CoreCommand[]): string | undefined {
   const { options, words } = scan(args, commands);
   const takesFile = commands.some(({ name, operands }) => name === words[0]?.value && operands?.[0] === "[FILE]");
@@ -119,7 +119,7 @@ function parseFor(command: CoreCommand, args: readonly string[]): Invocation {
       }
       into.push(token.value);
     } else {
-      // Scripts pass --yes to be safe, and a command that asks nothing has no reason to mind.
+      // Every command accepts --yes, since scripts pass it to be safe.
       const flag = known.find(({ name }) => name === token.name) ?? (token.name === YES.name ? YES : undefined);
       if (!flag) throw unknownFlag(command, token, args[token.index]);
       const values = [...given.get(flag.name) ?? [], valueOf(flag, token)];
@@ -152,7 +152,7 @@ function valueOf(flag: Flag, { value, inlineValue }: Option): string {
   if (value === undefined || (!inlineValue && /^-./.test(value))) {
     throw new DavitError(`${name} needs a value. Write ${name} ${flag.value}.`);
   }
-  // It is likely a shell variable that is not set, and must not read as "the default" or "everything".
+  // An empty value is probably an unset shell variable, and must not mean "the default" or "everything".
   if (value.trim() === "") throw new DavitError(`The value of ${name} is empty. Give one, or leave the flag out.`);
   if (flag.choices) checkChoice(name, value, flag.choices);
   return value;

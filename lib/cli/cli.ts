@@ -40,7 +40,7 @@ export async function main(loadProgram: () => Promise<Program>, system: System):
     out.status([], renderError(error, system.cwd, verbose));
     code = EXIT[isDavitError(error) ? error.kind : "failed"];
   }
-  // Whatever else came of it, a script that was told to stop must not go on to its next line.
+  // Whatever the outcome, an interrupted script must not go on to its next line.
   return system.signal.aborted ? EXIT.interrupted : code;
 }
 
@@ -89,7 +89,7 @@ async function invoke(program: Program, system: System, out: Output, invocation:
   try {
     return await body(context);
   } catch (error) {
-    // A command may fail in code of its own, with a secret that the site lent it.
+    // A command's own error may hold a secret that it got from the site.
     const site = await opening?.catch(() => undefined);
     throw site ? site.maskError(error) : error;
   }

@@ -1,4 +1,4 @@
-/** Measures and aligns lines. It needs a package, which `--help`, `--version` and errors do without. */
+/** Measures and aligns lines. Separate from text.ts, so that `--help` and errors need not load the width package. */
 import { eastAsianWidth } from "get-east-asian-width";
 import { type Line, paint, type Span, spansOf } from "./text.ts";
 
@@ -6,7 +6,7 @@ function cellsOf(char: string): number {
   return /[\p{M}\p{Cf}]/u.test(char) ? 0 : eastAsianWidth(char.codePointAt(0)!);
 }
 
-/** In a terminal's cells. */
+/** The width in terminal cells. */
 export function widthOf(line: Line): number {
   let width = 0;
   for (const char of paint(line)) width += cellsOf(char);

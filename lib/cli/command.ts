@@ -21,7 +21,7 @@ export interface CliContext extends CommandContext {
 }
 
 export interface BuiltinProviders {
-  /** Their modules, so that records can be handled after their code is gone. */
+  /** The built-in providers' modules, so that records can be handled after their code is gone. */
   readonly builtins: Builtins;
   /** The object stores that can hold state. */
   readonly buckets: BucketKinds;

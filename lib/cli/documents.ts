@@ -1,4 +1,4 @@
-/** Exports and saved plans as files. `--out` replaces only a file that Davit wrote, and that is no loss. */
+/** Exports and saved plans as files. `--out` overwrites only a file that Davit wrote and that is safe to lose. */
 import { resolve } from "node:path";
 import { DavitError } from "../util/errors.ts";
 import { writeWhole } from "../util/files.ts";
@@ -53,7 +53,7 @@ export async function writeDocument(path: string, cwd: string, text: string): Pr
   await replaceFile(path, cwd, text, 0o600);
 }
 
-/** Whole, or not at all. */
+/** Replaces a file atomically. */
 export async function replaceFile(path: string, cwd: string, text: string, mode: number): Promise<void> {
   const target = resolve(cwd, path);
   const held = await Deno.stat(target).catch(() => undefined);
@@ -72,7 +72,7 @@ function identify(text: string): Document {
   }));
 }
 
-/** A backup gives way only to another export of the same state, which is one that shares a run with it. */
+/** A backup may be overwritten only by another export of the same state, recognised by a run that both have. */
 function objectionTo(old: Document, next: Document): string | undefined {
   if (!("records" in old) || old.records.length === 0) return undefined;
   const backup = `is a backup of ${old.name} (stage ${old.stage})`;

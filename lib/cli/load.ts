@@ -22,7 +22,7 @@ type Loader = Pick<CliContext, "program" | "system">;
 
 const loaded = new WeakMap<System, { file: string; result: Promise<Loaded> }>();
 
-/** Once for each run: a module that is imported again declares nothing. */
+/** Memoised, because importing a module a second time declares nothing. */
 export function loadModule(loader: Loader, file: string): Promise<Loaded> {
   const earlier = loaded.get(loader.system);
   const result = earlier?.file === file ? earlier.result : importModule(loader, file);
@@ -79,7 +79,7 @@ function siteOf(error: unknown, file: string): string {
   return frame ? `${frame.path}:${frame.line}` : file;
 }
 
-/** @param unserved An import that this build cannot fetch. The runtime's own words for that vary. */
+/** @param unserved An import that this build cannot fetch. Deno's own message for that varies. */
 function explain(error: unknown, { system, program }: Loader, unserved: string | undefined): string {
   const message = withoutColour(messageOf(error));
   // The lines after the first quote the source.

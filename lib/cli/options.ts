@@ -15,7 +15,7 @@ export function selectionOf(context: CliContext): Selection {
   return { target, exclude, replace, requests: requested.length > 0 ? Object.fromEntries(requested) : undefined };
 }
 
-/** Those of the plugins' flags that were given. */
+/** The plugins' request flags that are on the command line. */
 export function requestFlagsOf({ program, command, flags }: CliContext): RequestFlag[] {
   return command.takesRequests ? program.requestFlags.filter(({ name }) => flags.has(name)) : [];
 }

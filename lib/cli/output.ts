@@ -15,12 +15,12 @@ export class Output {
     this.isLive = system.stderr.isTerminal && system.env.TERM !== "dumb";
   }
 
-  /** A result. Each item is one line, and no text in it can act on the terminal. */
+  /** Prints result lines, with control characters escaped. */
   print(lines: readonly Line[]): void {
     this.raw(this.#paint(lines, this.#system.stdout));
   }
 
-  /** Progress or an error, made harmless in the same way. */
+  /** Prints progress or an error, escaped in the same way. */
   note(lines: readonly Line[]): void {
     this.#write(this.#system.stderr, this.#paint(lines, this.#system.stderr));
   }
@@ -35,7 +35,7 @@ export class Output {
     this.raw(`${text.split("\n").map(harmless).join("\n")}\n`);
   }
 
-  /** A result exactly as it is. */
+  /** Prints a result without escaping it. */
   raw(text: string): void {
     this.#write(this.#system.stdout, text);
   }
@@ -52,7 +52,7 @@ export class Output {
     const { rows } = stderr.size();
     const status = this.#status.slice(0, rows - 1);
     const erase = this.#drawn > 0 ? `\r\x1b[${this.#drawn}A\x1b[J` : "";
-    // With wrapping off a line takes one row, even where the terminal measures a character otherwise.
+    // With wrapping off, each line takes one row even if the terminal measures its characters differently.
     const draw = status.length > 0 ? `\x1b[?7l${this.#paint(status, stderr)}\x1b[?7h` : "";
     this.#drawn = status.length;
     if (sink === stderr) return stderr.write(erase + text + draw);

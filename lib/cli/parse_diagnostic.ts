@@ -12,7 +12,7 @@ const DUMP = new RegExp(
   "s",
 );
 
-/** The kinds whose name does not say it all. `$1` and `$2` stand for their fields. */
+/** Messages for the kinds whose name is not enough. `$1` and `$2` stand for their fields. */
 const WORDS: Readonly<Record<string, string>> = {
   Eof: "Unexpected eof",
   Expected: "Expected '$1', got '$2'",

@@ -21,7 +21,7 @@ export interface Plugin {
 
 /** Lets `davit import` write the code for a provider's objects. */
 export interface ImporterEntry {
-  /** The provider's. */
+  /** The provider's name. */
   readonly name: string;
   /** The help for `davit import NAME ID…`. Without it, there is no such command. */
   readonly ids?: Pick<Command, "summary" | "details" | "example">;
@@ -45,7 +45,7 @@ export interface Command<Context = CommandContext> {
   /** The words that its operand may be. */
   readonly choices?: readonly string[];
   readonly flags?: readonly Flag[];
-  /** What it calls of its context. Each brings the flags that control it, such as `--yes` for `confirm`. */
+  /** The parts of its context that it uses. Each adds its flags, such as `--yes` for `confirm`. */
   readonly uses?: readonly ("confirm" | "lock" | "rollOut" | "json")[];
   /** It opens no deployment, so it takes no `--stage`, `--state` and the like. */
   readonly standalone?: boolean;
@@ -75,7 +75,7 @@ export interface RequestFlag extends Pick<Flag, "name" | "help"> {
   readonly request: string;
   /** The globs that it goes to when there is no `--target`. */
   readonly targets: readonly string[];
-  /** What it implies, so that `--yes` needs no `--allow-…` for it. */
+  /** The permissions that it implies, so that `--yes` needs no `--allow-…` for them. */
   readonly allow?: readonly Permission[];
 }
 
@@ -115,7 +115,7 @@ export interface CommandContext {
 export interface Rollout {
   /** Default: what `--target`, `--exclude` and `--replace` say. */
   readonly selection?: Selection;
-  /** What the command implies, so that `--yes` needs no `--allow-…` for it. */
+  /** The permissions that the command implies, so that `--yes` needs no `--allow-…` for them. */
   readonly allow?: readonly Permission[];
   /** Default: "Apply this plan?" */
   readonly question?: string;

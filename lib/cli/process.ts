@@ -11,7 +11,7 @@ import { renderError } from "./render/error.ts";
 
 /** Runs the command line of this process, and exits. `script` is the URL of a deployment that runs itself. */
 export async function launch(loadProviders: () => Promise<BuiltinProviders>, script?: string): Promise<never> {
-  // From the start, since a deployment may run programs while it loads.
+  // At the start, since a deployment may run programs while it loads.
   withholdCredentials();
   const system: System = {
     args: Deno.args,
@@ -28,7 +28,7 @@ export async function launch(loadProviders: () => Promise<BuiltinProviders>, scr
   // What a deployment logs must not end up in the JSON that a program reads.
   console.log = console.info = console.debug = console.error;
 
-  // A stray failure in a deployment's own code. Leaving at once is as safe as a kill.
+  // An uncaught failure in a deployment's own code. Exiting at once is safe, since Davit survives a kill.
   const crash = (error: unknown): never => {
     new Output(system).note(renderError(error, system.cwd, system.args.includes("--verbose")));
     Deno.exit(EXIT.failed);

@@ -28,7 +28,7 @@ export async function rollOut(
   const asks = plan.changes.length > 0 && !flags.has("plan-only");
   if (flags.has("json")) out.json({ time: new Date().toISOString(), type: "plan", ...plan }, "event");
   else out.print(renderPlan(plan, viewOf(context)));
-  // Nobody should be asked about a plan that went to a file or a program.
+  // If the plan went to a file or a program, show it on the terminal too before asking.
   const unseen = flags.has("json") || (!system.stdout.isTerminal && system.stderr.isTerminal);
   if (asks && unseen && system.stdin.isTerminal && !flags.has("yes")) out.note(renderPlan(plan, viewOf(context)));
   if (flags.has("plan-only")) return;
@@ -47,7 +47,7 @@ export async function whileReading<T>({ out }: CliContext, work: Promise<T>): Pr
 
 async function apply(context: CliContext, site: Site, plan: Plan): Promise<void> {
   const { flags, out, signal } = context;
-  // The user has agreed by now, or the flags have.
+  // The user has confirmed by now, or `guard` has checked the flags.
   const allow = { replace: true, delete: true };
   if (flags.has("json")) {
     await site.apply(plan, { signal, allow, onEvent: (event) => out.json(event, "event") });

@@ -1,4 +1,4 @@
-/** Lines of styled text. Styles stay apart from the text until it is painted, so all text can be made harmless. */
+/** Lines of styled text. Styles are kept apart from the text until it is painted, so that all text can be escaped. */
 import { styleText } from "node:util";
 
 export { stripVTControlCharacters as withoutColour } from "node:util";
@@ -32,7 +32,7 @@ export function paint(line: Line, colour = false): string {
   }).join("");
 }
 
-/** Text of several lines under one label, so that none of them can pass for a line of Davit's own. */
+/** Indents several lines under one label, so that none of them looks like a line of Davit's own. */
 export function hanging(label: Line, text: string): Line[] {
   const indent = " ".repeat(Math.min(paint(label).length, 9));
   return text.split(/\r?\n/).map((line, i) => [...i === 0 ? spansOf(label) : [indent], line.replaceAll("\t", "  ")]);

@@ -1,4 +1,4 @@
-/** Finds the state of a deployment whose file is gone or does not load, by the file that each state remembers. */
+/** Finds the state of a deployment whose file is gone or does not load, by the file that each state records. */
 import { dirname, parse } from "node:path";
 import { DavitError } from "../util/errors.ts";
 import { some } from "../util/suggest.ts";
@@ -56,7 +56,7 @@ export async function openWithoutCode({ cwd, out }: CliContext, unloaded: Unload
   return site;
 }
 
-/** State that remembers no file is this one's only if it is named after it, and no other could be. */
+/** State with no recorded file matches only if it is named after this file, and no other file could own it. */
 async function namesFor(file: string, database: DatabaseContents): Promise<readonly string[]> {
   if (database.namesOfFile.length > 0) return database.namesOfFile;
   const stem = parse(file).name;

@@ -35,7 +35,7 @@ export function excessOfJson(text: string, limits: Limits): string | undefined {
   let depth = 0;
   for (let at = 0; at < text.length && values <= limits.values && depth <= limits.depth; at++) {
     const char = text[at];
-    if (char === '"') { for (at++; at < text.length && text[at] !== '"'; at++) if (text[at] === "\\") at++; }
+    if (char === '"') at = endOfString(text, at);
     else if (char === ",") values++;
     else if (char === "]" || char === "}") depth--;
     else if (char === "[" || char === "{") {
@@ -44,6 +44,13 @@ export function excessOfJson(text: string, limits: Limits): string | undefined {
     }
   }
   return excess({ megabytes: text.length / 2 ** 20, values, depth }, limits);
+}
+
+/** The index of the quote that closes the string which opens at `start`. */
+function endOfString(text: string, start: number): number {
+  let at = start + 1;
+  while (at < text.length && text[at] !== '"') at += text[at] === "\\" ? 2 : 1;
+  return at;
 }
 
 /** Parses an export or a saved plan. Calls `refuse` with the reason if the text is not one. */

@@ -35,7 +35,7 @@ export async function lookAgain(runtime: Runtime, object: ResourceInstance, read
 }
 
 /** The props of an object that `create` has made, and no handler has touched yet. */
-export function propsAtCreate(type: ResourceType, props: Props): Props {
+function propsAtCreate(type: ResourceType, props: Props): Props {
   return mapValues(
     props,
     (value, key) => type.props.get(key)?.atCreate === false ? type.props.get(key)!.fallback() : value,

@@ -1,4 +1,4 @@
-/** The two things that write what a refresh found: `apply` and `check`. */
+/** `apply` and `check`, the two operations that write the results of a refresh to state. */
 import { DavitError, interrupted, isDavitError } from "../util/errors.ts";
 import { mapValues } from "../model/values.ts";
 import { DeniedError } from "../state/bucket/bucket.ts";
@@ -74,7 +74,7 @@ export async function applyPrepared(
 
   return await locker.recorded(lease, lease.holder.command, runChanges, async () => {
     const summary = outcome = await apply.run();
-    // Every run erases, as the one that made a value secret may have been killed. A failed step is reported first.
+    // Erase on every run, since the one that made a value secret may have been killed. A failed step is reported first.
     if (vault.isUsed) {
       await eraseSecrets(setup, lease).catch((error) => summary.result === "done" && Promise.reject(error));
     }
@@ -90,7 +90,7 @@ export async function applyPrepared(
   });
 }
 
-/** The next job starts without this one's files, and the only record of the new objects would be gone. */
+/** In CI, the next job starts without this one's files, so the only record of the new objects would be lost. */
 function refuseThrowawayState({ stateIsThrowaway }: Setup, { snapshot, execution }: PreparedPlan): void {
   const inCloud = execution.decisions.values().find((each) =>
     makesObject(each) && Object.keys(each.session.location).length > 0
@@ -109,7 +109,7 @@ async function eraseSecrets({ store, redactor }: Setup, lease: Lease): Promise<v
   await store.scrub();
 }
 
-/** Under the lock: whether what a refresh concluded still holds. */
+/** Whether the results of a refresh still hold. The caller holds the lock. */
 async function isCurrent(
   setup: Setup,
   { inventory, gone }: RefreshResult,
@@ -141,7 +141,7 @@ export async function check(setup: Setup, options: CheckOptions): Promise<CheckR
   const refreshed = await refresh(input, reads);
   const otherTypes = options.allTypes ? await siblingsOf(input.types.values(), setup.code.builtins) : [];
   const found = await searchEverywhere(input.runtime, refreshed, await declaredPlaces(input, reads), otherTypes);
-  // What an apply has made since the state was loaded is not lost.
+  // If an apply has run since the state was loaded, its new objects are not lost ones.
   const isStale = found.length > 0 && (await store.meta()).serial !== snapshot.meta.serial;
   const { inventory, gone } = refreshed;
   const report = {
@@ -161,7 +161,7 @@ export async function check(setup: Setup, options: CheckOptions): Promise<CheckR
     const journal = new Journal(new Writer(store, lease, snapshot), vault, inventory);
     await Promise.all([...settled.map((o) => journal.put(o, o.record)), ...empty.map((o) => journal.remove(o))]);
   }).catch((error) => {
-    // The intents belong to a run that is alive, or are left to one that may write.
+    // If the state is locked or read-only, the intents are left for another run.
     if (!isDavitError(error) || !(error.kind === "locked" || error.cause instanceof DeniedError)) throw error;
   });
   return report;

@@ -13,11 +13,11 @@ import type { InternalOptions, OpenOptions } from "./options.ts";
 export class Code {
   readonly deployment: Deployment;
   readonly stage: string;
-  /** Custom types that only state may still hold. */
+  /** Custom types that may be in state but no longer in the code. */
   readonly types: readonly unknown[];
   readonly builtins: Builtins;
   readonly #exports: Props;
-  /** What was declared outside `build`. Unless `areOurs`, some of it may be another module's. */
+  /** What was declared outside `build`. If `areOurs` is false, some of it may belong to another module. */
   readonly #declared: { readonly all: readonly Declaration[]; readonly areOurs: boolean };
   #vars: Props;
   #graph: Promise<Graph> | undefined;

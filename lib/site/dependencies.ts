@@ -7,7 +7,7 @@ export interface Dependencies {
   readonly edges: readonly { readonly from: string; readonly to: string }[];
 }
 
-/** What the code declares or looks up, and what the changes remove. Only state knows what the latter depends on. */
+/** The dependencies of the declared nodes, and of the resources that `changes` remove, which come from state. */
 export async function dependenciesOf(setup: Setup, changes: readonly Change[]): Promise<Dependencies> {
   const { nodes: declared, lookups } = await setup.code.graph();
   const nodes = [...declared.values(), ...lookups.values()];

@@ -9,10 +9,10 @@ import { Store } from "../state/store.ts";
 import type { Vault } from "../state/vault.ts";
 
 interface Access {
-  /** Our own, which the defaults come from. */
+  /** This deployment's store, which supplies the defaults. */
   readonly own: Store;
   databaseAt(place: string): Database;
-  /** A new one each time, so that the key of their secrets never comes to seal ours. */
+  /** Makes a new vault each time, so that another deployment's key is never used to encrypt ours. */
   vaultFor(database: Database, secretKey: string | undefined): Vault;
 }
 

@@ -1,4 +1,4 @@
-/** What each run changed: keeping it, finding it again, and masking what has become secret since. */
+/** Stores and reads the details of each run, and masks values that have become secret since. */
 import { DavitError } from "../util/errors.ts";
 import { matcher } from "../model/address.ts";
 import type { Redactor } from "../model/redactor.ts";
@@ -13,7 +13,7 @@ import type { Change, Plan, ValueChange } from "../plan/plan.ts";
 import type { Summary } from "../apply/events.ts";
 import type { PreparedPlan } from "./planning.ts";
 
-/** A run, with the plan that it applied. Values that only the apply could tell are filled in where it got that far. */
+/** A run with the plan that it applied. Unknowns are filled in where the apply resolved them. */
 export interface RunDetails extends HistoryEntry {
   /** Absent for the `state` commands, and for runs of 0.1.0. */
   readonly plan?: AppliedPlan;
@@ -57,7 +57,7 @@ export async function listRuns(store: Store, { limit, target = [] }: HistoryOpti
   const found: HistoryEntry[] = [];
   for (const entry of await readHistory(store)) {
     if (found.length === limit) break;
-    // An entry lists only the first of its changes, and not where a resource moved from.
+    // A history entry lists only its first few changes, and not where a resource moved from.
     const isComplete = !entry.counts.move &&
       entry.changes.length === Object.values(entry.counts).reduce((sum, count) => sum + count, 0);
     const all = !isComplete && (await planOf(store, entry))?.changes || entry.changes;
@@ -82,7 +82,7 @@ export async function showRun(store: Store, run: string): Promise<RunDetails> {
   return { ...entry, plan: await planOf(store, entry) };
 }
 
-/** An id is the lock's, and the number of the run under that lock. */
+/** A run's id is the lock's id, plus the run's number under that lock. */
 export function shortId(id: string): string {
   return id.replace(/^(.{8}).*\/(\d+)$/, (_, lock, number) => number === "1" ? lock : `${lock}/${number}`);
 }

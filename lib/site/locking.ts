@@ -56,7 +56,10 @@ export class Locker {
     }
   }
 
-  /** The entry is written first, so that a run which is killed shows too. `runChanges` is asked again at the end. */
+  /**
+   * Runs `work` with a history entry, written first so that a killed run shows too. `runChanges` is called again at the
+   * end.
+   */
   async recorded<T>(lease: Lease, command: string, runChanges: () => RunChanges, work: () => Promise<T>): Promise<T> {
     const { store, redactor } = this;
     const { id, user, host } = lease.holder;
@@ -69,7 +72,7 @@ export class Locker {
       const entry = { ...saved, ...run, ...checkout, ...changes, result, endedAt, error };
       saved = await saveRun(store, lease, entry, details ? await pack(details) : undefined);
     };
-    // Even a run that changes no record leaves an entry in this format, which an older Davit must not misread.
+    // Upgrade the format even if no record changes, so that an older Davit does not misread the new history entry.
     const migration = await store.migration();
     if (migration.length > 0) await lease.commit(migration);
     await write("running");
@@ -77,7 +80,7 @@ export class Locker {
     try {
       value = await work();
     } catch (error) {
-      // The failure itself matters more than the failure to note it.
+      // Report the original failure, even if it cannot be recorded.
       await write(isInterruption(error) ? "interrupted" : "failed", redactor.clean(messageOf(error))).catch(() => {});
       throw error;
     }

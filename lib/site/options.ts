@@ -7,7 +7,7 @@ import type { LeaseTiming } from "../state/lease.ts";
 import type { Builtins } from "../runtime/types.ts";
 
 export interface OpenOptions {
-  /** Tells this deployment from others in one database. It wins over the module's own. */
+  /** Tells this deployment from others in one database. Overrides the module's `name`. */
   readonly name?: string;
   /** Default: "default". */
   readonly stage?: string;
@@ -23,16 +23,16 @@ export interface OpenOptions {
   readonly env?: Readonly<Record<string, string | undefined>>;
   /** 32 bytes in base64. Default: `DAVIT_SECRET_KEY`, or for local state a key file in the user's config folder. */
   readonly secretKey?: string;
-  /** They win over the module's own. */
+  /** These override the module's `providers`. */
   readonly providers?: readonly ProviderConfig[];
-  /** Custom types that only state still holds. */
+  /** Custom types that are still in state but no longer in the code. */
   readonly types?: readonly unknown[];
   readonly clock?: Clock;
   /** Answers a provider's question, such as one for an MFA code. Without it, what needs an answer fails. */
   readonly prompt?: (question: string) => Promise<string>;
 }
 
-/** What only the command and Davit's own tests hand in. */
+/** Options that only the command and Davit's own tests pass. */
 export interface InternalOptions {
   readonly builtins: Builtins;
   readonly buckets?: BucketKinds;

@@ -1,6 +1,6 @@
 /**
- * State remembers where its deployment file is. That keeps apart two projects which are named after their files, and
- * finds the state of a file that no longer loads.
+ * State records where its deployment file is. That separates two projects whose files have the same name, and finds the
+ * state of a file that no longer loads.
  */
 import { basename, dirname, join, parse, relative, sep } from "node:path";
 import { DavitError } from "../util/errors.ts";
@@ -14,11 +14,11 @@ import { type Snapshot, Store } from "../state/store.ts";
 /** Where a deployment was last applied from. */
 interface Origin {
   readonly folder: string;
-  /** The same from the database's folder, which holds when the two are moved or copied together. */
+  /** `folder` relative to the database, which stays valid when the two are moved or copied together. */
   readonly relative: string;
-  /** The library knows none. */
+  /** Absent when Davit is used as a library. */
   readonly file?: string;
-  /** The file has since been applied with state that it keeps elsewhere. */
+  /** The deployment has since moved its state elsewhere. */
   readonly left?: true;
 }
 
@@ -28,7 +28,7 @@ export interface DatabaseContents {
   readonly deployments: readonly { readonly name: string; readonly stage: string }[];
   /** The deployments of this stage that were last applied from this file. */
   readonly namesOfFile: readonly string[];
-  /** Those that remember no file. */
+  /** The deployments of this stage that have no recorded file. */
   readonly namesWithoutFile: readonly string[];
   /** The database is inside the deployment's folder. */
   readonly isInProject: boolean;
@@ -74,20 +74,20 @@ export class OriginGuard {
     if (!equal(value, known)) await lease.commit([{ key: this.store.key("origin"), value }]);
   }
 
-  /** Refuses the state of another unnamed project that is still there. */
+  /** Refuses state that belongs to another unnamed project which still exists. */
   async confirm(): Promise<void> {
     const other = await this.#otherOrigin();
     if (other && await exists(other)) throw this.#notOurs(other);
   }
 
-  /** If the folders do not settle whose state it is, compares its addresses with the code's. */
+  /** If the folders do not show whose state it is, compares its addresses with those in the code. */
   async confirmWith(graph: Graph, { meta, records }: Snapshot): Promise<void> {
     if (!this.#isRemembered) return;
     if (meta.serial === 0) return await this.#refuseRenaming(graph);
     if (this.naming !== "none" || !records.some(hasObject) || resembles(graph, records)) return;
     const other = await this.#otherOrigin();
     if (other) throw this.#notOurs(other);
-    // State that 0.1.0 wrote remembers nothing.
+    // State written by 0.1.0 has no origin.
     if (!this.#holdsDatabase && graph.nodes.size > 0 && !await originOf(this.store)) throw this.#notOurs();
   }
 

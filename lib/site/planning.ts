@@ -35,7 +35,7 @@ export interface PreparedPlan {
   readonly madeAt: number;
 }
 
-/** @param needsAll Every declared resource will be read, and so every provider is needed. */
+/** @param needsAll Every declared resource will be read, so every provider is needed. */
 export async function loadInput(
   setup: Setup,
   graph: Graph,
@@ -63,14 +63,14 @@ export async function loadInput(
   };
 }
 
-/** Signs in while remote state is on its way. Whoever needs a connection that has failed reports it. */
+/** Signs in while remote state is loading. A failure is reported later, by the code that needs the connection. */
 function connectAhead(sessions: Sessions, { nodes, configs }: Graph, signal: AbortSignal): void {
   const ways = new Map<unknown, Node>();
   for (const node of nodes.values()) ways.set(configs.get(node.address) ?? node.type.provider, node);
   for (const { type, address } of ways.values()) sessions.declared(type, configs.get(address), signal).catch(() => {});
 }
 
-/** For work that state alone is enough for. The code, if it loads, only adds newer credentials and options. */
+/** For work that needs only state. The code, if it loads, only adds newer credentials and options. */
 export async function graphIfAny(setup: Setup): Promise<{ graph: Graph; warnings: string[] }> {
   try {
     return { graph: await setup.code.graph(), warnings: [] };
@@ -88,7 +88,7 @@ export async function preparePlan(setup: Setup, options: PlanOptions): Promise<P
   const { graph, warnings } = destroy ? await graphIfAny(setup) : { graph: await setup.code.graph(), warnings: [] };
   const needsAll = !(destroy || target?.length || exclude?.length || requests);
   const { snapshot, ...input } = await loadInput(setup, graph, signal, { needsAll });
-  if (!destroy) refuseStrays(input);
+  if (!destroy) refuseUnexported(input);
   const storedOutputs = await openOutputs(snapshot.outputs, vault);
   const execution = await makePlan(input, selection);
   const unchecked = await checkPlainIds(execution, () => siblingsOf(input.types.values(), setup.code.builtins));
@@ -113,18 +113,18 @@ export async function preparePlan(setup: Setup, options: PlanOptions): Promise<P
   return { plan, execution, snapshot, storedOutputs, ids, madeAt: setup.sessions.environment.clock.now() };
 }
 
-/** A forgotten `export` must not cost an object. */
-function refuseStrays({ graph, records }: PlanInput): void {
+/** A forgotten `export` must not delete an object. */
+function refuseUnexported({ graph, records }: PlanInput): void {
   const held = new Set(records.filter(({ id }) => id).map(({ address }) => address));
   failOn(
-    graph.unexported.filter(({ address }) => held.has(address) && !graph.nodes.has(address)).map((stray) => ({
-      ...placeOf(stray),
+    graph.unexported.filter(({ address }) => held.has(address) && !graph.nodes.has(address)).map((declaration) => ({
+      ...placeOf(declaration),
       message: "It is declared, but no export reaches it, so it would be deleted. Export it, or remove its code.",
     })),
   );
 }
 
-/** Routes, files and commands bear no mark, so only their records can say that they are another deployment's. */
+/** Refuses records imported from another deployment. Routes, files and commands have no mark that would show this. */
 function refuseImported({ records }: Snapshot): void {
   const byOwner = Map.groupBy(records.filter(({ owner }) => owner), ({ owner }) => owner);
   failOn(
@@ -137,7 +137,7 @@ function refuseImported({ records }: Snapshot): void {
   );
 }
 
-/** Empty state next to a near miss may be a mistyped name, or a mistyped or forgotten stage. */
+/** If state is empty and a similar name or stage has some, the user may have mistyped it or forgotten `--stage`. */
 export async function hintAtNeighbours(store: Store, { meta }: Pick<Snapshot, "meta">): Promise<string[]> {
   const others = meta.serial === 0 ? await store.neighbours() : [];
   const isNear = (typed: string, meant: string): boolean => typed === meant || didYouMean(typed, [meant]) !== "";

@@ -14,7 +14,7 @@ import { graphIfAny, loadInput, type PlanOptions } from "./planning.ts";
 import type { Setup } from "./setup.ts";
 
 export interface Reached<Outputs> {
-  /** Freshly read, secrets and all. */
+  /** Freshly read, with secrets in the clear. */
   readonly subject: Subject<Props, Outputs>;
   readonly ctx: Context<unknown>;
 }

@@ -1,4 +1,4 @@
-/** Answers from state alone. The key is needed only to reveal a secret. */
+/** Queries that read only state. The key is needed only to reveal a secret. */
 import { isWithin } from "../model/address.ts";
 import { DavitError } from "../util/errors.ts";
 import type { Location } from "../model/provider.ts";
@@ -19,7 +19,9 @@ export interface ResourceSummary {
   readonly type: string;
   /** Absent while a create is unsettled. */
   readonly id?: string;
-  /** `creating` and `updating` are unfinished. `leftover` is an old half or a duplicate that the next apply deletes. */
+  /**
+   * `creating` and `updating` are unfinished. `leftover` is a replaced or duplicate object that the next apply deletes.
+   */
   readonly status: "ready" | "creating" | "updating" | "leftover";
   readonly location: Location;
 }

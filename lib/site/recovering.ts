@@ -1,4 +1,4 @@
-/** `state recover`: writes the records that the marks in the cloud and the code give. It changes no object. */
+/** `state recover`: rebuilds records from the cloud's marks and the code. It changes no object. */
 import { Journal } from "../apply/journal.ts";
 import { hasUnknown, pick } from "../model/values.ts";
 import { evaluateOutputs } from "../plan/outputs.ts";

@@ -1,4 +1,4 @@
-/** Moves a stage's secrets to a new key. History holds them only masked, and so needs none. */
+/** Re-encrypts a stage's secrets under a new key. History holds them only masked, so it is left alone. */
 import { sorted } from "../model/values.ts";
 import type { Lease, LockOptions } from "../state/lease.ts";
 import type { StoredRecord } from "../state/record.ts";
@@ -18,7 +18,7 @@ export interface Rekeyed {
   readonly key: string;
   /** The key file that it was added to. Without one, the caller must use the new key from now on. */
   readonly keyFile?: string;
-  /** The secrets that the old key opened, such as "acme.database.main password". They need changing too. */
+  /** The secrets that the old key could decrypt, such as "acme.database.main password". They should be changed too. */
   readonly exposed: readonly string[];
 }
 

@@ -55,7 +55,7 @@ export async function forgetRecords(store: Store, lease: Lease, addresses: reado
 export async function importRecords(setup: Setup, lease: Lease, document: Export, force: boolean): Promise<Repair> {
   const { store, origin, sessions: { environment: { owner, unnamedOwner } } } = setup;
   const { name, stage, outputs } = document;
-  // An export from before the deployment had a name is its own. Any other's records never become ours.
+  // An export from before the deployment had a name is its own. Records from any other deployment keep their owner.
   const isOurs = (source: string): boolean => source === owner || source === unnamedOwner;
   const records = document.records.map((record) => {
     const source = record.owner ?? `${name}:${stage}`;

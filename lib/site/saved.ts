@@ -16,7 +16,7 @@ import { type PreparedPlan, preparePlan } from "./planning.ts";
 import type { Setup } from "./setup.ts";
 
 export interface SaveOptions {
-  /** Stands for the code, such as a digest or a commit. Restoring needs the same. */
+  /** Identifies the code, such as by a digest or a commit. Restoring the plan needs the same value. */
   readonly code?: string;
 }
 
@@ -54,10 +54,10 @@ export async function savePlan(setup: Setup, made: PreparedPlan, { code }: SaveO
   return `${JSON.stringify({ ...made.plan, saved }, null, 2)}\n`;
 }
 
-/** Of the whole deployment, whatever part of it the plan is about. */
+/** Looks at the whole deployment, even if the plan is narrowed. */
 function mayHoldSecrets({ sessions }: Setup, { execution: { graph } }: PreparedPlan): boolean {
   const configs = [...sessions.environment.defaults, ...new Set(graph.configs.values())];
-  // Code that does not load cannot be asked. A provider's settings may be credentials that nobody marked.
+  // Assume secrets if the code does not load. A provider's settings may be credentials that nobody marked.
   return graph === emptyGraph || sessions.anySecret() ||
     evaluate([graph.outputs, configs.map(({ settings }) => settings)], nothingKnown, new Set()).secret ||
     graph.nodes.values().some(({ type, props }) => parseProps(type, props, nothingKnown).secret.size > 0);
@@ -99,7 +99,7 @@ export async function restorePlan(
     refuse(`The plan no longer holds for ${some(differing)}: the object or its inputs have changed.`);
   }
   const shown: Props = JSON.parse(JSON.stringify(made.plan));
-  // What a check prints may hold the time of day.
+  // A check's output may differ on every run, so it is not compared.
   const essence = ({ changes, outputs, serial }: Props): unknown => [
     (changes as Props[]).map((change) => ({ ...change, output: undefined })),
     outputs,
@@ -111,7 +111,7 @@ export async function restorePlan(
   return made;
 }
 
-/** For each address that the plan changes, a digest of all that the change rests on. Each look-up has one too. */
+/** For each changed address and each look-up, a digest of everything that it depends on. */
 async function digestsOf(
   { vault }: Setup,
   { plan, execution: { decisions, inventory, graph, answers } }: PreparedPlan,

@@ -26,7 +26,7 @@ export interface Setup {
   readonly vault: Vault;
   readonly redactor: Redactor;
   readonly sessions: Sessions;
-  /** This is CI, and nobody said where state is to be kept, so the next job may not have it. */
+  /** This is CI with no state location configured, so the next job may not have the state. */
   readonly stateIsThrowaway: boolean;
 }
 

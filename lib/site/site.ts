@@ -1,4 +1,4 @@
-/** One stage of one deployment, opened. The library hands it out, and the command is a client of it. */
+/** One opened stage of one deployment. The library returns it, and the command is built on it. */
 import { DavitError } from "../util/errors.ts";
 import { withholdCredentials } from "../model/credentials.ts";
 import type { Constructor } from "../model/define.ts";
@@ -38,7 +38,7 @@ export function createSite(module: object, options: OpenOptions, internal: Inter
   return new Site(setUp(module, options, internal));
 }
 
-/** Reports state that cannot be used now, and not at the first call. */
+/** Also reads the state, so that an unusable one is reported now and not at the first call. */
 export async function openSite(module: object, options: OpenOptions, internal: InternalOptions): Promise<Site> {
   const setup = setUp(module, options, internal);
   const site = new Site(setup);
@@ -51,7 +51,7 @@ export class Site implements AsyncDisposable {
   readonly stage: string;
   /** The path or URL of its state. */
   readonly state: string;
-  /** This is CI, and nobody said where state is to be kept, so the next job may not have it. */
+  /** This is CI with no state location configured, so the next job may not have the state. */
   readonly stateIsThrowaway: boolean;
   readonly #setup: Setup;
   readonly #prepared = new WeakMap<Plan, PreparedPlan>();
@@ -144,13 +144,13 @@ export class Site implements AsyncDisposable {
     return this.#guarded(() => dependenciesOf(this.#setup, changes));
   }
 
-  /** If there is no state yet: names the database's other deployments and stages, one of which may have been meant. */
+  /** If there is no state yet, names the database's other deployments and stages, in case of a typo. */
   emptyStateWarnings(): Promise<string[]> {
     const { store } = this.#setup;
     return this.#guarded(async () => hintAtNeighbours(store, { meta: await store.meta() }));
   }
 
-  /** Whose state the database holds. Unlike other methods, it also answers if the state is another project's. */
+  /** Lists the states in the database. Unlike other methods, it works even if the state is another project's. */
   describeDatabase(): Promise<DatabaseContents> {
     return this.#setup.origin.describeDatabase();
   }
@@ -160,7 +160,7 @@ export class Site implements AsyncDisposable {
     return this.#setup.redactor.clean(text);
   }
 
-  /** The same for a failure. The site's own methods reject with nothing else. */
+  /** Hides those secrets in an error. The site's own methods reject with masked errors already. */
   maskError(error: unknown): unknown {
     return error instanceof ApplyError ? error : this.#setup.redactor.cleanError(error);
   }
@@ -171,7 +171,7 @@ export class Site implements AsyncDisposable {
     options: CheckOptions = {},
   ): Promise<Reached<Outputs>[]> {
     return this.#guarded(() => {
-      // The connections that it lends may start programs at any time.
+      // The connections that it returns may start programs at any time.
       this.#untilClosed.use(withholdCredentials());
       return reach(this.#setup, type, options);
     });
@@ -182,7 +182,7 @@ export class Site implements AsyncDisposable {
     return this.#guarded(() => this.#setup.locker.hold(options.command ?? "apply", options));
   }
 
-  /** Takes the lock from whoever has it, and says who that was. A crash never calls for this. */
+  /** Removes the lock and returns its holder. It is never needed after a crash, since the lock expires. */
   unlock(): Promise<Holder | undefined> {
     return this.#guarded(() => breakLease(this.#setup.store));
   }
@@ -201,7 +201,7 @@ export class Site implements AsyncDisposable {
         options,
         (lease) => importRecords(this.#setup, lease, document, !!options.force),
       );
-      // What it replaced may have held in the clear what is secret now.
+      // The replaced records may have held in the clear what is secret now.
       await this.#setup.store.scrub();
       return addresses;
     });
@@ -278,7 +278,7 @@ export class Site implements AsyncDisposable {
     );
   }
 
-  /** No error leaves with a secret in it, and no child process with the key. */
+  /** Masks secrets in errors, and keeps Davit's credentials from child processes. */
   async #guarded<T>(work: () => Promise<T>): Promise<T> {
     if (this.#closed) throw new DavitError("This site is closed. Open it again.");
     using _ = withholdCredentials();

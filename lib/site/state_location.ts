@@ -14,7 +14,7 @@ import type { Naming } from "./origin.ts";
 export interface StateLocation {
   /** The path or URL of the database. */
   readonly place: string;
-  /** Nobody chose the place. */
+  /** No location was configured. */
   readonly isDefault: boolean;
   /** The default place, if the module names another. */
   readonly formerPlace?: string;
@@ -63,7 +63,7 @@ export function locateState(
 
 export function resolvePlace(base: string, place: string): string {
   if (SCHEME.test(place.trim())) return place.trim();
-  // Taken for a path, a URL that has lost a slash would be a new local file, and so an empty state.
+  // A URL with a missing slash would be read as a path, and so as a new, empty state.
   const scheme = /^(\w{2,}):\//.exec(place)?.[1];
   if (scheme) throw new DavitError(`The state's URL lacks a slash. Start it with ${scheme}://.`);
   return place === IN_MEMORY ? place : resolve(base, place);

@@ -6,8 +6,8 @@ export interface FakeClock extends Clock {
 }
 
 /**
- * A clock whose sleeps take no time. Whenever the program has had its turn, it jumps to the next sleeper's time.
- * Its chance is seeded, so a run can be repeated.
+ * A clock whose sleeps take no time: whenever the program is idle, it jumps to the next wake-up. Its random numbers are
+ * seeded, so a run can be repeated.
  */
 export function fakeClock(start: number = Date.now()): FakeClock {
   let now = start;

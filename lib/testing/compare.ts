@@ -26,8 +26,8 @@ export function agrees({ applied, found }: Observation, last: Observation | unde
 }
 
 /**
- * Services leave out what is empty, send numbers as text, and add fields and defaults of their own, so those differences
- * pass. What was applied `earlier` and is no longer must be gone.
+ * Whether `found` matches `applied`. Services omit empty values, send numbers as text and add fields of their own, so
+ * those differences pass. Whatever was in `earlier` and is not in `applied` must be gone.
  */
 function holds(found: unknown, applied: unknown, earlier?: unknown, isOrdered = false): boolean {
   if (applied === undefined) return isEmpty(earlier) || !holds(found, earlier);

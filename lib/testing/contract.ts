@@ -13,7 +13,7 @@ export interface Ground extends AsyncDisposable {
   readonly importer?: Importer;
   /** A line for each object that exists, found without the type's own code. */
   inventory(): Promise<readonly string[]> | readonly string[];
-  /** Lets time pass after an apply, where the place's lag does not follow the clock. */
+  /** Waits after an apply, for a backend whose lag does not follow the clock. */
   settle?(): unknown;
 }
 
@@ -22,11 +22,11 @@ export interface Scenario<Written> {
   /** Deployed first, and left alone. It must reach every resource that the props below name. */
   readonly fixtures?: unknown;
   readonly props: Written;
-  /** Laid over the props one after the other. Each must change the object in place. `undefined` removes a prop. */
+  /** Merged into the props one after the other. Each must change the object in place. `undefined` removes a prop. */
   readonly updates?: readonly Partial<Written>[];
   /** What somebody else then changes, for an apply to repair. Default: they undo the first update. */
   readonly drift?: Partial<Written>;
-  /** Laid over the props after that. Each must replace the object. */
+  /** Merged into the props after that. Each must replace the object. */
   readonly replacements?: readonly Partial<Written>[];
 }
 
@@ -68,7 +68,7 @@ export interface Contract<Written = never, G extends Ground = Ground> {
   };
 }
 
-/** Types a contract. */
+/** Checks a contract's types, and erases them. */
 export function contract<Written, G extends Ground>(definition: Contract<Written, G>): Contract {
   return definition as unknown as Contract;
 }

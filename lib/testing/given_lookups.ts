@@ -32,7 +32,7 @@ export function imagineMatch({ address, type }: Node, query: Props, all: GivenLo
   return { id: valueOf("id") as string, outputs: Object.fromEntries(keys.map((key) => [key, valueOf(key)])) };
 }
 
-/** A misspelt key would leave its values unknown without a word. */
+/** A misspelt key would silently leave its values unknown. */
 export function checkGiven(given: GivenLookups, graphs: readonly Graph[]): void {
   const nodes = graphs.flatMap(({ lookups }) => [...lookups.values()]);
   const names = [...new Set(nodes.flatMap(({ address, type }) => [type.name, address]))];

@@ -19,7 +19,7 @@ export interface UpdatedProp {
 export class Inspector {
   readonly #types: ReadonlyMap<string, ResourceType>;
   readonly #inspections: Readonly<Record<string, Inspection | undefined>>;
-  /** The last look at each address. */
+  /** The last observation of each address. */
   readonly #last = new Map<string, { readonly token: string; readonly props: ReadonlyMap<string, Observation> }>();
 
   constructor(contract: Contract, private readonly ground: Ground, private readonly bench: Workbench) {
@@ -35,8 +35,8 @@ export class Inspector {
   }
 
   /**
-   * The props of an update in which `check` might not see drift. To a state from before the update, the update itself is
-   * drift, so most props are cleared without touching the object.
+   * The updated props in which `check` might miss drift. Against the state from before the update, the update itself is
+   * drift, so most props can be tested without touching the object.
    */
   async unwatched(before: readonly Applied[], after: readonly Applied[]): Promise<UpdatedProp[]> {
     const changed = after.flatMap((now) => {
@@ -88,7 +88,7 @@ export class Inspector {
   }
 }
 
-/** Of a prop and what it is resolved into, one is enough. Settings and the type's own bookkeeping are optional. */
+/** Reading either a prop or the one resolved from it is enough. Settings and the type's bookkeeping are optional. */
 function mustBeRead(type: ResourceType, key: string, found: object): boolean {
   const { inert, derived } = type.props.get(key)!;
   const sources = type.behaviour.resolve?.[key]?.from;

@@ -95,7 +95,7 @@ export class Lifecycle implements AsyncDisposable {
     expect(!plan.changes.some(isOwn), `The plan after \`state recover\` should leave it alone, and is: ${show(plan)}`);
   }
 
-  /** Somebody without our state imports all that there is. Their apply leaves its own tokens in the marks. */
+  /** Imports every object as a user with no state would. That apply leaves its own tokens in the marks. */
   async importAll(extent: "plan" | "apply"): Promise<void> {
     await using ours = this.#bench.open();
     const objects = (await Promise.all((await ours.list()).map(({ address }) => this.#bench.applied(address)))).flat();

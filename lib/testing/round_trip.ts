@@ -20,7 +20,7 @@ export interface RoundTrip extends Pick<Imported, "count" | "skipped" | "notes">
   declare(): object;
 }
 
-/** It is told only what a state file of another tool would tell: each object's type, id, location and secrets. */
+/** The importer gets only what another tool's state file would have: each object's type, id, location and secrets. */
 export async function importAll(
   { exempt = {} }: Contract,
   importer: Importer,
@@ -52,7 +52,7 @@ export async function importAll(
   return { ...rest, text: body, declare: () => run(body, imports) };
 }
 
-/** The props that no read has to tell. */
+/** The props that `read` need not return. */
 function untold(type: ResourceType, props: Props, exempt: object): Props {
   const isSecret = (key: string): boolean => holdsSensitive(type.props.get(key)!.schema);
   return pick(props, (key) => type.props.has(key) && (isSecret(key) || `import ${key}` in exempt));

@@ -26,7 +26,7 @@ export async function verifyContract(contract: Contract): Promise<string[]> {
     );
     made.push(name);
   };
-  // A resource that is no more than its parts drifts and disappears through them.
+  // A resource that only expands into parts drifts through them.
   const canDrift = type.behaviour.read || (contract.parts && withParts(type).some(({ behaviour }) => behaviour.read));
   const canImport = type.behaviour.read && ground.importer?.provider.definition.name === type.name.split(".")[0];
   const updated = updates.length;

@@ -51,7 +51,7 @@ export class Workbench implements AsyncDisposable {
     if (failure) throw failure;
   }
 
-  /** Somebody else with the same state. What they change is, to us, changed outside Davit. */
+  /** A copy of the state. Changes made through it count as changes outside Davit. */
   async fork(edit: Edit = (records) => records): Promise<Workbench> {
     const other = new Workbench(this.options);
     await this.#copyTo(other, edit);

@@ -26,7 +26,7 @@ function menus(commands: readonly CoreCommand[]): Map<string, Map<string, string
   return all;
 }
 
-/** What it takes to find the command in a line: its possible names, and the flags whose next word is a value. */
+/** The possible command names, and the flags that take the next word as their value. */
 function vocabularyOf(commands: readonly CoreCommand[]): { names: string[]; valued: string[] } {
   return {
     names: [...new Set(commands.flatMap(({ name }) => [name.split(" ")[0], name]))],

@@ -13,13 +13,15 @@ export async function init(context: CliContext): Promise<void> {
   });
 }
 
-/** Folders such as "infra" are common, and two projects of one name would share their state and their marks. */
+/**
+ * Adds a random suffix: folders such as "infra" are common, and two projects of one name would share state and marks.
+ */
 function nameFor(folder: string): string {
   const words = basename(folder).toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["deploy"];
   return [...words.slice(0, 3), crypto.randomUUID().slice(0, 6)].join("-");
 }
 
-/** The user's file keeps its bytes and its mode, and a link to it stays one. */
+/** Appends atomically, keeping the file's bytes and mode, and any symbolic link to it. */
 async function appendWhole(path: string, text: string): Promise<void> {
   const held = await Deno.stat(path).catch(() => undefined);
   if (!held) return await writeWhole(path, text);
@@ -52,7 +54,7 @@ async function fill(folder: string, { flags, out, program: { templates } }: CliC
   if (!isSetUp || flags.has("template")) {
     await create("deploy.ts", templates[flags.value("template") ?? Object.keys(templates)[0]](nameFor(folder)));
   }
-  // The configuration comes last, so that a run which fails before it is finished by the next.
+  // The configuration is written last, so that running init again finishes after a failure.
   const lock = own === undefined && await initialLock();
   if (lock) await create("deno.lock", lock);
   await create(name, `${JSON.stringify({ ...needed, exclude: [".davit"] }, null, 2)}\n`);

@@ -28,7 +28,7 @@ export async function output(context: CliContext): Promise<void> {
   const value = secret ? (await site.outputs({ showSecrets }))[name] : masked[name];
   if (flags.has("json")) return out.json({ name, value });
   const text = typeof value === "string" ? value : JSON.stringify(value);
-  // A program gets the value to the byte. Only a terminal has to be kept from acting on it.
+  // Pipes get the exact value. Only on a terminal are control characters escaped.
   if (system.stdout.isTerminal) out.print(text.split("\n"));
   else out.raw(`${text}\n`);
 }

@@ -13,7 +13,7 @@ export async function plan(context: CliContext): Promise<number> {
   if (flags.has("json") && flags.has("format")) throw new DavitError("Give --json or --format, not both.");
   const [path, destroy] = [flags.value("out"), flags.has("destroy") || undefined];
   const site = await context.open(destroy && !path ? "state" : "code");
-  // Before the plan, so that an edit made meanwhile cannot pass for what was reviewed.
+  // Digest the code before planning, so that an edit made meanwhile does not count as reviewed.
   const code = path && await digestOfCode(fileOf(context));
   const plan = await whileReading(context, site.plan({ ...selectionOf(context), destroy, signal }));
   if (path) await writeDocument(path, system.cwd, await site.savePlan(plan, { code }));

@@ -24,10 +24,10 @@ export function settings(): ImportSettings {
   return { imports: Object.fromEntries(imports), ...!IS_BUILD && { links: [HOME.href] }, unstable: config.unstable };
 }
 
-/** A checkout's packages are still to be found. With its lock file, a project takes those that are already there. */
+/** A checkout's lock file, so that the new project uses the package versions that are already installed. */
 export async function initialLock(): Promise<string | undefined> {
   if (IS_BUILD) return undefined;
-  // `workspace` lists the checkout's own imports. Deno would take them for ones that the project removed, and unpin them.
+  // `workspace` lists the checkout's own imports. Deno would think that the project had removed them, and unpin them.
   const { workspace: _, ...lock } = JSON.parse(await Deno.readTextFile(new URL("deno.lock", HOME)));
   return `${JSON.stringify(lock, null, 2)}\n`;
 }
@@ -48,12 +48,12 @@ export async function copyLibrary(project: string): Promise<boolean> {
   return true;
 }
 
-/** By content, as the files inside an executable can only be read. */
+/** Copies by reading and writing, since the files inside an executable allow nothing else. */
 async function copy(from: string, to: string): Promise<void> {
   const entries = await Array.fromAsync(Deno.readDir(from));
   await Deno.mkdir(to);
   for (const { name, isDirectory } of entries) {
-    // Deno takes a folder with a configuration for another project. A dot folder is not part of the build.
+    // Deno treats a folder with a deno.json as another project. Dot folders are not part of the build.
     if (name === "deno.json" || name.startsWith(".")) continue;
     if (isDirectory) await copy(join(from, name), join(to, name));
     else await Deno.writeFile(join(to, name), await Deno.readFile(join(from, name)));

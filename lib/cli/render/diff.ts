@@ -6,7 +6,7 @@ export interface Edit {
   readonly text: string;
 }
 
-/** The cost grows with the square of the edits. Past this many, all the old lines go and all the new ones come. */
+/** The cost is quadratic in the edits. Past this many, all old lines show as removed and all new ones as added. */
 const MOST_EDITS = 2000;
 
 export function diffLines(before: readonly string[], after: readonly string[]): Edit[] {

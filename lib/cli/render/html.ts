@@ -81,7 +81,7 @@ function at({ x, y }: Point): string {
   return `${px(x)} ${px(y)}`;
 }
 
-/** Level at each point. */
+/** A curve that is horizontal at each point. */
 function curve(points: readonly Point[]): string {
   return points.map((to, i) => {
     if (i === 0) return `M${at(to)}`;

@@ -1,9 +1,9 @@
-/** Puts a change's hints into its values: names for ids, units for durations, and no defaults that nobody wrote. */
+/** Applies a change's hints to its values: names for ids, units for durations, and unwritten defaults left out. */
 import { exactDuration } from "../../util/duration.ts";
 import { equal, isPlainObject, type Json } from "../../model/values.ts";
 import type { Change, ValueChange } from "../../plan/plan.ts";
 
-/** Stands in a value for text that is shown as it is, without quotes. */
+/** Text inside a value that is shown as it is, without quotes. */
 export class Label {
   constructor(readonly text: string) {}
 }

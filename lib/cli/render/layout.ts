@@ -15,7 +15,7 @@ export interface Size {
 }
 
 export interface Layout extends Size {
-  /** Their centres and sizes, in the order of the diagram's nodes. */
+  /** The boxes' centres and sizes, in the order of the diagram's nodes. */
   readonly boxes: readonly (Point & Size)[];
   /** One around the boxes of each scope, by its top left corner. */
   readonly frames: readonly (Point & Size & { readonly scope: string })[];
@@ -23,7 +23,7 @@ export interface Layout extends Size {
   readonly arrows: readonly { readonly from: number; readonly to: number; readonly points: readonly Point[] }[];
 }
 
-/** Of one character of a label, in pixels. */
+/** The width of one character of a label, in pixels. */
 export const CELL = 7.8;
 
 /** Beyond this many boxes, the search for short arrows and few crossings takes too long. */

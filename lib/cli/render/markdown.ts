@@ -1,4 +1,4 @@
-/** A plan as a comment on a pull request. All that users or clouds wrote is inside code, where it stays text. */
+/** A plan as a comment on a pull request. Text from users or clouds goes in code spans, so it cannot become markup. */
 import type { Plan } from "../../plan/plan.ts";
 import { count, hanging, harmless, type Line, paint } from "../text.ts";
 import { describePlace, headlineOf, renderByScope, renderOutputs, tallyOf, type View } from "./plan.ts";
@@ -20,7 +20,7 @@ export function renderMarkdown(plan: Plan, view: View): string {
 
   const full = page(warnings, [...renderByScope(plan.changes, view).flat(), ...renderOutputs(plan, view)]);
   if (view.whole || full.length <= LONGEST) return full;
-  // What a reviewer must not miss is the last to be cut.
+  // Changes that need permission come first, so that they are the last to be cut.
   const headlines = plan.changes.toSorted((a, b) => b.needs.length - a.needs.length).map(headlineOf);
   const [listed, warned] = [within(headlines, LONGEST * 0.7), within(warnings, LONGEST * 0.2)];
   const cut = [

@@ -26,7 +26,7 @@ const PIECE = /[^]{1,100}/gu;
 const LONGEST_ITEM = 600;
 const MOST_ROWS = 40;
 const CONTEXT = 2;
-/** Of a prop with more changed keys than the first number, such as a folder's files, only the second are listed. */
+/** A prop with more than `MOST_KEYS` changed keys, such as a folder's files, lists only `SAMPLE` of them. */
 const [MOST_KEYS, SAMPLE] = [12, 6];
 
 function isUnknown(value: unknown): boolean {
@@ -101,7 +101,7 @@ export function renderOutput(output: string | undefined, detail: Detail): Line[]
   return bounded(rowsOf(output, detail).map((row) => `| ${row}`), MOST_ROWS / 2, detail).map((row) => ["    ", row]);
 }
 
-/** Named values as they stand. */
+/** Named values, with no diff. */
 export function renderValues(
   values: Readonly<Record<string, Json | undefined>>,
   detail: Detail,

@@ -10,7 +10,7 @@ import { readText } from "../files.ts";
 import { parseEnv } from "./env.ts";
 import { LIMITS, unreadable, Written } from "./written.ts";
 
-/** Reads all that was given. The values are settled later, once the deployment has loaded and has schemas. */
+/** Reads the given values. They are converted later, once the deployment's schemas are loaded. */
 export async function readVars(flags: Flags, cwd: string): Promise<(schemas: VarSchemas) => Props> {
   const entries: [string, unknown][][] = [];
   for (const path of flags.values("vars")) entries.push(Object.entries(await readFile(path, cwd)));
@@ -60,7 +60,7 @@ async function readFile(path: string, cwd: string): Promise<Props> {
   throw unreadable(path, undefined, "It must give each variable a value, as in `replicas: 3` or `replicas=3` in .env.");
 }
 
-/** By the name where that tells, and else by the first line, as for `--vars <(sops -d secrets.yaml)`. */
+/** Goes by the file's name, or else by its first line, as for `--vars <(sops -d secrets.yaml)`. */
 function formatOf(name: string, text: string): "env" | "json" | "yaml" {
   if (/\.jsonc?$/i.test(name)) return "json";
   if (/\.ya?ml$/i.test(name)) return "yaml";

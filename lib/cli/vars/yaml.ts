@@ -17,7 +17,7 @@ import { LIMITS, lineAt, refuseExcess, unreadable, Written } from "./written.ts"
 
 /** The library searches the whole document for the anchor of each alias. */
 const MOST_ALIASES = 1000;
-/** An indented `key: value` line has eight. */
+/** An indented `key: value` line has eight tokens. */
 const TOKENS_PER_VALUE = 8;
 
 const ADVICE: Readonly<Record<string, string>> = {
@@ -107,7 +107,7 @@ function* compose(
     first ??= [typeof at === "number" ? at : Array.isArray(at) ? at[0] : at.offset, code];
     invalid(...first);
   };
-  // Its own check for repeated keys takes quadratic time.
+  // The library's own check for repeated keys takes quadratic time.
   const composer = new Composer({ merge: true, uniqueKeys: false, logLevel: "error" });
   Object.assign(composer, { onError });
   for (const token of tokens) {
@@ -121,7 +121,7 @@ function* compose(
 function measure(node: unknown, anchors: Map<string | undefined, Limits>): Limits {
   if (isAlias(node)) return anchors.get(node.source)!;
   const anchor = isNode(node) ? node.anchor : undefined;
-  // An alias inside its own anchor has no end.
+  // An alias inside its own anchor is infinitely deep.
   anchors.set(anchor, { megabytes: 0, values: 0, depth: Infinity });
   let size = { megabytes: isScalar(node) ? (node.source?.length ?? 0) / 2 ** 20 : 0, values: 0, depth: 0 };
   for (const item of isCollection(node) ? node.items : []) {
