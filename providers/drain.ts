@@ -15,9 +15,9 @@ import type { Json, Props } from "../lib/model/values.ts";
 
 /** A host, as a balancer may know it. */
 export type Member = {
-  /** The name of its `ssh.host`. During a replacement, two machines bear it. */
+  /** The name of its `ssh.host`. During a replacement, two machines have this name. */
   readonly name: string;
-  /** The one that Davit connects to. */
+  /** The address that Davit connects to. */
   readonly address: string;
   /** The id of its machine, if the host names one. */
   readonly machine?: string;
@@ -33,9 +33,9 @@ export interface DrainDefinition<Schema extends z.ZodObject, Main, Client> {
   readonly props: Schema;
   /** The prop that names the balancer. Users give it as the first argument, and the others as options. */
   readonly main: Main;
-  /** Returns once the member gets no requests and has answered those that it had. It may be out already, or new. */
+  /** Returns once the member gets no requests and has finished those in flight. It may be drained already, or new. */
   drain(ctx: Context<NoInfer<Client>>, props: z.output<Schema>, member: Member): void | Promise<void>;
-  /** Returns once the balancer sends it requests. It may be in already, or new. */
+  /** Returns once the balancer sends the member requests. It may be in service already, or new. */
   restore(ctx: Context<NoInfer<Client>>, props: z.output<Schema>, member: Member): void | Promise<void>;
 }
 
@@ -71,7 +71,7 @@ export function defineDrain<Schema extends z.ZodObject, Main extends keyof Args<
     ...definition,
     lag: 0,
     create: (_ctx, { token }) => ({ id: token }),
-    // It changes in place, so that a host which an earlier run left out is put back by the drain as it is now.
+    // Updated in place, so that a host which an earlier run left drained is restored with the current props.
     sets: keys,
     handlers: { settings: { keys, run: () => {} } },
     offers: {

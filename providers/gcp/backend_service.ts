@@ -58,7 +58,7 @@ export const backendService = defineObject({
   released: { backends: (groups, ids) => difference(ids, groups).added },
 });
 
-/** A backend that is there already keeps its settings. Here alone, Google takes nothing less than a full link. */
+/** An existing backend keeps its settings. Unlike other fields, `group` must be a full link. */
 function toBackend(group: string, current: BackendService | undefined): Body {
   const existing = current?.backends?.find((backend) => pathOf(backend.group) === group);
   return existing ?? { group: linkOf(group), balancingMode: "CONNECTION" };

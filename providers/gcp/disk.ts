@@ -32,7 +32,7 @@ export const disk = defineObject({
     sourceSnapshot: snapshot,
     type: type && `${scope}/diskTypes/${type}`,
   }),
-  // Its source is not read: Google forgets one that is deleted, and the disk is none the worse.
+  // The source is not read back: Google forgets a source that is deleted, which does not affect the disk.
   view: ({ sizeGb, type }: Disk) => ({ props: { sizeGb: Number(sizeGb), type: nameOf(type) } }),
   handlers: {
     size: {

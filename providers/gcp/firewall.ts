@@ -66,7 +66,7 @@ export const firewall = defineObject({
   outputs: z.object(globalOutputs),
   normalize: {
     network: networkOrDefault,
-    // Filled in here, they count as declared, so a source that somebody adds is always drift.
+    // Filled in here so that they count as declared. A source that someone adds is then always drift.
     sourceRanges: (ranges = []) => ranges,
     sourceTags: (tags = []) => tags,
     sourceServiceAccounts: (accounts = []) => accounts,
@@ -100,7 +100,7 @@ export const firewall = defineObject({
       logging: doc.logConfig?.enable ?? false,
     },
   }),
-  // One request, so that the rule never stands half changed, and perhaps wider than either version.
+  // One request, so that the rule is never half changed, which could be wider than either version.
   patched: ["description", "allowed", "denied", ...LISTS, ...RANGES, "priority", "disabled", "logging"],
   acceptsPatch: (before, after) => count(before.allowed) === count(after.allowed) ? "update" : "replace",
 });

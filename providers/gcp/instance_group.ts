@@ -48,7 +48,7 @@ export const instanceGroup = defineObject({
         })),
     },
   },
-  // It opens for the restart of a member. One that gets no traffic stays where it is.
+  // The window opens for the restart of a member. A member that gets no traffic stays in the group.
   window: {
     opening: "drain",
     closing: "restore",
@@ -65,7 +65,7 @@ export const instanceGroup = defineObject({
   },
 });
 
-/** Google lets no group without a network back a service, and an empty one has no member to take it from. */
+/** A group needs a network to back a service, and an empty group has no member to take one from. */
 async function defaultNetwork(ctx: Ctx): Promise<string | undefined> {
   const path = pathAt({ project: ctx.location.project }, "networks", "default");
   return await get(ctx, path) && path;

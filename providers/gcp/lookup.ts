@@ -66,7 +66,7 @@ function read<D extends Doc>(ctx: Ctx, path: string): Promise<D | undefined> {
   return look(partsOf(path).project === ctx.location.project ? ctx : { ...ctx, refreshing: false }, path);
 }
 
-/** A network of another project takes the search there. */
+/** If the network is in another project, that project is searched. */
 function placeOf(ctx: Ctx, wanted: z.output<typeof query>): { project: string; region?: string; network?: string } {
   const location = { project: wanted.project ?? ctx.location.project };
   const network = wanted.network && idFor("networks", wanted.network, { location, props: {} });

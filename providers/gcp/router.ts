@@ -79,7 +79,7 @@ export const router = defineObject({
   released: { nats: (nats, ids) => nats.flatMap((nat) => without(nat, ids)) },
 });
 
-/** A NAT goes on serving its other subnetworks. It cannot stay without the last of them, or of its addresses. */
+/** A NAT keeps serving its other subnetworks. It is removed once it has no subnetworks or no addresses left. */
 function without(nat: Nat, ids: readonly string[]): Nat[] {
   const subnetworks = nat.subnetworks && difference(ids, nat.subnetworks).added;
   const natIps = difference(ids, nat.natIps).added;

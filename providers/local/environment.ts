@@ -1,4 +1,4 @@
-/** Variables that a provider lends to a command each time that it runs, such as those of `aws.environment()`. */
+/** Variables that a provider supplies each time that a command runs, such as those of `aws.environment()`. */
 import { type Context, z } from "davit/provider";
 
 const variables = z.record(z.string(), z.string());
@@ -12,7 +12,7 @@ export async function borrow(ctx: Context<undefined>, lenders: readonly string[]
   return await Promise.all(lenders.map(async (id) => answer.parse(await ctx.ask(id, "environment", null))));
 }
 
-/** The options for a process that has these loans, and its own variables over them. */
+/** The process options for these supplied variables. The command's own variables override them. */
 export function environmentOf(
   loans: readonly Loan[],
   own: Readonly<Record<string, string>>,
@@ -24,7 +24,7 @@ export function environmentOf(
   return { env: { ...Object.fromEntries(inherited), ...added }, clearEnv: true };
 }
 
-/** Lent secrets must reach neither the terminal nor state, though a command prints them. */
+/** Supplied secrets must reach neither the terminal nor state, even if a command prints them. */
 export function withoutSecrets(loans: readonly Loan[], text: string): string {
   const secrets = loans.flatMap(({ secrets }) => Object.values(secrets)).sort((a, b) => b.length - a.length);
   return secrets.reduce((rest, secret) => rest.replaceAll(secret, "(secret)"), text);

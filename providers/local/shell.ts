@@ -6,7 +6,7 @@ import { borrow, environmentOf, type Loan, withoutSecrets } from "./environment.
 export interface Shell {
   readonly script: string | readonly string[];
   readonly environment: Readonly<Record<string, string>>;
-  /** The ids of the parts that lend it more variables. */
+  /** The ids of the parts that supply more variables. */
   readonly lenders: readonly string[];
   readonly cwd: string;
   readonly timeout: number;
@@ -51,7 +51,7 @@ async function spawn(
   const cwd = resolve(ctx.root, shell.cwd);
   let child: Deno.ChildProcess;
   try {
-    // In a group of its own, it is not ended by a Ctrl-C that is meant for Davit, and can be ended whole.
+    // In its own process group, it does not get Davit's Ctrl-C, and can be killed with all its children.
     const pipes = { stdin: "null", stdout: "piped", stderr: "piped" } as const;
     child = new Deno.Command(program, {
       args,
@@ -110,7 +110,7 @@ function killGroup(child: Deno.ChildProcess): void {
   }
 }
 
-/** Reports each line, and returns the text. Past the limit only its end is kept, and it stays just over the limit. */
+/** Logs each line, and returns the text. Past the limit only the end is kept, slightly longer than the limit. */
 async function collect(
   stream: ReadableStream<Uint8Array>,
   log: (line: string) => void,

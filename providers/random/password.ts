@@ -14,7 +14,7 @@ const props = z.strictObject({
 
 type Props = z.output<typeof props>;
 
-// Drawing changes nothing outside, and what uses a value runs only once state has it. So a kill loses no value in use.
+// Generating has no outside effect, and the value is used only once it is in state, so a kill loses nothing.
 export const password = defineResource({
   type: "random.password",
   description: "A secret that starts with a letter, and has both cases and a digit. Any change generates a new one.",
@@ -29,7 +29,7 @@ export const password = defineResource({
 function draw({ props: { length, symbols } }: Intent<Props>): { outputs: { value: string } } {
   const alphabet = [...new Set(LETTERS + DIGITS + symbols)];
   const rules = [/^[A-Za-z]/, /[A-Z]/, /[a-z]/, /\d/, ...symbols ? [/[^A-Za-z\d]/] : []];
-  // Starting over, unlike mending, leaves every valid password equally likely.
+  // Retrying, unlike patching in the missing characters, keeps every valid password equally likely.
   while (true) {
     const value = Array.from({ length }, () => alphabet[randomInt(alphabet.length)]).join("");
     if (rules.every((rule) => rule.test(value))) return { outputs: { value } };

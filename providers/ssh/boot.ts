@@ -1,4 +1,4 @@
-/** Waits for a host to come up, and reboots it. A wait holds none of the run's call slots. */
+/** Waits for a host to come up, and reboots it. Waiting does not count towards the limit on concurrent calls. */
 import type { SshContext } from "./provider.ts";
 import { usableRoute } from "./remote/connect.ts";
 import { BOOT_ID } from "./remote/identity.ts";
@@ -31,14 +31,14 @@ export async function rebootHost(
   boot: Boot,
   sudo: Sudo = false,
 ): Promise<string> {
-  // A script checks the machine's id, which the transport knows nothing of.
+  // Running any script verifies the machine's id, which the transport does not do.
   await runScript(ctx, { route }, { name: "The reboot", kind: "read", script: ":" });
   return await rebootAndWait(ctx.client, usableRoute(ctx, route), {
     ...waiting(ctx, "the new boot", boot, 10 * MINUTE),
     rebootCommand: boot.rebootCommand ?? REBOOT,
     sudo,
     bootIdCommand: boot.bootIdCommand ?? BOOT_ID,
-    // The call sends nothing. It fails if this run may no longer change anything.
+    // An empty change, only to check that this run still holds the lock.
     beforeReboot: () => ctx.call({ name: "The reboot", kind: "once" }, () => Promise.resolve()),
   });
 }

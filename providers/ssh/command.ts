@@ -66,7 +66,7 @@ export const command = defineResource({
   // The old `onDelete` must not undo the new `run`.
   claims: ({ host }, { address }) => [slot("effect", host, address)],
   effects: {
-    // A machine has one key, whatever it is called.
+    // The host key identifies a machine, whatever it is called.
     place: ({ route }) => isUnknown(route) ? route : route?.pins?.host ?? route?.pins?.certified,
     isUndone: ({ onDelete }) => onDelete !== undefined,
   },
@@ -89,7 +89,7 @@ export const command = defineResource({
     if (ctx.parentIsGoing && await hasLostAddress(ctx, route)) {
       return ctx.log("onDelete is skipped: the machine no longer has its address.");
     }
-    // Its host has been replaced by the same machine, where the command has just run again.
+    // The host was replaced by the same machine, where the command has just run again. Do not undo that.
     if (ctx.successor && !ctx.parentIsGoing && await isOneMachine(ctx, route, ctx.successor.props.route)) return;
     await execute(ctx, subject, "onDelete", onDelete);
   },
@@ -135,7 +135,7 @@ function execute(
   name: string,
   run: Props["run"],
 ): Promise<string> {
-  // The host's key is no input: the command never sees it.
+  // The host's key does not count as a secret input, since the command never sees it.
   const quiet = ctx.isQuiet() || [...INPUTS, "onDelete" as const].some(isSecret);
   const script = userScript({ ...props, run });
   return runScript(ctx, props, { name, kind: "once", script, timeout: props.timeout, log: true, quiet });

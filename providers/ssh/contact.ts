@@ -21,9 +21,9 @@ export async function pinsOf(ctx: SshContext, route: Route, link: Link, given: M
 }
 
 /**
- * @param declared The route in today's code, with the recorded pins.
- * @param recorded The route as last applied. If the declared one leads elsewhere, the machine is still reached by this.
- * @param thorough Ask for the machine's id even if the route is unchanged.
+ * `declared` is the route in the current code, with the recorded pins. `recorded` is the route as last applied, which
+ * is still used if the declared one leads to another machine. With `thorough`, the machine's id is checked even if the
+ * route is unchanged.
  */
 export async function recognise(
   ctx: SshContext,

@@ -106,7 +106,7 @@ export const directory = defineResource({
       },
     },
   },
-  // The names that an upload adds are on record before it starts, so one that breaks off leaves no stray file.
+  // The names that an upload adds are recorded before it starts, so an interrupted one leaves no untracked file.
   window: {
     closing: "tidy",
     async duty(ctx, { props }): Promise<string[]> {
@@ -160,7 +160,7 @@ function namesOf({ props, outputs: { kept = [] } }: Subject<Props, Outputs>): st
   return [...new Set([".", ...Object.keys(props.files ?? {})]).difference(new Set(kept))];
 }
 
-/** The names that are there already because a resource which is leaving made them, under whatever spelling. */
+/** The names that exist because a resource which this plan deletes made them, under any spelling of the path. */
 function handedOverTo(ctx: StepContext<Props, Outputs, Pool>, subject: Subject<Props, Outputs>): Promise<Set<string>> {
   return ctx.overlap("leaving", { ...subject, outputs: {} });
 }
@@ -185,7 +185,7 @@ async function read(
     const remote = found[index];
     if (!remote) return [];
     const entry = parseEntry(sent[name]);
-    // A file that took another's place has that one's mode, which is not Davit's to manage.
+    // A file that replaced an original keeps the original's mode, which Davit does not manage.
     const unmanaged = remote.kind === "file" && entry.kind === "file" && originals.has(name) &&
       { ...remote, mode: entry.mode };
     return [[name, kept.includes(name) && servesAsFolder(remote) ? FOLDER : entryOf(unmanaged || remote)]];
@@ -199,7 +199,7 @@ async function read(
   return { props: { files, owner: account("owner"), group: account("group") }, outputs };
 }
 
-/** What a release that failed has put back after a change removed it. It is Davit's again. */
+/** Files that a change removed and a failed release then restored. They belong to this resource again. */
 async function returnedTo(
   ctx: SshContext,
   { props, outputs: { dropped = {} }, isMidUpdate }: Subject<Props, Outputs>,

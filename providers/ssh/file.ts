@@ -108,7 +108,7 @@ export const file = defineResource({
       })),
   async find(ctx, { props }): Promise<string[]> {
     const [found, aside] = await inspect(ctx, props, [props.path, asideOf(props.path)]);
-    // The same content may be an original that had yet to be kept.
+    // With `overwrite`, matching content proves nothing: it may be an original that was not yet set aside.
     const isOurs = props.overwrite ? aside : found?.kind === "file" && found.sha256 === props.sha256;
     return isOurs ? [idOf(props)] : [];
   },
@@ -143,7 +143,7 @@ export const file = defineResource({
   async delete(ctx, subject): Promise<void> {
     if (ctx.parentIsGoing) return;
     const [{ props, outputs, isAdopted }, path] = [subject, locationOf(subject)];
-    // If an earlier attempt has put the original back, what lies there now is not ours.
+    // If an earlier attempt has restored the original, the file there now is not ours.
     const script = outputs.hasOriginal || isAdopted ? restoring([path]) : `rm -f ${pathWord(path)}`;
     await runScript(ctx, props, { name: `Deleting ${path}`, kind: "idempotent", script: `set -e\n${script}` });
   },
@@ -186,14 +186,14 @@ async function attributesOf(ctx: SshContext, content: Content, existing: Remote 
   };
 }
 
-/** A mode that the file brought along is closed once it would show a secret to all. */
+/** An inherited mode is tightened if it would let everyone read a secret. */
 async function modeAfter(ctx: SshContext, update: Update<Props, Outputs>): Promise<number> {
   const { props: { mode }, isSecret, wants } = update;
   if (mode === undefined) return await sourceMode(ctx, update);
   return isSecret("content") && !wants("mode") ? closed(mode, 0o600) : mode;
 }
 
-/** 0o644, less the access that the content does not allow here. */
+/** 0o644, without the read access that the source file lacks, or that secret content must not have. */
 async function sourceMode(ctx: SshContext, { props: { source }, isSecret }: Content): Promise<number> {
   if (!source) return isSecret("content") ? 0o600 : 0o644;
   const { mode } = await Deno.stat(localPath(ctx, source));
@@ -203,7 +203,7 @@ async function sourceMode(ctx: SshContext, { props: { source }, isSecret }: Cont
 async function write(ctx: SshContext, { props, isSecret }: Content, attributes: Attributes): Promise<Outputs> {
   const { path, source, sha256, validate } = props;
   const content = source ? () => chunksOf(localPath(ctx, source)) : () => [new TextEncoder().encode(props.content)];
-  // What finds fault with a file tends to quote it.
+  // A validator's errors tend to quote the file.
   const quiet = validate !== undefined && (isSecret("content") || isSecret("validate"));
   await writeFile(ctx, props, { path, content, sha256, validate, quiet, ...attributes });
   return { path, sha256 };

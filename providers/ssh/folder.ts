@@ -33,7 +33,7 @@ type Outputs = z.output<typeof outputs>;
 
 const ATTRIBUTES = ["mode", "owner", "group"] as const;
 
-/** A link does not count: whoever may write beside the folder could have any other given away. */
+/** A link does not count: anyone who can write beside the folder could redirect the chown to another folder. */
 const IS_FOLDER = '[ -d "$path" ] && [ ! -L "$path" ]';
 
 /** Prints the mode of `$path`, its owner's name and number, and its group's. */
@@ -46,7 +46,7 @@ export const folder = defineResource({
   props,
   outputs,
   lag: 0,
-  // Not the path itself, which an ssh.directory or an ssh.release may fill.
+  // A separate claim from the path itself, which an ssh.directory or an ssh.release may fill.
   claims: (props) => [{ ...slot("folder", props.host, props.path), seized: true }, kindOfPath(props, "folder")],
   footprint: onMachine<Props, Outputs>((subject) => ({ paths: { folder: `${locationOf(subject)}/.davit-folder` } })),
   provides: ({ host, path }) => [slot("folder", host, path)],
@@ -132,7 +132,9 @@ function settingMode(octal: string): string {
   return `chmod "000${octal}" "$path"`;
 }
 
-/** Script text that notes how the folder is, or with an empty note that there is none. An earlier note stands. */
+/**
+ * Script text that saves the folder's mode and owner, or an empty note if there is no folder. An earlier note is kept.
+ */
 function noting(path: string): string {
   return `aside=${pathWord(asideOf(path))}
 if [ ! -e "$aside" ]; then
@@ -141,7 +143,7 @@ if [ ! -e "$aside" ]; then
 fi`;
 }
 
-/** With no note, an earlier attempt has got this far. */
+/** Script text that restores the folder. If there is no note, an earlier attempt has done that already. */
 function givingBack(path: string, removal: string): string {
   return `aside=${pathWord(asideOf(path))}
 [ -e "$aside" ] || exit 0

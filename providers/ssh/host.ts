@@ -99,7 +99,7 @@ export const host = defineResource({
   async create(ctx, { props, token }) {
     const route = routeOf(props);
     const pins = await pinsOf(ctx, route, await firstContact(ctx, route, props), props.machineId);
-    // Whether two hosts are one machine is for the machine to say, so the id says nothing about it.
+    // The id is random. Only the machine itself can prove that two hosts are the same.
     return { id: `host-${token.replaceAll("-", "").slice(0, 12)}`, outputs: outputsOf(props, { ...route, pins }) };
   },
   sets: ["forcedReboots"],
@@ -112,7 +112,7 @@ export const host = defineResource({
   },
 });
 
-/** A plan logs in to see who answers, which takes no command. A host that is being adopted has yet to be pinned. */
+/** A plan only logs in, to see which machine answers. A host that is being adopted has no pins yet. */
 async function read(ctx: SshContext, subject: Subject<Props, HostOutputs>): Promise<Live<Props, HostOutputs>> {
   const { props, props: { machineId, forcedReboots }, outputs, isForced } = subject;
   const first = routeOf(props);
@@ -120,7 +120,7 @@ async function read(ctx: SshContext, subject: Subject<Props, HostOutputs>): Prom
   const { route, ...verdict } = ctx.refreshing
     ? await recognise(ctx, declared, outputs.route ?? declared, { machineId, thorough: Boolean(isForced) })
     : { route: withKey(declared) };
-  // With the count reported, a forced reboot that was interrupted is not owed.
+  // Reporting the count keeps an interrupted forced reboot from being repeated.
   return { ...verdict, props: { forcedReboots }, outputs: outputsOf(props, route) };
 }
 

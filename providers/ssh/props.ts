@@ -93,14 +93,14 @@ export const accountNeeds = {
   group: ({ host, group }: Omit<Placed, "path">): Claim[] => [slot("group", host, group)],
 };
 
-/** So is a folder on the way, which would otherwise be made in passing, and then be in the way of its ssh.folder. */
+/** A parent folder is made first too. Otherwise it would be made implicitly, and then block its own ssh.folder. */
 export const placementNeeds = {
   ...accountNeeds,
   path: ({ host, path }: Placed): Claim[] =>
     path.split("/").map((_, index, parts) => slot("folder", host, parts.slice(0, index + 1).join("/"))),
 };
 
-/** A path is a folder's, or else a file's or a link's. */
+/** A path cannot be both a folder and a file or link. */
 export function kindOfPath({ host, path }: Placed, kind: "folder" | "file"): Claim {
   return shared(kind, slot("path, as a folder and as a file", host, path));
 }

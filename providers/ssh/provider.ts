@@ -3,7 +3,7 @@ import type { Pool } from "./transport/mod.ts";
 
 export type SshContext = Context<Pool>;
 
-/** Hosts say for themselves where they are, so there are no settings and no location. All share one pool. */
+/** Each host has its own address, so there are no settings and no location. All hosts share one pool. */
 export const provider = defineProvider({
   name: "ssh",
   config: z.strictObject({}),

@@ -54,7 +54,7 @@ export const certificate = defineTagged({
       props: {
         domain,
         alternativeNames: sorted(SubjectAlternativeNames.map(plainName).filter((each) => each !== domain)),
-        // It takes RSA_2048, and answers RSA-2048.
+        // ACM takes "RSA_2048", and returns "RSA-2048".
         keyAlgorithm: KeyAlgorithm?.replace("-", "_") as Props["keyAlgorithm"],
         validated: await isValidated(ctx, detail, props),
       },

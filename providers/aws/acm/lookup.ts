@@ -15,7 +15,7 @@ const KEY_TYPES: KeyAlgorithm[] = [
   "EC_secp521r1",
 ];
 
-/** Amazon's are trusted everywhere and renew themselves. No browser trusts a private one. */
+/** In order of preference: Amazon's are trusted everywhere and renew themselves. No browser trusts a private one. */
 const ISSUERS: CertificateSummary["Type"][] = ["AMAZON_ISSUED", "IMPORTED", "PRIVATE"];
 
 /** The best of the issued certificates that cover a domain: by issuer, then an exact name, then the latest expiry. */

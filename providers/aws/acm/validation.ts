@@ -28,7 +28,7 @@ function zoneIds({ zone, extraZones }: Names): string[] {
   return [zone, extraZones].flat().filter((id) => typeof id === "string");
 }
 
-/** Those that exist, the longest name first, since a subdomain's zone hides its parent's records. */
+/** The zones that exist, longest name first, since a subdomain's zone hides its parent's records. */
 async function zonesOf(ctx: Ctx, names: Names): Promise<Zone[]> {
   const zones = await Promise.all(
     zoneIds(names).map(async (id) => {
@@ -61,7 +61,7 @@ function zoneFor(name: string, zones: readonly Zone[]): Zone | undefined {
   return zones.find((zone) => isWithin(name, zone.name));
 }
 
-/** Each once: a domain and its wildcard share theirs. */
+/** Without duplicates: a domain and its wildcard share one record. */
 function recordsOf({ DomainValidationOptions = [] }: CertificateDetail): Omit<Validation, "zone">[] {
   const records = DomainValidationOptions.flatMap(({ ResourceRecord }) => ResourceRecord ?? []);
   return Array.from(

@@ -77,7 +77,7 @@ export const autoScalingGroup = defineTagged({
       keys: SETTINGS,
       reboots: (before, after) => difference(before.subnets, after.subnets).removed.length > 0,
       async run(ctx, { id, planned, props, changed }) {
-        // The rest is sent as it is now, which may not be as the plan found it.
+        // Unchanged settings are sent with their current values, which may differ from those in the plan.
         const now = (await ctx.read())?.props ?? planned;
         const next: Props = {
           ...props,
@@ -87,12 +87,12 @@ export const autoScalingGroup = defineTagged({
         next.subnets = withLateArrivals(now.subnets ?? [], planned.subnets, props.subnets);
         await update(ctx, id, props, {
           ...settingsOf(next),
-          // What is left out stays as it is, so each of these has a value that clears it.
+          // AWS keeps a setting that is left out, so each of these is cleared with a special value.
           ...changed("defaultInstanceWarmup") && props.defaultInstanceWarmup === undefined &&
             { DefaultInstanceWarmup: -1 },
           ...changed("maxInstanceLifetime") && !props.maxInstanceLifetime && { MaxInstanceLifetime: 0 },
         });
-        // AWS leaves running instances where they are, and they would hold their subnets for ever.
+        // AWS does not move running instances, so they would block the removed subnets for ever.
         const { removed } = difference(planned.subnets, props.subnets);
         if ((await occupied(ctx, await groupNamed(ctx, id), removed)).length === 0) return;
         await refreshInstances(ctx, id, props.instanceRefresh ?? instanceRefresh.parse({}), "all");
@@ -127,7 +127,7 @@ export const autoScalingGroup = defineTagged({
     const options = { retry: BUSY, gone: GROUP_GONE };
     if (ctx.successor) await untilServing(ctx, ctx.successor.id, ctx.successor.props.capacityTimeout);
     if (!(await groupNamed(ctx, id))?.Status) {
-      // Scaling in drains connections and runs lifecycle hooks. Force is only for what is protected from it.
+      // Scaling in drains connections and runs lifecycle hooks. Force is used only for instances protected from it.
       const empty = { AutoScalingGroupName: id, MinSize: 0, MaxSize: 0, DesiredCapacity: 0 };
       await autoScaling.remove(ctx, "UpdateAutoScalingGroup", empty, options);
       await ctx.poll(`the instances of ${id} to end`, async () => {
@@ -148,7 +148,7 @@ async function view(
 ): Promise<Live<Props, Outputs> & Tagged> {
   const { LaunchTemplateId, Version = "$Default" } = group.LaunchTemplate ?? {};
   const { TargetGroupARNs: listed = [], DefaultInstanceWarmup: warmup = -1 } = group;
-  // One that is still being joined counts as missing, so that the run after an interrupted one waits for it too.
+  // A target group that is still being attached reads as missing, so that an interrupted run's wait is repeated.
   const states = wants("targetGroups") && listed.length > 0 && !group.Status && await targetGroupStates(ctx, id);
   // Likewise, a subnet counts until the instances have left it.
   const subnets = [...group.VPCZoneIdentifier?.match(/[^,\s]+/g) ?? []];
@@ -184,7 +184,7 @@ async function startingCapacity(
   predecessor?: Subject<Props, Outputs>,
 ): Promise<number | undefined> {
   if (!predecessor || predecessor.wants("desiredCapacity")) return p.desiredCapacity;
-  // One that had to go first is known as the plan found it.
+  // If the old group was deleted first, use the capacity that the plan read.
   const capacity = (await groupNamed(ctx, predecessor.id))?.DesiredCapacity ?? predecessor.props.desiredCapacity ?? 0;
   return Math.min(p.maxSize, Math.max(p.minSize, capacity));
 }

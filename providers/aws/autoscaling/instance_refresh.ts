@@ -7,7 +7,7 @@ import { instances } from "../ec2/compute/instances.ts";
 import type { Refresh } from "./schema.ts";
 import { autoScaling } from "./service.ts";
 
-/** Those of the subnets in which the group still runs an instance. */
+/** The given subnets in which the group still runs an instance. */
 export async function occupied(ctx: Ctx, group: AutoScalingGroup | undefined, subnets: string[]): Promise<string[]> {
   if (subnets.length === 0) return [];
   const staying = (group?.Instances ?? []).filter(({ LifecycleState }) => !LifecycleState?.startsWith("Terminat"));
@@ -30,7 +30,7 @@ export async function refreshInstances(
       MaxHealthyPercentage: refresh.maxHealthyPercentage,
       InstanceWarmup: instanceWarmup && instanceWarmup / 1000,
       SkipMatching: which === "outdated",
-      // For either, AWS's default is to wait an hour and then fail.
+      // For both of these, AWS's default is to wait an hour and then fail.
       ScaleInProtectedInstances: scaleInProtectedInstances,
       StandbyInstances: "Ignore" as const,
     },
@@ -47,7 +47,7 @@ export async function refreshInstances(
 
 const ENDED = /^(Successful|Failed|Cancelled|RollbackFailed|RollbackSuccessful)$/;
 
-/** Follows a refresh, or else the latest, for as long as it takes another step within each `timeout`. */
+/** Waits for a refresh to end: the latest, if there is no `id`. Fails if it makes no progress for `timeout`. */
 async function untilEnded(ctx: Ctx, name: string, id: string | undefined, timeout: number): Promise<InstanceRefresh> {
   let last: InstanceRefresh = {};
   const progress = (): string => [last.Status, last.PercentageComplete, last.InstancesToUpdate].join();

@@ -1,4 +1,4 @@
-/** Finding auto scaling groups, and waiting for what they do in their own time. */
+/** Finding auto scaling groups, and waiting for their background work. */
 import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
 import { allPages, chunks, DavitError, messageOf } from "davit/provider";
 import { batchedByClient } from "../core/batch.ts";
@@ -32,7 +32,7 @@ export const groupNamed: (ctx: Ctx, name: string) => Promise<AutoScalingGroup | 
   },
 );
 
-/** The groups that bear the deployment's name and stage. */
+/** The groups that are marked with this deployment's name and stage. */
 export function ownedGroups(ctx: Ctx): Promise<AutoScalingGroup[]> {
   const Filters = [{ Name: `tag:${OWNER_TAG}`, Values: [ctx.owner] }];
   return allPages(async (NextToken) => {
@@ -41,14 +41,14 @@ export function ownedGroups(ctx: Ctx): Promise<AutoScalingGroup[]> {
   });
 }
 
-/** Auto Scaling answers an id that it cannot see yet with the code that it has for any mistake. */
+/** Auto Scaling reports an id that it cannot see yet as a plain ValidationError. */
 export function lagOf(ctx: Ctx, ids: readonly string[]): Patience[] {
   const lag = { on: /^ValidationError.*(not exist|not found|not be valid)/i, minutes: 2, why: "new ids to be known" };
   const version = { on: /^ValidationError.*version.*not exist/i, minutes: 1, why: "the template's new version" };
   return [ids.some(ctx.isFresh) ? lag : version];
 }
 
-/** A group accepts what it cannot launch, and says why only among its activities. */
+/** A group accepts settings that it cannot launch, and reports the failure only in its activities. */
 export async function untilInService(ctx: Ctx, name: string, timeout: number): Promise<void> {
   if (timeout === 0) return;
   try {

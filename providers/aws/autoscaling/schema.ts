@@ -42,7 +42,7 @@ export const props = z.strictObject({
     .describe("If set, even to `{}`, running instances are replaced in batches when the template changes."),
   capacityTimeout: setting(duration).prefault("10m").describe("How long to wait for instances. 0 does not wait."),
   tags: tags.describe("The instances that it launches get them too."),
-  // AWS holds neither of these. They stay owed, across runs, until their handlers have seen the work done.
+  // AWS stores neither of these. They stay pending, across runs, until their handlers have seen the work finish.
   inService: derived(z.boolean()),
   instancesRun: derived(chosen(z.object({ launchTemplate: uses("launchTemplate", { blocks: false }), version }))),
 }).superRefine(({ minSize, maxSize, desiredCapacity = minSize }, ctx) => {

@@ -7,6 +7,6 @@ export const autoScaling: Service<typeof Sdk> = defineService({
   load: () => import("@aws-sdk/client-auto-scaling"),
   client: "AutoScalingClient",
   repeatable: /Tags$|^UpdateAutoScalingGroup$/,
-  // It has one code for every mistake.
+  // Auto Scaling has one code for every mistake, so the message has to be matched.
   absent: /^ValidationError.*not found/i,
 });

@@ -5,7 +5,7 @@ import { isReserved, tagList, type Tags } from "../core/tags.ts";
 import { BUSY } from "./scaling.ts";
 import { autoScaling } from "./service.ts";
 
-/** Our mark stays off the instances, which are the group's and not ours. */
+/** The ownership mark is not propagated, since the instances belong to the group and have no records. */
 export function groupTags(name: string, tags: Tags): Tag[] {
   return tagList(tags).map((tag) => ({ ...onGroup(name), ...tag, PropagateAtLaunch: !isReserved(tag.Key) }));
 }

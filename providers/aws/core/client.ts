@@ -24,7 +24,7 @@ export interface ClientSettings {
   readonly region: string;
   readonly profile?: string;
   readonly endpoint?: string;
-  /** Asked before every call, so it must keep and renew them itself. */
+  /** Called before every request, so it must cache and renew them itself. */
   credentials(): Promise<Credentials>;
   readonly transport: Transport;
   readonly env: Env;

@@ -132,7 +132,7 @@ export function assume({ roleArn, externalId, sessionName = "davit", duration }:
     const known = latest;
     const credentials = await known?.catch(() => undefined);
     if (credentials && Number(credentials.expiration) - Date.now() > RENEWAL) return credentials;
-    // Of those who waited together, only the first renews.
+    // If several calls waited together, only the first renews.
     if (latest === known) latest = grant();
     return await latest!;
   };

@@ -1,4 +1,4 @@
-/** Lends the provider's identity to local commands. */
+/** Passes the provider's credentials to local commands. */
 import { defineResource, InlinePart, type ProviderConfig, z } from "davit/provider";
 import { provider } from "./provider.ts";
 
@@ -20,7 +20,7 @@ const resource = defineResource({
           AWS_SECRET_ACCESS_KEY: secretAccessKey,
           ...sessionToken && { AWS_SESSION_TOKEN: sessionToken },
         },
-        // Some SDKs prefer a profile to keys, and the rest belong to the credentials that these replace.
+        // Some SDKs prefer a profile to keys. The other variables belong to the credentials that are being replaced.
         unset: [
           "AWS_PROFILE",
           "AWS_DEFAULT_PROFILE",

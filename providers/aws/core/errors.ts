@@ -3,7 +3,7 @@ import { CallError, DavitError, messageOf, type Verdict } from "davit/provider";
 
 /** An answer from AWS, or the lack of one, in one shape for all services. */
 export class AwsError extends Error {
-  /** It says that the object which the call was about does not exist. */
+  /** The object that the call was about does not exist. */
   readonly isGone: boolean;
 
   /** @param status Absent if no answer came. */
@@ -19,7 +19,7 @@ export class AwsError extends Error {
   }
 }
 
-/** The request never left this machine, and would not the next time either. */
+/** The request was never sent, and a retry would fail in the same way. */
 const NOT_SENT = "NotSent";
 const UNTRUSTED = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY/;
 
@@ -74,7 +74,7 @@ export function failedWith(error: unknown, pattern: RegExp): boolean {
   return cause?.status !== undefined && pattern.test(cause.message);
 }
 
-/** Refusals that pass by themselves. */
+/** Errors that go away by themselves, and how long to retry them. */
 export interface Patience {
   /** Tried on "Code: message". */
   readonly on: Pick<RegExp, "test">;
@@ -108,7 +108,7 @@ export function classify(
 
 const ID = /^([a-z-]+-[0-9a-z]+|arn:.+)$/;
 
-/** The ids that a not-found may be about: those that it quotes, or else all that were sent. */
+/** The ids that a not-found error may be about: those that it quotes, or else all that were sent. */
 function suspects({ detail }: AwsError, input: object): string[] {
   const leaves = (value: unknown): string[] =>
     typeof value === "string"

@@ -49,7 +49,7 @@ export const inside: Linker = linker(parent);
 /** An object that this one uses. */
 export const uses: Linker = linker(use);
 
-/** A VPC has one internet gateway. What is public needs it first, and must go before it. */
+/** A VPC has one internet gateway. Public resources are created after it, and deleted before it. */
 export function internetOf(vpc: unknown): Claim {
   return slot("VPC's internet gateway", vpc);
 }

@@ -42,7 +42,7 @@ export function readStatement({ Sid, ...statement }: Policy): Policy {
   return simplify({ ...Sid ? { Sid } : {}, ...statement }) as Policy;
 }
 
-/** Every list in a statement is a set, and one of a single item means the same as that item. */
+/** Every list in a statement is a set, and a list of one item equals that item. */
 function simplify(value: Json): Json {
   if (typeof value !== "object" || value === null) return String(value);
   if (!Array.isArray(value)) {

@@ -53,7 +53,7 @@ async function connect(settings: Config, ctx: ProviderContext, recorded?: Locati
       `The credentials are for account ${account}, but aws.config() names ${settings.account}. Use that account's credentials.`,
     );
   }
-  // An emulator is known by where its EC2 is, whichever services a deployment uses.
+  // The EC2 endpoint identifies an emulator, whichever services a deployment uses.
   const emulator = clients.endpointOf("EC2");
   const location = { account, region, ...emulator && { endpoint: new URL(emulator).origin } };
   const opened = stack.move();

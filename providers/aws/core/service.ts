@@ -30,11 +30,11 @@ export interface ServiceDefinition<Sdk> extends SdkSpec<Sdk> {
   readonly repeatable?: RegExp;
   /** The failures which say that some object does not exist. */
   readonly absent: RegExp;
-  /** Those which say so of the object that this call is about, or of its parent. Default: all of `absent`. */
+  /** The failures which say that this call's own object, or its parent, does not exist. Default: all of `absent`. */
   gone?(action: string): RegExp;
-  /** Of those, the ones about the parent. While the parent is new they mean lag, and that nothing was removed. */
+  /** The part of `gone` that is about the parent. If the parent is new, it means lag, and the call is retried. */
   parentGone?(action: string): RegExp | undefined;
-  /** Its own failures for calls that come too fast. The common ones are known. */
+  /** The service's own throttling errors, besides the common ones. */
   readonly throttled?: RegExp;
   /** The calls that share a rate limit. Default: all reads share one, and all changes another. */
   readonly rateLimit?: "action" | "service";
@@ -135,7 +135,7 @@ export function defineService<Sdk extends object>(service: ServiceDefinition<Sdk
   return Object.assign(call, { get, remove }) as Service<Sdk>;
 }
 
-/** For calls that believe "not found" at once, even of a new id. The engine knows whether that can be lag. */
+/** A context whose calls never retry "not found", even for a new id. The engine decides whether that can be lag. */
 export function impatient<C extends Caller>(ctx: C): C {
   return { ...ctx, isFresh: () => false };
 }

@@ -6,7 +6,7 @@ import { openTransport } from "./transport.ts";
 
 export interface SessionSettings {
   readonly region?: string;
-  /** For a caller that can do with any region. It takes the place of asking the instance, and of failing. */
+  /** For a caller that can use any region. It is used instead of asking the instance metadata, or failing. */
   readonly fallbackRegion?: string;
   readonly profile?: string;
   /** They win over all other ways to sign in. */

@@ -35,7 +35,7 @@ export interface Tagged {
 
 export type TaggedSchema = z.ZodObject<{ tags: typeof tags }>;
 
-/** What a type still says itself when its tags are taken care of. */
+/** A type's definition without the entries that `defineTagged` supplies. */
 export type Untagged<Kind extends string, Schema extends TaggedSchema, Outputs extends z.ZodObject> = Omit<
   Definition<Kind, Schema, Outputs, Aws>,
   "provider" | "read" | "list" | "mark"
@@ -45,7 +45,7 @@ export interface TaggedBehaviour<P, O> {
   readonly tagging: Tagging<P, O>;
   /** One object in the shape of the props, with its tags beside them. Many run at once, so `ctx.batch` can join them. */
   get(ctx: Ctx, subject: Subject<P, O>): Promise<Live<P, O> & Tagged | undefined>;
-  /** Every object that may bear the deployment's mark. Those in `search.held` may be left out. */
+  /** Every object that may have the deployment's mark. Those in `search.held` may be left out. */
   all(ctx: Ctx, search: Search): Promise<readonly ({ readonly id: string } & Tagged)[]>;
   /** The id that `create` gives its object, where a name decides it. Otherwise recovery searches `all`. */
   idFor?(ctx: Ctx, intent: Intent<P>): Awaitable<string | undefined>;

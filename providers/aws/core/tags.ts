@@ -36,7 +36,7 @@ export function tagList(map: Readonly<Tags>): { Key: string; Value: string }[] {
   return Object.entries(map).map(([Key, Value]) => ({ Key, Value }));
 }
 
-/** The tags that users manage, and what there is of an ownership mark. */
+/** Splits tags into the user's and the ownership mark. */
 export function readTags(raw: readonly Tag[] | Readonly<Tags> = []): { tags: Tags; mark: Partial<Mark> } {
   const all = Array.isArray(raw) ? raw.map(({ Key = "", Value = "" }) => [Key, Value]) : Object.entries(raw);
   const { [OWNER_TAG]: owner, [STATE_TAG]: state, [ADDRESS_TAG]: address, [TOKEN_TAG]: token } = Object.fromEntries(

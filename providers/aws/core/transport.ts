@@ -1,4 +1,4 @@
-/** The way to AWS: proxies, trusted certificates and sockets. */
+/** Network settings for AWS: proxies, trusted certificates and sockets. */
 import type { Agent } from "node:http";
 import { DavitError, type Env, messageOf } from "davit/provider";
 

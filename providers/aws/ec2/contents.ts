@@ -95,7 +95,7 @@ const IN_SUBNET: readonly Lister[] = [
   }),
 ];
 
-/** Whoever may read a network need not be allowed to read all the services in it. */
+/** Permission to read a network does not imply permission to read every service in it. */
 function ofService(kinds: string, list: Lister): Lister {
   return (ctx, id) =>
     list(ctx, id).catch((error) => {
@@ -123,7 +123,7 @@ const contentsBy = (listers: readonly Lister[]): Lister => async (ctx, id) =>
 export const contentsOfVpc: Lister = contentsBy(IN_VPC);
 export const contentsOfSubnet: Lister = contentsBy(IN_SUBNET);
 
-/** Its own routes, and its subnets' associations. */
+/** A table's own routes, and its subnets' associations. */
 export function routesOf({ RouteTableId, Routes = [], Associations = [] }: RouteTable): Candidate[] {
   const destinations = Routes
     .filter((each) =>

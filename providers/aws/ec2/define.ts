@@ -10,7 +10,7 @@ import { ec2 } from "./service.ts";
 
 interface Ec2Behaviour<P, O, Item, More> {
   readonly listing: Listing<Item>;
-  /** What another call has to tell about an object, which may be absent. It runs beside the listing. */
+  /** Reads what the listing lacks, with another call that runs in parallel. The object may be absent. */
   readMore?(ctx: Ctx, subject: Subject<P, O>): Promise<More>;
   /** One object in the shape of the props, without its tags. Undefined if it counts as absent. */
   view(
@@ -68,7 +68,7 @@ function hasEnded(item: unknown): boolean {
   return /^(deleting|shutting-down|terminated|failed|rejected|expired)$/i.test(state);
 }
 
-/** An instance's root volume and first interface bear its mark, but have no records of their own. */
+/** An instance's root volume and first interface carry its mark, but have no records of their own. */
 function belongsToInstance<Item>(listing: Listing<Item>, item: Item): boolean {
   if (listing.spec.resourceType === "instance") return false;
   const { address } = listing.tagsOf(item).mark;

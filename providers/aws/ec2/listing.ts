@@ -22,7 +22,7 @@ export interface ListingSpec<Item> {
   one?(ctx: Ctx, id: string): Promise<Item | undefined>;
   /** Default: `item.Tags`. */
   tags?(item: Item): Tag[] | undefined;
-  /** A tombstone, which counts as absent. */
+  /** Whether the item is a deleted object that EC2 still lists. */
   isGone?(item: Item): boolean;
 }
 
@@ -49,7 +49,7 @@ export class Listing<Item> {
     }
   }
 
-  /** With our mark. */
+  /** The tags, including the ownership mark. */
   rawTags(item: Item): Tag[] | undefined {
     return this.spec.tags ? this.spec.tags(item) : (item as { Tags?: Tag[] }).Tags;
   }
@@ -58,7 +58,7 @@ export class Listing<Item> {
     return readTags(this.rawTags(item));
   }
 
-  /** All that bear the deployment's name and stage, in one call for a whole refresh. */
+  /** All objects marked with the deployment's name and stage, in one call for a whole refresh. */
   owned(ctx: Ctx): Promise<Item[]> {
     return ctx.shared(this.spec.resourceType, () => this.where(ctx, { [`tag:${OWNER_TAG}`]: [ctx.owner] }));
   }
@@ -79,16 +79,16 @@ export class Listing<Item> {
     }
   }
 
-  /** All that pass the filters, tombstones aside. */
+  /** All objects that pass the filters, except deleted ones. */
   async where(ctx: Ctx, filters: Readonly<Record<string, readonly string[]>>): Promise<Item[]> {
     const items = await allPages((token) => this.spec.page(ctx, filterList(filters), token));
     return items.filter((item) => !this.spec.isGone?.(item));
   }
 
   /**
-   * @param valuesOf What the filter compares, so that its answer can be sorted out, and checked.
-   * @param unique At most one object has a value. A refresh then tries the deployment's own objects first, which
-   *   all types share in one call, and asks only for what it misses there: a tag may have been removed.
+   * Makes a batched finder for a filter. `valuesOf` gives the values that the filter compares, to match results to
+   * requests. With `unique`, at most one object has each value: a refresh then looks in `owned` first, and asks only
+   * for what is missing there, since a tag may have been removed.
    */
   finder(
     filter: string | undefined,
@@ -119,7 +119,7 @@ export class Listing<Item> {
     };
   }
 
-  /** A filter should just leave out what is missing. Where the call fails instead, halving finds the culprits. */
+  /** A filter should just omit missing values. If the call fails instead, bisect to find them. */
   async #having(ctx: Ctx, filter: string, values: string[]): Promise<Item[]> {
     try {
       return await this.where(impatient(ctx), { [filter]: values });

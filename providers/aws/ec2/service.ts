@@ -21,7 +21,7 @@ const OTHER_NAMES: Readonly<Record<string, string>> = {
   RevokeSecurityGroupIngress: "Permission|SecurityGroupRule",
 };
 
-/** What an action takes something out of. When that is gone, so is what it held. */
+/** The parent that each action removes something from. If the parent is gone, so is the child. */
 const PARENTS: Readonly<Record<string, string>> = {
   AssociateDhcpOptions: "Vpc",
   DeleteNetworkAclEntry: "NetworkAcl",

@@ -10,7 +10,7 @@ const forward = z.strictObject({
   stickiness: seconds(1, WEEK_IN_SECONDS).optional().describe("How long a client stays with its group."),
 });
 
-/** AWS's words for "as in the request", which it reads back for each part that was left out. */
+/** AWS's placeholders for "as in the request", which it returns for each part that was left out. */
 const KEPT = { protocol: "#{protocol}", port: "#{port}", host: "#{host}", path: "/#{path}", query: "#{query}" };
 
 const redirect = z.strictObject({
@@ -72,15 +72,12 @@ export function actionsInput({ targetGroup, forward, redirect, fixedResponse }: 
   }];
 }
 
-/**
- * The actions that an update must send, if any.
- * @param current Reads the actions that AWS has.
- */
+/** The actions that an update must send, if any. `current` reads those that AWS has. */
 export async function changedActions(
   { props, changed }: Update<ActionProps, unknown>,
   current: () => Promise<Action[] | undefined>,
 ): Promise<Action[] | undefined> {
-  // An action that somebody else put in place is among the props too, as one that the user leaves alone.
+  // The props also hold any unmanaged action that someone else set, so take the one that changed.
   const key = ACTION_KEYS.find((each) => changed(each) && props[each] !== undefined);
   if (!key) return undefined;
   const guard = (await current())?.find((action) => !isFinal(action));
@@ -90,7 +87,7 @@ export async function changedActions(
   return actionsInput({ [key]: props[key] });
 }
 
-/** @param declared AWS reads a single group back in both spellings, so the user's is taken. */
+/** @param declared AWS returns a single target group in both forms, so the one that the user wrote is kept. */
 export function readActions(actions: readonly Action[] = [], declared: ActionProps): ActionProps {
   const action = actions.find(isFinal);
   const none = Object.fromEntries(ACTION_KEYS.map((key) => [key, undefined]));

@@ -69,7 +69,7 @@ export class Attributes<P extends Extensible> {
         const own = this.#table.filter(([prop]) => changed(prop)).map(([prop, each]) => each.write(props[prop], props));
         const { added, removed } = difference(Object.keys(before.attributes ?? {}), Object.keys(props.attributes));
         const now = added.length > 0 ? await this.#describe(ctx, id) : {};
-        // A key that has its new value already may be the work of an interrupted run.
+        // A key that already has its new value may have been set by an interrupted run, so that is not its original.
         const found = only(now, (key) => added.includes(key) && now[key] !== props.attributes[key]);
         const earlier = { ...now, ...outputs.earlierAttributes, ...found };
         const others = changed("attributes") &&
@@ -81,7 +81,7 @@ export class Attributes<P extends Extensible> {
     };
   }
 
-  /** It costs a call for each object, so it is made only for one that has such a prop. */
+  /** Costs a call per object, so it is skipped unless the user manages one of these props. */
   async read(ctx: Ctx, { id, props, outputs, wants }: Subject<P, Memory>): Promise<Live<P, Memory>> {
     if (!this.handler.keys.some(wants)) return { props: {} };
     const all = await this.#describe(ctx, id);
@@ -90,7 +90,7 @@ export class Attributes<P extends Extensible> {
         ...this.#table.map(([prop, each]) => [prop, each.read(all, props)]),
         ["attributes", only(all, (key) => key in props.attributes)],
       ]),
-      // Stored before any write, so that an interrupted one loses nothing.
+      // The original values are stored before any write, so that an interrupted one cannot lose them.
       outputs: wants("attributes") ? { earlierAttributes: { ...all, ...outputs.earlierAttributes } } : {},
     };
   }

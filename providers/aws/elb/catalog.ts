@@ -29,7 +29,7 @@ export class Catalog<Item> {
     return (await this.#held(ctx, this.spec.parentOf?.(arn) ?? REGION)).find((item) => this.spec.arn(item) === arn);
   }
 
-  /** Of every object in the region. */
+  /** The ARN of every object in the region. */
   async arns(ctx: Ctx): Promise<string[]> {
     const parents = await this.spec.parents?.(ctx) ?? [REGION];
     const items = await Promise.all(parents.map((parent) => this.#held(ctx, parent)));

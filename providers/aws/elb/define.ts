@@ -22,7 +22,10 @@ interface ElbBehaviour<P, O, Item> {
   readonly catalog: Catalog<Item>;
   /** One object in the shape of the props, without its tags. Undefined if it counts as absent. */
   view(item: NoInfer<Item>, subject: Subject<P, O>, ctx: Ctx): Live<P, O> | undefined | Promise<Live<P, O> | undefined>;
-  /** AWS answers a create that repeats an existing object with that object, which we would then take for ours. */
+  /**
+   * Required, because a create that matches an existing object returns that object, which would then be recorded as
+   * ours.
+   */
   locate(ctx: Ctx, props: P): string | undefined | Promise<string | undefined>;
 }
 
@@ -79,7 +82,7 @@ async function tagsOfListed(ctx: Ctx, arns: string[]): Promise<(Tag[] | undefine
   return arns.map((arn) => found.get(arn));
 }
 
-/** Other people's objects may go at any moment, and one that has gone fails the whole call. */
+/** Other people's objects may be deleted at any moment, and one missing ARN fails the whole call. */
 async function tagsIfPresent(ctx: Ctx, arns: string[], size = MOST_ARNS): Promise<Described[]> {
   const pages = chunks(arns, size).map((some) =>
     describeTags(ctx, some).catch((error) => {

@@ -118,7 +118,7 @@ export const listener = defineElb({
         const managesExtras = isSecure(props.protocol) && wants("extraCertificateArns");
         const wanted = managesExtras ? props.extraCertificateArns : [];
         const { added } = difference(before.extraCertificateArns, wanted);
-        // Where it can be, a certificate that stops being the default is on the list by then.
+        // If possible, add to the list first, so that the old default certificate is served throughout.
         const [early, late] = isSecure(before.protocol) ? [added, []] : [[], added];
         await changeCertificates(ctx, "Add", id, early);
         if (SETTINGS.some(changed)) {

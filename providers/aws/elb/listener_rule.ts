@@ -80,8 +80,8 @@ export const listenerRule = defineElb({
 });
 
 /**
- * Swaps places with the partner that has the wanted priority, in one call, so that no request misses either rule.
- * Failing that, it steps aside to the next free priority.
+ * Swaps priorities with the partner that has the wanted one, in one call, so that both rules always apply. Failing
+ * that, it moves to the next free priority.
  */
 async function tradePriority(ctx: Ctx, id: string, { wanted, partners }: Trade<number>): Promise<void> {
   const all = await rules.list(ctx, listenerOf(id));

@@ -1,8 +1,8 @@
-/** Refusals of Elastic Load Balancing that pass by themselves. */
+/** Errors of Elastic Load Balancing that go away by themselves. */
 import type { Patience } from "../core/errors.ts";
 import type { Ctx } from "../core/service.ts";
 
-/** It calls an object of EC2 that it cannot see yet invalid. For one that is not new, that is the last word. */
+/** ELB calls an EC2 id that it cannot see yet invalid. That is retried only if the id is new. */
 export function whileNew(ctx: Ctx, ids: readonly string[], on: RegExp): Patience[] {
   const id = ids.find(ctx.isFresh);
   return id ? [{ on, minutes: 2, why: `${id} to become visible` }] : [];

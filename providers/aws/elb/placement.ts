@@ -40,7 +40,7 @@ export function mappingsInput(list: readonly Place[]): SubnetMapping[] {
   }));
 }
 
-/** A private address that AWS chose is not the user's concern. */
+/** A private address that AWS chose is left out. */
 export function readPlaces(zones: readonly AvailabilityZone[] = [], declared: readonly Place[]): Place[] {
   const fixed = mappingsOf(declared).filter(({ privateIp }) => privateIp).map(({ subnet }) => subnet);
   return sorted(zones.map(({ SubnetId: subnet = "", LoadBalancerAddresses: [address] = [] }) =>
@@ -61,7 +61,7 @@ export function addressClaims(list: readonly Place[]): Claim[] {
 
 const vpcAndZones = z.object({ vpc: z.string(), zones: z.array(z.string()) });
 
-/** What tells a plan whether new subnets are in the balancer's VPC, though they may not exist yet. */
+/** Hidden props that tell a plan whether new subnets are in the balancer's VPC, even before they exist. */
 export const moveShape = {
   origin: derived(setting(vpcAndZones)),
   declaredVpc: derived(setting(z.string())),
@@ -71,13 +71,13 @@ export const moveShape = {
 
 type Moving = Partial<z.output<z.ZodObject<typeof moveShape>>> & { type?: string; subnets?: readonly Place[] };
 
-/** For `expand`: where a subnet that is given as a resource is. */
+/** For `expand`: the VPC and zone of a subnet that is given as a resource. */
 export function declaredDestination(written: unknown): { declaredVpc?: unknown; declaredZone?: unknown } {
   const subnet = [written].flat().map((place) => Object(Object(place).subnet ?? place)).find(({ vpc }) => vpc);
   return { declaredVpc: subnet?.vpc, declaredZone: subnet?.availabilityZone };
 }
 
-/** Where subnets that are given by id are. */
+/** The VPC and zone of subnets that are given by id. */
 export async function findDestination(ctx: Ctx, p: Moving): Promise<z.output<typeof vpcAndZones>> {
   if (p.declaredVpc) return { vpc: p.declaredVpc, zones: [] };
   const { VpcId, AvailabilityZone } = await existing(ctx, subnets, mappingsOf(p.subnets!)[0].subnet);
@@ -116,7 +116,7 @@ export async function move(
   };
   if (!isNetwork) return await goTo(wanted, []);
 
-  // It must leave a zone before it can take another subnet or address there. It leaves one at a time, and only then.
+  // A balancer must leave a zone before it takes another subnet or address there. It leaves one at a time, as needed.
   const clash = await clashTest(ctx, [...held, ...wanted]);
   let retry: Patience[] = [];
   for (let change = difference(held, wanted); change.added.length > 0; change = difference(held, wanted)) {

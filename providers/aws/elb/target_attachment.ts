@@ -48,7 +48,7 @@ export const targetAttachment = defineResource({
     await register(ctx, props.targetGroup, targetOf(props));
     return { id: idOf(props), outputs: {} };
   },
-  // It opens for a restart of the target. One that is stopped gets no traffic, and stays where it is.
+  // The window opens for a restart of the target. A stopped target gets no traffic, so it stays registered.
   window: {
     opening: "drain",
     closing: "restore",
@@ -83,7 +83,7 @@ function parseId(id: string): [group: string, target: Target] {
 }
 
 async function portOf(ctx: Ctx, arn: string): Promise<number> {
-  // Asked for by its ARN, a group that the list lacks is either waited for or named in the error.
+  // If the list lacks the group, asking by ARN either waits for it or fails with its name.
   const group = await targetGroups.get(ctx, arn) ??
     (await elb(ctx, "DescribeTargetGroups", { TargetGroupArns: [arn] })).TargetGroups![0];
   return group.Port!;

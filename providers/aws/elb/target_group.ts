@@ -104,7 +104,7 @@ export const targetGroup = defineElb({
       ...healthCheckInput(p),
       Tags: markedTags(ctx, intent),
     }, { retry: whileNew(ctx, [p.vpc], /^ValidationError: The VPC ID/i) });
-    // Without outputs it is read until it is visible: an auto scaling group is told that an unseen one is invalid.
+    // No outputs, so that the engine waits until it is visible. An auto scaling group would reject it before then.
     return { id: TargetGroups![0].TargetGroupArn! };
   },
   sets: ["healthCheck"],

@@ -31,7 +31,7 @@ export async function healthOf(ctx: Ctx, group: string, target: Target): Promise
   return (await targetsOf(ctx, group)).find((each) => isAbout(each, target));
 }
 
-/** One that is `unused` or unhealthy is registered all the same. One that drains is not. */
+/** An `unused` or unhealthy target counts as registered. A draining one does not. */
 export function isRegistered(health: TargetHealthDescription | undefined): health is TargetHealthDescription {
   return health !== undefined && health.TargetHealth?.Reason !== "Target.DeregistrationInProgress";
 }
@@ -51,7 +51,7 @@ export async function untilHealthy(
       .filter(({ State, Reason }) => State !== "healthy" && Reason !== "Target.HealthCheckDisabled");
     said = others[0]?.Description ?? others[0]?.Reason;
     if (others.length === 0) return true;
-    // A group with no balancer checks nothing. One that has a balancer says the same of a zone that it does not serve.
+    // "NotInUse" is fine if the group has no balancer. With one, it means a zone that the balancer does not serve.
     return others.every(({ Reason }) => Reason === "Target.NotInUse") &&
       !(await targetGroups.get(ctx, group))?.LoadBalancerArns?.length;
   }, timeout).catch((cause) => {

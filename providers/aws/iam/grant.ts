@@ -6,7 +6,7 @@ type Access = "read" | "write";
 interface Rules extends Record<Access, readonly string[]> {
   /** What to append to the object's ARN for each resource that the actions are about. */
   readonly suffixes: readonly string[];
-  /** The key under which the service names the object to KMS. */
+  /** The key of the encryption context under which the service passes the object to KMS. */
   readonly encryptionContext: string;
 }
 

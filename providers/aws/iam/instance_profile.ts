@@ -14,7 +14,7 @@ export const instanceProfile = defineTagged({
     name: iamName(128),
     path,
     role: use("aws.role", roleLink).optional().describe("Also the name of one that exists."),
-    // No handler owns it, so another role makes another profile.
+    // It has no handler, so changing the role replaces the profile.
     pinnedRole: derived(use("aws.role", { ...roleLink, blocks: false })),
     tags,
   }),

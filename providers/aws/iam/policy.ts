@@ -46,7 +46,7 @@ export const policy = defineTagged({
   all: async (ctx, search) =>
     withTags((await list(ctx)).map(({ Arn }) => Arn!), search, async (id) => (await describe(ctx, id))?.Tags),
   idFor: (ctx, { props, uniqueName }) => iamArn(ctx, `policy${props.path}${props.name ?? uniqueName}`),
-  // A name is taken under every path.
+  // Policy names are unique across all paths.
   locate: async (ctx, { name }) =>
     name && (await list(ctx)).find(({ PolicyName }) => PolicyName!.toLowerCase() === name.toLowerCase())?.Arn,
   async create(ctx, intent) {
@@ -77,7 +77,7 @@ export const policy = defineTagged({
       await iam.remove(ctx, "DeletePolicy", { PolicyArn }, { retry: STILL_ATTACHED });
     } catch (cause) {
       if (!failedWith(cause, /^DeleteConflict/)) throw cause;
-      // It may be all that allows or denies them something, so detaching it is for their owners.
+      // The policy may be all that allows or denies those users something, so Davit does not detach it.
       throw new DavitError(`It is still used by ${await usersOf(ctx, PolicyArn)}. Detach it there first.`, { cause });
     }
     await ctx.untilGone();

@@ -55,7 +55,7 @@ export async function setPolicies(
       await iam(ctx, "PutRolePolicy", { RoleName, PolicyName, PolicyDocument: JSON.stringify(document) });
     }
   }
-  // Names ignore case, so a respelt one goes first. So does all the rest where the role has no room for both.
+  // Names ignore case, so a renamed policy is removed first. So are all the old ones if the role has no room for both.
   const isRespelt = dropped.some((old) => Object.keys(wanted).some((name) => name.toLowerCase() === old.toLowerCase()));
   const isAdded = !isRespelt && await add().then(
     () => true,

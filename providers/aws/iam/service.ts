@@ -27,7 +27,7 @@ export function listAll<Page extends { Marker?: string }, Item>(
   });
 }
 
-/** The names that are not among those that exist, whatever their case. An ARN may be another account's. */
+/** The given names that do not exist, ignoring case. ARNs are skipped, since they may be another account's. */
 export function missingNames(ids: readonly string[], existing: readonly (string | undefined)[]): string[] {
   const names = new Set(existing.map((name) => name?.toLowerCase()));
   return ids.filter((id) => !id.startsWith("arn:") && !names.has(id.toLowerCase()));

@@ -106,7 +106,7 @@ async function staticNames(ctx: Ctx, DBParameterGroupFamily: string): Promise<Se
   return new Set(all.filter(({ ApplyType }) => ApplyType === "static").map(({ ParameterName }) => ParameterName!));
 }
 
-/** A parameter that was set to its default does not count as the user's, and shows only in the long list of all. */
+/** A parameter that is set to its default is not listed under the source "user", only in the full list. */
 async function readParameters(ctx: Ctx, DBParameterGroupName: string, declared: string[]): Promise<Values> {
   async function read(Source?: "user"): Promise<Values> {
     const found = await allPages(async (Marker) => {

@@ -53,7 +53,7 @@ export const dbSubnetGroup = defineRds({
   handlers: {
     subnets: {
       keys: ["subnets", "description"],
-      // A group cannot leave its VPC, and only a subnet that stays shows that it does not.
+      // A group cannot change its VPC. Keeping at least one subnet proves that it does not.
       accepts({ subnets: before = [], occupied = [] }, { subnets }) {
         const stays = (subnet: string): boolean => subnets.includes(subnet);
         return before.some(stays) && occupied.every(stays) ? "update" : "replace";

@@ -32,7 +32,7 @@ export interface Catalog<Item> {
   /** As its ARN has it, such as "db". */
   readonly kind: string;
   nameOf(item: Item): string;
-  /** Where the listing carries them. */
+  /** Set if the listing includes tags. */
   tagsOf?(item: Item): Tag[];
   /** A page of all objects, or of the one with this name. */
   page(ctx: Ctx, name?: string, marker?: string): Promise<{ items?: Item[]; next?: string }>;

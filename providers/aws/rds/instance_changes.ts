@@ -157,7 +157,7 @@ export const handlers: Record<string, Handler<Props, Outputs, Aws>> = {
         : { refuse: `It runs ${running}, and RDS cannot go back to ${wanted}. Declare ${running} or a later version.` };
     },
     reboots: ({ actual }, { engineVersion = "" }) => !actual || !meets(actual.engineVersion, engineVersion),
-    // Beside a new parameter group, the handler above has done it already.
+    // If the parameter group changed too, the handler above has done this already.
     run: (ctx, update) => upgrade(ctx, { ...update, changed: () => false }),
   },
   instanceClass: {
@@ -178,7 +178,7 @@ export const handlers: Record<string, Handler<Props, Outputs, Aws>> = {
     reboots: setsOffRestart,
     run: async (ctx, { id, props }) => void await modify(ctx, id, { MultiAZ: props.multiAz, ApplyImmediately: true }),
   },
-  // Last, since RDS takes few other changes in the hours for which it then optimises the storage.
+  // Last, since RDS then optimises the storage for hours, and takes few other changes meanwhile.
   storage: {
     keys: ["allocatedStorage", "maxAllocatedStorage", "storageType", "iops", "storageThroughput"],
     accepts: ({ allocatedStorage: size = 0 }, { allocatedStorage }) =>

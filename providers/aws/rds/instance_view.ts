@@ -6,17 +6,17 @@ import { readTags } from "../core/tags.ts";
 import { defaultGroupsOf } from "../ec2/network/security_group.ts";
 import type { Outputs, Props } from "./instance_schema.ts";
 
-/** RDS can do nothing with these but delete them, without a snapshot. */
+/** In these states a database can only be deleted, and without a snapshot. */
 export const FAILED = /^(failed|incompatible-(create|network|restore))$/;
 
-/** The states that do not pass by themselves, and one that takes hours and is no hindrance. */
+/** The states that waiting does not change, and storage optimisation, which takes hours and blocks little. */
 const RESTING = /^(available|stopped|storage-(full|optimization)|failed|incompatible-|inaccessible-|upgrade-failed)/;
 
 export function isResting({ DBInstanceStatus = "" }: DBInstance): boolean {
   return RESTING.test(DBInstanceStatus);
 }
 
-/** Whether a version is the wanted one, or one of those that it stands for. */
+/** Whether a version equals the wanted one, or starts with it as "16.3" does with "16". */
 export function meets(version: string, wanted: string): boolean {
   return `${version}.`.startsWith(`${wanted}.`);
 }
@@ -45,7 +45,7 @@ export async function view(
   );
   const hasDefaultGroup = wants("securityGroups") && declared.securityGroups?.length === 0 &&
     equal(groups, await defaultGroupsOf(ctx, item.DBSubnetGroup?.VpcId ?? ""));
-  // No call returns a password. It is certainly not ours if RDS keeps it, or if Davit has yet to adopt the database.
+  // No call returns the password. It certainly differs if RDS manages it, or if the database is not adopted yet.
   const hasOtherPassword = item.MasterUserSecret !== undefined || !readTags(item.TagList).mark.owner;
   return {
     props: {
@@ -107,7 +107,7 @@ function versionAsDeclared({ Engine = "", EngineVersion: version = "", ...item }
   return meets(version, wanted) || wasUpgraded ? wanted : version;
 }
 
-/** Nor is storage that RDS has grown by itself, or rounded up to its smallest step of a tenth. */
+/** Storage that RDS grew by itself, or rounded up to its minimum increase of 10%, is not drift. */
 function storageAsDeclared({ AllocatedStorage: size = 0, MaxAllocatedStorage = 0 }: DBInstance, wanted = 0): number {
   const most = Math.max(MaxAllocatedStorage, Math.ceil(wanted * 1.1));
   return wanted > 0 && size > wanted && size <= most ? wanted : size;

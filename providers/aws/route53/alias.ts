@@ -15,7 +15,7 @@ export const alias = z.union([
 
 export type Target = z.output<typeof target>;
 
-/** A declared balancer has both values among its outputs, so it takes no call, in whichever account it is. */
+/** A declared balancer has both values among its outputs, so no call is needed, even across accounts. */
 export function declaredTarget(given: unknown): unknown {
   if (!declared(given)) return given;
   const { dnsName, hostedZoneId } = given as Target;

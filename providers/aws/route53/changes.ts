@@ -1,4 +1,4 @@
-/** Changes to a zone's records. Those that steps ask for at one time go out together, one batch after the other. */
+/** Changes to a zone's records. Concurrent changes are sent together, one batch at a time. */
 import type { Change } from "@aws-sdk/client-route-53";
 import { batched, canonical, messageOf } from "davit/provider";
 import { failedWith } from "../core/errors.ts";
@@ -11,7 +11,7 @@ const MOST_VALUES = 1000;
 const MOST_CHARACTERS = 32_000;
 const SYNC_PATIENCE = 30 * 60_000;
 
-export const REFUSED: RegExp = /^Invalid(ChangeBatch|Input)/;
+const REFUSED: RegExp = /^Invalid(ChangeBatch|Input)/;
 
 export interface Receipt {
   /** Waits until all of Route 53's servers have the change. */
@@ -58,7 +58,7 @@ function withinLimits(requests: readonly Request[]): Request[][] {
   return batches;
 }
 
-/** One bad change fails its whole batch, so a refused batch is split until each failure has one owner. */
+/** One bad change fails its whole batch, so a refused batch is split until each failure has a single request. */
 async function send(zone: string, requests: readonly Request[]): Promise<void> {
   // Only a step's context checks the lock before a change.
   const { ctx } = requests[0];

@@ -67,7 +67,7 @@ export const dnsRecord = defineResource({
     return { id: recordId(props), outputs: { name: props.name } };
   },
   sets: [...ANSWER, ...KIND],
-  // Whichever runs first writes the whole record. They are two so that an unknown answer never plans a replacement.
+  // Whichever runs first writes the whole record. There are two so that an unknown answer never plans a replacement.
   handlers: {
     answer: { keys: ANSWER, run: write },
     kind: {
@@ -93,7 +93,7 @@ function isAt(key: Key, { Type, SetIdentifier }: ResourceRecordSet): boolean {
   return Type === key.type && SetIdentifier === key.setIdentifier;
 }
 
-/** Whether two records of one name cannot exist together. One then turns into the other in a single batch. */
+/** Whether two records of one name cannot coexist. If so, one replaces the other in a single batch. */
 function excludes(a: Partial<Key>, b: Partial<Key>): boolean {
   return a.type === b.type ? !a.setIdentifier !== !b.setIdentifier : a.type === "CNAME" || b.type === "CNAME";
 }
@@ -105,7 +105,7 @@ async function recordAt(ctx: Ctx, key: Key): Promise<ResourceRecordSet | undefin
 async function view(ctx: Ctx, subject: Subject<Props, Outputs>): Promise<Live<Props, Outputs> | undefined> {
   const key = keyOf(subject.id);
   const named = (await recordsIn(ctx, key.zone)).get(key.name) ?? [];
-  // After an interrupted change, a record that could not have stood beside the old one is what that became.
+  // After an interrupted change, a record that could not coexist with the old one must be its new form.
   const successors = subject.isMidUpdate ? named.filter((set) => excludes(key, propsOf(key.zone, set))) : [];
   const set = named.find((each) => isAt(key, each)) ?? (successors.length === 1 ? successors[0] : undefined);
   if (!set) return undefined;

@@ -24,7 +24,7 @@ const props = z.strictObject({
     "Deleting the zone also deletes records that others added.",
   ),
   tags,
-  // The create takes no tags. They stay owed, across runs, until the handler has set them.
+  // The create takes no tags. They stay pending, across runs, until the handler has set them.
   tagged: derived(z.boolean()),
 });
 
@@ -148,7 +148,7 @@ async function contentsOf(ctx: Ctx, zone: string): Promise<ResourceRecordSet[]> 
   return [...records.values()].flat().filter((set) => !isBuiltIn(set, records));
 }
 
-/** Names the records that neither go before the zone nor only validate certificates. */
+/** Names the records that block the zone's delete: all but those that the plan deletes, and certificate validations. */
 function whyNotEmpty(zone: string, sets: ResourceRecordSet[], leaving: readonly { id: string }[]): string | undefined {
   const ids = new Set(leaving.map(({ id }) => id));
   const others = sets.filter((set) => !isValidation(set)).map((set) => propsOf(zone, set))

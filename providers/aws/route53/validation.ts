@@ -34,7 +34,7 @@ export async function publish(ctx: Ctx, validation: Validation): Promise<void> {
   try {
     await changeRecords(ctx, zone, [{ Action: "CREATE", ResourceRecordSet }]);
   } catch (error) {
-    // Another certificate may have been faster, or only the answer was lost.
+    // Another certificate may have written it first, or the write succeeded and its reply was lost.
     if (!await isPublished(ctx, validation)) throw error;
   }
 }

@@ -41,7 +41,7 @@ export function toWire(type: string, value: string): string {
   return isText(type) ? quote(piecesOf(value)) : value;
 }
 
-/** Text loses its quotes, unless they say more: where it is split, or bytes that are not text. */
+/** Removes the quotes from a TXT value, unless they are needed to keep its splits or its non-text bytes. */
 function plainText(value: string): string {
   const pieces = piecesOf(value);
   const text = Buffer.from(pieces.join(""), "latin1").toString();

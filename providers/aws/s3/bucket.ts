@@ -90,7 +90,9 @@ function outputsOf(ctx: Ctx, name: string): Outputs {
   return { name, arn: bucketArn(ctx, name), region, domainName: `${name}.s3.${region}.${domain}` };
 }
 
-/** A bucket with our mark may be one that this plan deletes first, and otherwise is reported as lost from state. */
+/**
+ * A bucket with our mark is not refused here: this plan may delete it first, or else it is reported as lost from state.
+ */
 async function refuseTaken(ctx: Ctx, name: string): Promise<void> {
   const region = await regionOf(ctx, name);
   if (!region || readTags(await visibleTags(ctx, name, region)).mark.owner === ctx.owner) return;

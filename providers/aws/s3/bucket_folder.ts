@@ -27,7 +27,7 @@ import {
   sizeOf,
 } from "./objects.ts";
 
-/** They hold secrets or history, and nobody means to publish them. */
+/** These hold secrets or history, and are never meant to be published. */
 const NEVER_SENT = [".git", ".davit", ".env", ".env.*", ".DS_Store"];
 
 const props = z.strictObject({
@@ -90,8 +90,8 @@ export const bucketFolder = defineResource({
       run: async (ctx, update) => ({ outputs: { objects: await synchronize(ctx, update) } }),
     },
   },
-  // While the window is open, a read looks for our mark on all that is as new as its duty. So an upload that breaks
-  // off leaves no stray object, and is not done over. The time is S3's own.
+  // The duty is the upload's start time, by S3's clock. While the window is open, a read looks for our mark on every
+  // newer object, so an interrupted upload leaves no untracked object and is not repeated.
   window: {
     closing: "record",
     affects: ["objects"],

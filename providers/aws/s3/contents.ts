@@ -1,4 +1,4 @@
-/** What a bucket holds, and whether that may go with it. */
+/** What a bucket holds, and whether that may be deleted with it. */
 import type { DeleteMarkerEntry, ObjectIdentifier, ObjectVersion } from "@aws-sdk/client-s3";
 import { DavitError, type Subject } from "davit/provider";
 import type { Ctx } from "../core/service.ts";
@@ -52,7 +52,7 @@ export async function empty(ctx: Ctx, bucket: string, everything: boolean): Prom
     page = await pages.next();
     await deleteAll(ctx, bucket, versions.map(idOf));
   }
-  // Markers go last, since the loss of one brings the version under it back.
+  // Delete markers go last, since removing one restores the version under it.
   await deleteAll(ctx, bucket, markers.flat().map(idOf));
 }
 
@@ -65,7 +65,7 @@ async function findForeign(
   const staying = versions.find(({ Key, IsLatest }) => IsLatest && !leaving.has(Key!));
   if (staying) return `It holds objects that are not this deployment's to delete, such as ${staying.Key}`;
 
-  // An object without a version goes for good with its resource. All other versions outlive that.
+  // An unversioned object is deleted with its resource. All other versions outlive the resource.
   const lasting = versions.filter(({ IsLatest, VersionId = "null" }) => !IsLatest || VersionId !== "null");
   let foreign: string | undefined;
   await forEach(lasting, async ({ Key, VersionId }) => {

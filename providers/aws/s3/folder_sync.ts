@@ -20,7 +20,7 @@ import {
 /** By relative path: "text/css 3f9a1c…", the content type and the start of the content's SHA-256. */
 export type Files = Readonly<Record<string, string>>;
 
-/** An object that the folder has put there. While a listing shows the same ETag and time, it needs no call. */
+/** An object that the folder uploaded. It is not read again while a listing shows the same ETag and time. */
 export const sent = z.object({
   file: z.string(),
   cacheControl: z.string().optional(),
@@ -100,7 +100,7 @@ function wasSentBy(ctx: Ctx, { token, address, outputs }: Subject<Props, Outputs
     : mark.owner === asLabel(ctx.owner) && mark.address === asLabel(address);
 }
 
-/** Pages go after what they may refer to, and removals last, so that a visitor meets no broken link. */
+/** Uploads pages after the assets that they may refer to, and deletes last, so that visitors meet no broken link. */
 export async function synchronize(ctx: Ctx, update: Update<Props, Outputs>): Promise<Outputs["objects"]> {
   const { bucket, prefix, files, cacheControl } = update.props;
   const live = await survey(ctx, update);

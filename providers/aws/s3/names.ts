@@ -12,7 +12,7 @@ export const bucketName = z.string()
   .regex(BUCKET_NAME, "Takes 3 to 63 lower-case letters, digits, dots and hyphens, with a letter or digit at each end")
   .refine((name) => !RESERVED_START.test(name) && !RESERVED_END.test(name), "S3 reserves names like this one");
 
-/** A drawn name must be unique among all of AWS's customers, so it has more of the token than others do. */
+/** A generated name must be unique across all of AWS, so it has more of the token than others do. */
 export function nameFor({ props, uniqueName, token }: Intent<{ name?: string }>): string {
   return props.name ?? uniqueName.replace(RESERVED_START, "x$&") + token.slice(-8);
 }
@@ -25,7 +25,7 @@ export function bucketArn({ client }: Ctx, name: string): string {
 export function listBuckets(ctx: Ctx): Promise<Map<string, string>> {
   return ctx.shared("s3:buckets", async () => {
     const buckets = await allPages(async (ContinuationToken) => {
-      // Regions are told only to a request that has some parameter.
+      // S3 returns the regions only if the request has some parameter.
       const page = await s3(ctx, "ListBuckets", { MaxBuckets: 10_000, ContinuationToken });
       return { items: page.Buckets, next: page.ContinuationToken };
     });

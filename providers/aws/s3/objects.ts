@@ -1,4 +1,4 @@
-/** What the types that put objects in a bucket share. Each version that they write bears their mark as metadata. */
+/** What the types that put objects in a bucket share. Each version that they write has their mark as metadata. */
 import { extname } from "node:path";
 import type { _Object, HeadObjectOutput, ObjectIdentifier } from "@aws-sdk/client-s3";
 import mime from "mime";
@@ -143,7 +143,7 @@ export interface Upload {
   readonly contentType?: string;
   readonly cacheControl?: string;
   readonly metadata?: Readonly<Record<string, string>>;
-  /** The key was seen to be free, so whatever has appeared there since must stay. */
+  /** The key was free when it was checked, so the write must not overwrite anything that has appeared since. */
   readonly isNew: boolean;
 }
 

@@ -132,7 +132,7 @@ export const settings: { readonly [K in keyof Required<Settings>]: Setting<Setti
   },
 };
 
-/** A policy cannot spell out a name that has yet to be drawn. */
+/** Fills in each statement's `Resource`, since a policy cannot name a bucket whose name is not generated yet. */
 function withResources(ctx: Ctx, name: string, document: Policy): Policy {
   const Resource = [bucketArn(ctx, name), bucketArn(ctx, `${name}/*`)];
   const Statement = (document.Statement as Policy[]).map((each) => each.NotResource ? each : { Resource, ...each });

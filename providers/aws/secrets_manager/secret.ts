@@ -53,7 +53,7 @@ export const secret = defineTagged({
       const live = page.SecretList?.filter(({ DeletedDate }) => !DeletedDate);
       return { items: live?.map(({ ARN, Tags }) => ({ id: ARN!, tags: Tags })), next: page.NextToken };
     }),
-  // A restore cannot carry the new mark, so one that was interrupted still has that of the delete.
+  // A restore cannot set the new mark, so an interrupted one still has the mark that the delete left.
   async find(ctx, { props, uniqueName, token }) {
     const found = await describe(ctx, props.name ?? uniqueName);
     const isOurs = found && (readTags(found.Tags).mark.token === token || isRestorable(ctx, found));

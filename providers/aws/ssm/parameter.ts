@@ -103,7 +103,7 @@ export const parameter = defineTagged({
       affects: ["version"],
       run(ctx, { id, props, changed }) {
         const { Type, Value, ...settings } = request(props);
-        // A value that the code ignores may have moved on since it was applied.
+        // Send the value only if it changed. One that the code ignores may have been changed outside Davit.
         return overwrite(ctx, id, { ...settings, ...(changed("value") || changed("plainValue")) && { Type, Value } });
       },
     },

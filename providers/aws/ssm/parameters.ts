@@ -5,7 +5,7 @@ import type { Ctx } from "../core/service.ts";
 import type { Tag } from "../core/tags.ts";
 import { ssm } from "./service.ts";
 
-/** "name" and "/name" are one parameter. */
+/** The name without its leading slash, since "name" and "/name" are one parameter. */
 export function bare(name: string): string {
   return name.replace(/^\//, "");
 }

@@ -7,7 +7,7 @@ import type { Body, Request } from "./transport.ts";
 
 export type Ctx = Context<Compute>;
 
-/** What every object has. Like any field, an empty list is left out. */
+/** The fields that every object has. Google leaves out empty fields, including empty lists. */
 export interface Doc {
   readonly id: string;
   readonly name: string;
@@ -104,7 +104,7 @@ export async function change(
       return true;
     } catch (error) {
       if (ctx.clock.now() - (firstFailure ??= ctx.clock.now()) >= patienceWith(error)) throw error;
-      // Under the same id, Google would answer with the operation that failed.
+      // With the same request id, Google would return the failed operation again.
       requestId = crypto.randomUUID();
       return false;
     }
@@ -135,7 +135,7 @@ async function operate(ctx: Ctx, request: Request): Promise<void> {
   const { error, httpErrorStatusCode } = started.status === "DONE"
     ? started
     : await ctx.poll(`Google to finish ${title}`, finished, LONGEST_OPERATION);
-  // A failure arrives as a successful answer.
+  // A failed operation comes in a successful reply.
   if (!error) return;
   const { errors = [] } = error;
   const message = errors.map(({ code, message }) => message ?? code).join(" ");

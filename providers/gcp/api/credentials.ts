@@ -35,7 +35,7 @@ export async function identify(given: string | Key | undefined, ctx: ProviderCon
   };
 }
 
-/** Leaves the library's error behind, since that holds the request and so the credentials. */
+/** Drops the library's error, since that holds the request and so the credentials. */
 function explain(error: Error & { readonly status?: number; readonly code?: unknown }): Error {
   const message = `Could not sign in to Google: ${error.message}`;
   const { status = 0, code } = error;

@@ -1,7 +1,7 @@
 /** What Google's refusals mean. */
 import type { Verdict } from "davit/provider";
 
-/** Google's "no", whether it came as an HTTP error or inside a finished operation. */
+/** An error from Google, whether it came as an HTTP status or inside a finished operation. */
 export class Refusal extends Error {
   readonly #reasons: readonly string[];
 
@@ -67,7 +67,7 @@ const BUSY = ["resourceNotReady", "operationInProgress", "resourceOperationRateE
 /** A busy network has no reason of its own. */
 const BUSY_NETWORK = /(peering|route) operation in progress/;
 
-/** For how many milliseconds a change that failed like this is worth making anew. */
+/** For how many milliseconds to retry a change that failed with this error. */
 export function patienceWith(error: unknown): number {
   const refusal = refusalOf(error);
   if (refusal?.gives(...BUSY) || BUSY_NETWORK.test(refusal?.message ?? "")) return 10 * MINUTE;

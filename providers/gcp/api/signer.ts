@@ -18,7 +18,7 @@ export function signer(library: typeof Library.default, key: Key): AuthClient {
         ? new library.JWT({ scopes: SCOPES })
         : new library.UserRefreshClient();
       client.fromJSON(key);
-      // A key names where it is exchanged, such as a private endpoint. This library alone does not look.
+      // A key may name its own token endpoint, such as a private one. The Node library ignores that field.
       client.transporter.interceptors.request.add({
         resolved(request) {
           const isExchange = key.token_uri && String(request.url) === TOKEN_URL;

@@ -24,8 +24,8 @@ type Carrier = (url: string, init: RequestInit) => Promise<Response>;
 /** A finite timeout would leave a timer behind that keeps the process alive. */
 const OPTIONS = { retry: null, timeout: Infinity, autoPaginate: false };
 
-// Making a client hashes 12 MB of API definitions, so all connections share one for each service. It holds neither
-// credentials nor sockets: it hands its traffic to the carrier of the request under way.
+// Making a client hashes 12 MB of API definitions, so all connections share one for each service. It holds no
+// credentials or sockets: each request is sent through the `carrier` of its caller.
 const clients = new Map<Service, Promise<Client>>();
 const carrier = new AsyncLocalStorage<Carrier>();
 

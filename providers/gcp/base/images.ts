@@ -1,4 +1,4 @@
-/** The `image` prop: a selector that is diffed, and the concrete image that it led to when the object was made. */
+/** The `image` prop: a selector that is diffed, and the concrete image that it resolved to at creation. */
 import { DavitError, derived, type Id, type Resource, use, z } from "davit/provider";
 import { ask, type Ctx, type Doc, get } from "../api/calls.ts";
 import { LINK_START, NAME, nameOf, partsOf, pathAt, pathOf, PROJECT } from "../api/paths.ts";
@@ -44,7 +44,9 @@ interface Image extends Doc {
   readonly deprecated?: { readonly state?: string };
 }
 
-/** A family moves on whenever its vendor publishes, which must not wipe any disk. So it is resolved `once`. */
+/**
+ * A family changes whenever its vendor publishes an image. It is resolved `once`, so that no disk is replaced for that.
+ */
 export const imageResolver = {
   from: ["image"],
   once: true,

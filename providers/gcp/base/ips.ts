@@ -20,7 +20,7 @@ export async function bareIp(ctx: Ctx, value: string | undefined): Promise<strin
   return value === undefined || isIPv4(value) ? value : (await need<Address>(ctx, value)).address;
 }
 
-/** A live IP in the terms of the prop: as the address that was applied, if that is what reserves it. */
+/** Returns the applied `gcp.address` if it reserves this IP, and otherwise the IP itself. */
 export async function asApplied(ctx: Ctx, ip: string, applied: unknown): Promise<string> {
   if (typeof applied !== "string" || isIPv4(applied)) return ip;
   return (await look<Address>(ctx, applied))?.address === ip ? applied : ip;

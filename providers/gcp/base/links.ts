@@ -42,7 +42,7 @@ export function linked(collection: Collection): <T>(value: T, holder: Holder) =>
     if (Array.isArray(value)) return sorted(value.map((item) => complete(item, holder)));
     if (typeof value !== "string") return value;
     const place = holder.props.zone ?? holder.props.region;
-    // A bare name is as unknown as the place that it is in.
+    // A bare name is unknown for as long as its region or zone is.
     if (isUnknown(place) && COLLECTIONS[collection].level !== "global" && !value.includes("/")) return place;
     const id = idFor(collection, value, holder);
     if (isUnknown(place)) return id;

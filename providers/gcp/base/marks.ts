@@ -1,4 +1,4 @@
-/** The mark that says which deployment made an object, and under which intent. */
+/** The ownership mark of Compute objects, in labels or in the description. */
 import { asLabel, DavitError, type Mark } from "davit/provider";
 import { amend, type Ctx, type Doc, need } from "../api/calls.ts";
 import { isReservedLabel } from "./fields.ts";
@@ -11,8 +11,8 @@ export type Bearer = Pick<Mark, "address" | "token">;
 /** `[davit OWNER TOKEN STATE ADDRESS]`. Marks that 0.1.0 wrote end after the token. */
 const IN_DESCRIPTION = / ?\[davit (\S+) ([0-9a-f-]{36})(?: (\S+) (\S+))?\]$/;
 
-export function markLabels(ctx: Ctx, bearer: Bearer): Labels {
-  const { owner, token, state, address } = ctx.markFor(bearer);
+export function markLabels(ctx: Ctx, object: Bearer): Labels {
+  const { owner, token, state, address } = ctx.markFor(object);
   return {
     "davit-owner": asLabel(owner),
     "davit-token": token,
@@ -21,8 +21,8 @@ export function markLabels(ctx: Ctx, bearer: Bearer): Labels {
   };
 }
 
-export function markDescription(ctx: Ctx, bearer: Bearer, description: string): string {
-  return `${description}${description && " "}[davit ${Object.values(markLabels(ctx, bearer)).join(" ")}]`;
+export function markDescription(ctx: Ctx, object: Bearer, description: string): string {
+  return `${description}${description && " "}[davit ${Object.values(markLabels(ctx, object)).join(" ")}]`;
 }
 
 export function markOn({ labels = {}, description = "" }: Doc): Partial<Mark> {
@@ -33,7 +33,7 @@ export function markOn({ labels = {}, description = "" }: Doc): Partial<Mark> {
 
 type Recorded = { readonly id: string; readonly outputs: { readonly uid?: unknown } };
 
-/** Whether our object was deleted, and somebody has made another of its name. */
+/** Whether our object was deleted, and someone has made another with the same name. */
 export function isNamesake(doc: Doc, { outputs: { uid } }: Recorded): boolean {
   return uid !== undefined && uid !== doc.id;
 }

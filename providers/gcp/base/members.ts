@@ -34,7 +34,7 @@ export async function changeMembers(
   if (leaving.length > 0) await leave();
 }
 
-/** Fails where no order of the steps would do, before any member has left. */
+/** Whether the new members are in another subnetwork. Fails, before any member is removed, if no order would work. */
 async function changesSubnetwork(
   ctx: Ctx,
   path: string,
@@ -68,7 +68,7 @@ async function changesSubnetwork(
 /** Refuses members that the code itself puts in different subnetworks. Others are checked as they join. */
 export function checkOneSubnetwork(instances: unknown): void {
   const members = [instances].flat().flatMap((each) => declared(each) ?? []);
-  // A resource and a name may be one subnetwork, so each is compared with its own kind.
+  // A resource and a name may mean the same subnetwork, so resources are compared with resources, and names with names.
   for (const spell of [spellResource, spellName]) {
     const places = new Map(members.map(({ name, props }) => [spell(props), name]));
     places.delete(undefined);

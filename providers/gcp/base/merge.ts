@@ -4,9 +4,9 @@ import { canonical, equal, sorted, type Update } from "davit/provider";
 type Fields = Readonly<Record<string, unknown>>;
 
 /**
- * What to write for a prop: the planned change, and whatever has arrived since the plan, which never showed its removal.
+ * What to write for a prop: the planned change, plus whatever others have added since the plan.
  *
- * @param itemKey The field that tells the objects in a list apart. Without it, they are compared whole.
+ * @param itemKey The field that identifies the objects in a list. Without it, they are compared whole.
  */
 export function merged<P, K extends keyof P>(
   { planned, props }: Pick<Update<P, unknown>, "planned" | "props">,

@@ -1,4 +1,4 @@
-/** The life that all Compute objects share. */
+/** The lifecycle that all Compute objects share. */
 import {
   type Behaviour,
   DavitError,
@@ -116,7 +116,7 @@ class Lifecycle {
       handlers: mapValues(handlers, (handler) => ({ ...handler, run: guarded(handler.run) })),
       sets: Object.values(handlers).flatMap(({ keys }) => keys).filter((key) => !later.includes(key)),
       release: mapValues(releases, (release) => guarded(release!)),
-      // The place comes first, since short names are completed with it.
+      // The region or zone is normalised first, since short names are completed with it.
       normalize: { ...level !== "global" && { [level]: placed(level) }, ...own.normalize },
       claims: (props, self) => [
         props.name !== undefined && slot("name", collection, props.region, props.zone, props.name),

@@ -1,4 +1,4 @@
-/** Finds the objects that bear the deployment's mark, and the ids that name nothing. */
+/** Finds the objects that have the deployment's mark, and the ids that do not exist. */
 import { asLabel, type Marked, type Search } from "davit/provider";
 import { byName, type Ctx, type Doc, everywhere } from "../api/calls.ts";
 import { above, type Collection, COLLECTIONS, nameOf, partsOf, pathOf } from "../api/paths.ts";
@@ -9,7 +9,7 @@ export async function listMarked(ctx: Ctx, collection: Collection, search: Searc
   const { level } = COLLECTIONS[collection];
   return (await candidates(ctx, collection, search)).filter(({ status }) => status !== "DELETING")
     .map((doc) => ({ id: pathOf(doc.selfLink), mark: markOn(doc) }))
-    // Some collections have objects at two levels, of which a type has one.
+    // Some collections have both global and regional objects. A type covers only one level.
     .filter(({ id, mark }) => mark.owner === owner && (level === "global" || partsOf(id)[level]));
 }
 

@@ -27,11 +27,11 @@ export async function takeOut(ctx: Ctx, groups: readonly string[], instance: str
     ctx.log(`The backend service ${name} cuts connections at once. Give it a draining timeout.`);
   }
   try {
-    // Without a timeout Google cuts connections at once, so a service of ours has one for as long as this takes.
+    // Without a draining timeout Google cuts connections at once, so our services get one for the duration.
     for (const service of ours) await setDraining(ctx, service, 0, DRAINING_SECONDS);
     for (const group of groups) await removeMembers(ctx, group, (member) => member === instance);
     const seconds = Math.max(ours.length > 0 ? DRAINING_SECONDS : 0, ...services.map(drainingOf));
-    // Google does not tell when the connections have ended, nor when an interrupted run took the instance out.
+    // Always wait in full: Google reports neither the end of draining, nor when an interrupted run started it.
     if (seconds > 0) ctx.waiting(`${name}'s connections to drain`);
     await ctx.clock.sleep(seconds * 1000, ctx.signal);
   } finally {
@@ -71,7 +71,7 @@ export async function isServing(ctx: Ctx, group: string, instance: string): Prom
   return services.length > 0 && status === "RUNNING";
 }
 
-/** Returns once all that run behind the services in which the instance is healthy are healthy too. */
+/** Waits until the instance's running peers are healthy, in each service in which the instance itself is. */
 export async function awaitPeers(ctx: Ctx, group: string, instance: string): Promise<void> {
   for (const service of await servicesOf(ctx, group)) {
     if (!(await healthyIn(ctx, service, group)).includes(instance)) continue;

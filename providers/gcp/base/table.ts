@@ -42,7 +42,7 @@ export interface Table<Kind extends string, Schema extends z.ZodObject, Outputs 
   acceptsPatch?(before: Partial<z.output<Schema>>, after: z.output<Schema>): "update" | "replace";
   /** The field that tells apart the objects in `patched` lists. */
   readonly itemKey?: string;
-  /** For lists among `patched`: what is left of one once it has let go of some objects for a while. */
+  /** For lists in `patched`: the list after it has released the given ids. */
   readonly released?: {
     readonly [K in Key<Schema>]?: (items: z.output<Schema>[K], ids: readonly string[]) => z.output<Schema>[K];
   };

@@ -86,7 +86,7 @@ export const handlers: Record<string, Handler<Props, Outputs, Compute>> = {
   },
 };
 
-/** Google's word for stopped. */
+/** Google's status for a stopped instance. */
 const STOPPED = "TERMINATED";
 
 /** An instance that was not running before stays stopped. */

@@ -40,7 +40,7 @@ export async function findHost(context: CommandContext, glob: string): Promise<D
   throw new DavitError(`"${glob}" matches ${hosts.map(({ name }) => name).join(", ")}. Name one of them.`);
 }
 
-/** One word is a shell line. Several are a program and its arguments, which no shell gets to take apart. */
+/** One word is a shell line. Several are a program and its arguments, each quoted for the shell. */
 export function commandLine(words: readonly string[]): string {
   return words.length === 1 ? words[0] : words.map(quote).join(" ");
 }

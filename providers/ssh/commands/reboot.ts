@@ -25,7 +25,7 @@ export async function reboot(context: CommandContext): Promise<number> {
   return 0;
 }
 
-/** The farthest hosts go first, and never together with a bastion that they are watched through. */
+/** The farthest hosts go first, and never in the same batch as a bastion that they are reached through. */
 function batchesOf(hosts: readonly DeployedHost[], size: number): DeployedHost[][] {
   const hops = ({ via }: Route): number => via ? hops(via) + 1 : 0;
   return [...Map.groupBy(hosts, ({ route }) => hops(route))].sort(([a], [b]) => b - a)

@@ -17,27 +17,27 @@ export interface Standing {
   readonly kept: readonly string[];
   /** The names at which there was a file before Davit. */
   readonly originals: readonly string[];
-  /** Names that a resource which is leaving has made. They pass to this one. */
+  /** Names made by a resource that this plan deletes. This one takes them over. */
   readonly handedOver: ReadonlySet<string>;
-  /** Names that another resource has taken up. They are not removed. */
+  /** Names that another resource has taken over. They are not removed. */
   readonly claimed: ReadonlySet<string>;
   /** Send what has not changed too. */
   readonly everything: boolean;
 }
 
-/** Those of the names at which the folder has anything. */
+/** The given names that exist in the folder. */
 export async function present(ctx: SshContext, folder: RemoteFolder, names: readonly string[]): Promise<string[]> {
   const found = await exist(ctx, folder, names.map((name) => `${folder.path}/${name}`));
   return names.filter((_, index) => found[index]);
 }
 
-/** Whether the way to a name leads through a link or a file in the manifest. What is found there lies elsewhere. */
+/** Whether a name lies below a link or a file in the manifest, and so really is somewhere else. */
 export function isBehindLink(name: string, manifest: Manifest): boolean {
   return name.matchAll(/\//g).map(({ index }) => name.slice(0, index))
     .some((above) => Object.hasOwn(manifest, above) && manifest[above] !== FOLDER);
 }
 
-/** Those of the names whose originals are kept aside. */
+/** The given names whose originals are kept aside. */
 export async function withOriginals(
   ctx: SshContext,
   folder: RemoteFolder,
@@ -47,7 +47,7 @@ export async function withOriginals(
   return names.filter((_, index) => found[index]);
 }
 
-/** Resolves to what is somebody else's from now on, and to what it has removed. */
+/** Resolves to the names that Davit does not own from now on, and to those that it removed. */
 export async function synchronize(
   ctx: SshContext,
   folder: RemoteFolder & Upload,
@@ -107,8 +107,8 @@ async function inheritance(ctx: SshContext, folder: RemoteFolder & Upload, names
 }
 
 /**
- * Removes files and links, and folders that are then empty. `.` is the folder itself. Names among `originals` get those
- * back instead.
+ * Removes files and links, and folders that are then empty. `.` is the folder itself. Names in `originals` are restored
+ * instead.
  */
 export async function removeAll(
   ctx: SshContext,

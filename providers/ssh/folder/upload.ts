@@ -31,7 +31,7 @@ export async function uploadFolder(ctx: SshContext, place: Place, upload: Upload
     `files="$draft/files"`,
     `mkdir "$files"`,
     `(cd "$draft" && tar -xmopf -)`,
-    // tar takes an archive that breaks off between two members for a whole one.
+    // tar accepts an archive that is cut off between two members, so a last member marks its end.
     `[ -e "$draft/complete" ] || { echo 'The upload broke off.' >&2; exit 1; }`,
     chown(upload, `"$files"`, "-hR"),
     finish,
@@ -82,7 +82,7 @@ async function* member(name: string, path: string, entry: Entry & { kind: "file"
   yield padding(size);
 }
 
-/** Every write is a packet, and a small file is three pieces. */
+/** Joins small pieces, since every write is a packet and a small file is three pieces. */
 async function* gathered(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   let [held, size]: [Uint8Array[], number] = [[], 0];
   for await (const piece of pieces) {

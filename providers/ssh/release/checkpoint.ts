@@ -36,7 +36,9 @@ export interface TriggerChange {
 
 type Host = Folder & Checkpoint;
 
-/** Resolves to all that has been saved. What an interrupted run saved stands, since it may have been written since. */
+/**
+ * Resolves to all that has been saved. Copies from an interrupted run are kept, since the files may have changed since.
+ */
 export async function saveFiles(ctx: SshContext, host: Host, changes: readonly TriggerChange[]): Promise<Saved[]> {
   const saved = new Map(host.saved?.map((each) => [each.path, each]));
   // One at a time, since the two halves of a replacement may share their notes.
@@ -86,7 +88,7 @@ save() {
 const DISCARD = `rm -rf "$notes.old"
 [ ! -d "$notes" ] || { mv "$notes" "$notes.old" && rm -rf "$notes.old"; }`;
 
-/** What is new goes first, from the bottom up. A copy that has gone back is passed over if this runs again. */
+/** New paths are removed first, deepest first. A copy that is restored already is skipped if this runs again. */
 const RESTORE = `[ -d "$notes" ] || exit 0
 open() { note=$notes/\${1%.path}; path=$(cat "$note.path"); path=\${path%.}; }
 is_folder() { [ -d "$path" ] && [ ! -L "$path" ]; }

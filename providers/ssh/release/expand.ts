@@ -1,4 +1,4 @@
-/** Takes a release apart. */
+/** Expands a release into its parts. */
 import {
   type Args,
   chunks,
@@ -100,7 +100,7 @@ function drainOf({ drain }: Written): Drain | undefined {
   throw notPlain("drain");
 }
 
-/** What lies on another host is left out. Otherwise a host that comes, with its files, would restart all the rest. */
+/** Leaves out triggers on other hosts. Otherwise adding a host, with its files, would restart all the rest. */
 function triggersFor(host: Host, hosts: ReadonlyMap<unknown, string>, { triggers }: Written): Written["triggers"] {
   if (!Array.isArray(triggers)) return triggers;
   return triggers.flat(Infinity).filter((trigger) => {

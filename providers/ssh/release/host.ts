@@ -46,7 +46,7 @@ const props = z.strictObject({
   privateIp: borrowed<string | undefined>("host", "privateIp"),
   source: hidden(use("ssh.releaseSource", { blocks: false })),
   upload: hidden(use("ssh.releaseUpload", { blocks: false })),
-  /** A value and no mere order, so that leaving out the migration leaves out the switch. */
+  /** A value, not just an ordering, so that excluding the migration excludes the switch too. */
   migration: hidden(z.string().optional()),
   drain: hidden(use([], { blocks: false }).optional()),
   /** The drain again, as a trigger. */
@@ -56,7 +56,7 @@ const props = z.strictObject({
 const outputs = z.object({
   running: z.string().optional(),
   switching: z.boolean(),
-  /** The triggers that go back with the release. */
+  /** The saved triggers, which are restored if the release is rolled back. */
   saved: z.array(savedTrigger).optional(),
 });
 
@@ -86,10 +86,10 @@ export const releaseHost = defineResource({
     }),
   create: (_ctx, { props }) => ({ id: idOf(props), outputs: { switching: false } }),
   sets: ["path", "balancer"],
-  // The check is the code's, since the one that was last applied may suit only the release that is being left.
+  // A rollback uses the health check in the code, since the applied one may suit only the newer release.
   confines: { rollback: ["release", "healthCheck", "timeout"] },
   handlers: {
-    // Another path is no replacement: deleting the old half would take the host out of its balancer.
+    // A new path is an update: a replacement's delete would take the host out of its balancer.
     release: {
       keys: ["release", "path", "activate", "environment", "triggers"],
       inWindow: true,
@@ -128,10 +128,10 @@ export const releaseHost = defineResource({
   async delete(ctx, subject): Promise<void> {
     const { props } = subject;
     if (ctx.parentIsGoing) return await takeOut(ctx, props);
-    // The machine has just been put in service under another name, in this folder or in another.
+    // Another resource has just put this machine in service, in this folder or in another.
     if ((await ctx.overlap("staying", subject)).size > 0) return;
     await discardCopies(ctx, serviceOf(subject));
-    // Should the delete break off and the host be declared again, the mark has it activated and restored.
+    // If the delete is interrupted and the host is declared again, the switch marker gets it activated and restored.
     await beginSwitch(ctx, props);
     await takeOut(ctx, props);
     const { running } = await positionOf(ctx, props);
@@ -164,7 +164,7 @@ async function switchOver(ctx: SshContext, update: Update<Props, Outputs>): Prom
     await confirm(ctx, service);
   } catch (cause) {
     if (ctx.signal.aborted) throw cause;
-    // An `activate` that finished later would start the failed release behind the earlier one's back.
+    // An `activate` that is still running could start the failed release again after the switch back.
     const outcome = activating && mayStillRun((cause as Error).cause)
       ? "The host is not switched back while that may be running. Check it, and apply again or roll back."
       : await goBack(ctx, update).catch((error) => `Going back failed too. ${messageOf(error)}`);
@@ -234,7 +234,7 @@ async function admit(ctx: Step, subject: Host, drain: string | null): Promise<vo
     const stays = drain ? ", so it stays out of the load balancer" : "";
     throw new DavitError(`The host is not healthy${stays}. Mend the cause and apply again: it will go first.`);
   }
-  // If a file was written and the switch never came, nothing has checked that file.
+  // If a file was written and the switch never came, no health check has covered it, so restore it.
   await restoreFiles(ctx, serviceOf(subject));
   if (!drain) return;
   await (running === props.release ? awaitHealth(ctx, serviceOf(subject)) : ctx.ask(id, "check", running));

@@ -67,7 +67,7 @@ export async function accountOf(
   return { user, group }[kind] ?? expected;
 }
 
-/** An earlier mark stands, since it knows the last release that was healthy. */
+/** An earlier marker is kept, since it names the last healthy release. */
 export function beginSwitch(ctx: SshContext, folder: Folder): Promise<void> {
   const note = `{ readlink current || :; } > ${MARK}.new && mv -f ${MARK}.new ${MARK}`;
   return change(ctx, folder, "Noting the switch", `[ -e ${MARK} ] || { ${note}; }`);
@@ -94,7 +94,9 @@ export async function checkRoom(ctx: SshContext, folder: Folder): Promise<void> 
   throw new DavitError(`${folder.path}/current exists and is not a link. Move it away, or choose another path.`);
 }
 
-/** Script text that notes a release as Davit's before it takes its place. The first keeps another tool's `current`. */
+/**
+ * Script text that notes a release as Davit's before it is moved into place. The first saves another tool's `current`.
+ */
 export function claiming({ path }: Folder, release: string, unmarked: readonly string[]): string {
   const notes = pathWord(`${path}/${OURS}`);
   return `if [ ! -d ${notes} ]; then
@@ -123,7 +125,7 @@ rmdir ${OURS} releases 2>/dev/null || :`;
   return change(ctx, folder, `Deleting from ${folder.path}`, script);
 }
 
-/** A release loses its name first, so that half of one never passes for the whole, and its note last. */
+/** A release is renamed first, so that a half-deleted one never looks complete. Its note is removed last. */
 function removal(keep: readonly string[], unmarked: readonly string[]): string {
   return `for note in ${OURS}/* ${unmarked.map(quote).join(" ")}; do
   name=\${note##*/}

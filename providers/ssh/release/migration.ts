@@ -8,7 +8,7 @@ import { targetOf } from "./layout.ts";
 import { commands, hidden, written } from "./props.ts";
 
 const props = z.strictObject({
-  // Not a parent: what was migrated stays so when another host comes first.
+  // Not a parent, so that the migration does not run again when another host becomes the first.
   host: access(use("ssh.host")),
   route: borrowed<Route | undefined>("host", "route"),
   sudo: access(written.sudo),

@@ -19,7 +19,7 @@ import { releaseMigration } from "./migration.ts";
 import { releaseSource } from "./source.ts";
 import { releaseUpload } from "./upload.ts";
 
-// Holding these keeps the hosts that leave in service until those that come are.
+// Linking to the parts keeps removed hosts in service until the new hosts are.
 const parts = hidden(z.array(use([], { blocks: false })));
 
 export const release = defineResource({

@@ -54,7 +54,7 @@ export const written = {
   ),
 };
 
-/** A prop through which the parts learn of each other. Plans do not show it. */
+/** A prop that only passes values between the parts. Plans do not show it. */
 export function hidden<S extends z.ZodType>(schema: S): z.ZodType<z.output<S>, Derived> {
   return derived(setting(schema));
 }

@@ -25,7 +25,7 @@ export function checkUnshared(files: Manifest, shared: readonly string[] = []): 
   }
 }
 
-/** Those of the shared folders that exist, and to which the release links. */
+/** The shared folders that exist and that the release links to. */
 export async function linkedIn(ctx: SshContext, sharing: Sharing, release: string): Promise<string[] | undefined> {
   const { shared } = sharing;
   if (!shared?.length) return shared && [];
@@ -39,8 +39,8 @@ export async function linkedIn(ctx: SshContext, sharing: Sharing, release: strin
 }
 
 /**
- * Links them into all of Davit's releases, so that any can be gone back to. What the running release has gathered in a
- * folder of its own becomes the shared content. Where there is such content already, it is set beside that.
+ * Links the shared folders into all of Davit's releases, so that any can be rolled back to. A real folder in the
+ * running release becomes the shared one, or is moved beside it if that has content already.
  */
 export async function linkShared(ctx: SshContext, sharing: Sharing, unmarked: readonly string[]): Promise<void> {
   if (!sharing.shared?.length) return;

@@ -40,7 +40,7 @@ const props = z.strictObject({
 const outputs = z.object({ digest: echo(z.string()), releases: echo(z.array(z.string())) });
 
 type Props = z.output<typeof props>;
-type Circumstances = ResolveContext<Props, z.output<typeof outputs>>;
+type SourceContext = ResolveContext<Props, z.output<typeof outputs>>;
 
 /** What the other parts may ask for. It is too large to be copied into a record for each host. */
 export type Source = Pick<Props, "source" | "files" | "releases" | "holders"> & { unmarked: string[] };
@@ -65,7 +65,7 @@ export const releaseSource = defineResource({
         current ? current.props.unmarked ?? sorted([...current.props.releases, ...completeOf(whole)]) : [],
     },
   },
-  // A rollback holds against the build that was released, whatever lies on the machine from which it is asked for.
+  // A rollback stays in force until the released build changes, whatever is in the local folder when it is requested.
   confines: { rollback: ["releases", "holders", "unmarked"] },
   create: (_ctx, { token, props: { digest, releases } }) => ({ id: token, outputs: { digest, releases } }),
   sets: ["digest", "releases"],
@@ -100,12 +100,12 @@ async function filesOf(ctx: SshContext, { source, exclude, shared }: Props): Pro
   throw new DavitError(`${localPath(ctx, source)} has nothing to release. Build it first, or check \`exclude\`.`);
 }
 
-/** The whole is recorded after its last host, so a release that failed on the way is not among these. */
-function completeOf(whole: Circumstances["whole"]): string[] {
+/** The release resource is recorded after its last host, so a release that failed part way is not listed. */
+function completeOf(whole: SourceContext["whole"]): string[] {
   return whole?.props.releases as string[] | undefined ?? [];
 }
 
-function releasesOf(digest: string, { current, whole, request }: Circumstances): string[] {
+function releasesOf(digest: string, { current, whole, request }: SourceContext): string[] {
   const complete = completeOf(whole);
   const chosen = current?.props.releases ?? [];
   const held = current?.props.digest === digest && chosen[0] !== digest;

@@ -69,7 +69,7 @@ export const releaseUpload = defineResource({
       async run(ctx, { props, before }): Promise<void> {
         const release = props.release!;
         const [present] = await Promise.all([hasRelease(ctx, props, release), checkRoom(ctx, props)]);
-        // A part that is new, as under --replace, cannot know that what it finds is whole.
+        // A new part, as under --replace, cannot know that an existing release folder is complete.
         if (!present || before.release === undefined) await supply(ctx, props, release, present);
         await linkShared(ctx, props, (await describeSource(ctx, props.source)).unmarked);
         const script = present && chown(props, folderOf(props, release), "-hR");
@@ -109,8 +109,8 @@ async function read(ctx: SshContext, props: Props): Promise<Live<Props, Whereabo
 }
 
 /**
- * Under a rollback the release is no longer in the local folder, so the host gets another host's. To repair its own, it
- * takes only a copy that still has the content for which it is named.
+ * After a rollback the release is no longer in the local folder, so it is copied from another host. A repair accepts
+ * only a copy whose content still matches its name.
  */
 async function supply(ctx: Step, props: Props, release: string, repair: boolean): Promise<void> {
   const { source, files, holders, unmarked } = await describeSource(ctx, props.source);

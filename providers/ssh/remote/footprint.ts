@@ -1,4 +1,4 @@
-/** Knows a path by what its machine resolves it to, so that two spellings of one place compare equal. */
+/** Identifies a path by what its machine resolves it to, so that two spellings of one place compare equal. */
 import { posix } from "node:path";
 import type { Footprint } from "davit/provider";
 import type { SshContext } from "../provider.ts";

@@ -39,7 +39,7 @@ const KINDS = `for path; do
   printf '\\0'
 done`;
 
-/** A field of checksums and one of attributes, each with a line for /dev/null, so that `xargs` never has nothing. */
+/** One field of checksums and one of attributes. Each includes /dev/null, so that `xargs` always has input. */
 const DETAILS = `files() {
   printf '/dev/null\\0'
   for path; do [ -L "$path" ] || [ ! -f "$path" ] || printf '%s\\0' "$path"; done

@@ -6,7 +6,7 @@ export class Lines {
   readonly #decoder = new TextDecoder();
   #rest = "";
 
-  /** @param long What becomes of a line past the limit. In pieces, it could show the halves of a secret. */
+  /** @param long What to do with a line past the limit. Splitting could show both halves of a secret unmasked. */
   constructor(private readonly report: (line: string) => void, private readonly long: "split" | "omit" = "split") {}
 
   add(chunk: Uint8Array): void {

@@ -1,6 +1,6 @@
 /**
- * Tells machines apart by what they prove, never by a name, an address or a login. A key can be cloned, so the machine
- * id counts too. A copy of a whole disk has both, and is told from its original by the running kernel's boot id.
+ * Identifies machines by their keys and ids, never by a name, an address or a login. A key can be cloned, so the
+ * machine id counts too. A cloned disk has both, and differs from its original in the kernel's boot id.
  */
 import { canonical, DavitError } from "davit/provider";
 import type { SshContext } from "../provider.ts";

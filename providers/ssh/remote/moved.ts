@@ -1,4 +1,4 @@
-/** A path may come to lead elsewhere, as when a link on the way is changed, or the login and with it the home folder. */
+/** A path may come to resolve elsewhere, as when a link in it changes, or the login and so the home folder. */
 import { DavitError, type Live, messageOf, z } from "davit/provider";
 import type { SshContext } from "../provider.ts";
 import { resolvePaths } from "./footprint.ts";
@@ -31,7 +31,7 @@ export function locationOf({ props, outputs }: Placed): string {
   return outputs.isLeftBehind ? outputs.realPath! : props.path;
 }
 
-/** Reads an object, and never takes for it something else that its path has come to lead to. */
+/** Reads an object where it was made, even if its path now resolves to something else. */
 export async function readInPlace<P, O extends Whereabouts>(
   ctx: SshContext,
   { props, outputs: { realPath: recorded } }: Placed,

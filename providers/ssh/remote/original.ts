@@ -1,7 +1,7 @@
 /**
- * What was at a path before Davit is kept beside it, as `.NAME.davit-original/file`, and put back when Davit leaves.
- * There it is found under any spelling and login, and returns by a rename. Programs that load all the files of a folder
- * pass over a hidden folder, and only the user who made it may enter.
+ * A file that Davit replaces is kept beside it, as `.NAME.davit-original/file`, and restored on delete. There it is
+ * found under any spelling and login, and is restored by a rename. Programs that load every file of a folder skip a
+ * hidden folder, and only the user who made it may enter it.
  */
 import { posix } from "node:path";
 import type { SshContext } from "../provider.ts";
@@ -43,8 +43,8 @@ done`;
 }
 
 /**
- * Script text for a path that is about to be replaced. If nothing is there, that is noted, so that what Davit puts
- * there never passes for the original.
+ * Script text for a path that is about to be replaced. If nothing is there, that is noted, so that Davit's own file is
+ * never mistaken for the original.
  */
 export function displacing(path: string): string {
   return `${keeping([path], "link")}
@@ -81,7 +81,7 @@ export const RESTORING_EACH = `for path; do
   rm -rf "$aside"
 done`;
 
-/** What a file has when it takes the place of another: the same, unless that would show a private source to all. */
+/** A replacement inherits the existing file's owner and mode, unless that would let everyone read a private source. */
 export function inherited(existing: RemoteFile, sourceMode: number): { mode: number; owner: string; group: string } {
   return { mode: closed(existing.mode, sourceMode), owner: existing.owner.number, group: existing.group.number };
 }

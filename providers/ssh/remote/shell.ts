@@ -51,8 +51,8 @@ export const FIND_SHA256 =
   `if command -v sha256sum >/dev/null 2>&1; then sha256=sha256sum; else sha256='shasum -a 256'; fi`;
 
 /**
- * Starts a script that stops at the first failure, with `$draft` a private folder that goes however the script ends.
- * It is inside `folder`, which is made if need be, so a rename from it is atomic.
+ * Starts a script that stops at the first failure. `$draft` is a private folder that is removed however the script
+ * ends. It is inside `folder`, which is made if need be, so a rename from it is atomic.
  */
 export function withDraft(folder: string): string {
   return [

@@ -23,7 +23,7 @@ export interface UserNote extends Note<Omit<Account, "keys"> & { readonly wasLog
   readonly hasOwnGroup?: boolean;
 }
 
-/** What it takes for the user as whom Davit logs in to stay usable. */
+/** What Davit's own login user needs in order to keep logging in. */
 export interface Login {
   /** The lines of `authorized_keys` for which Davit is known to have the private key. */
   readonly keys: readonly string[];
@@ -41,7 +41,7 @@ export interface User {
 export interface Group {
   readonly gid?: number;
   readonly note?: Note<{ readonly gid: number }>;
-  /** The user as whom Davit logs in is in it. */
+  /** Davit's own login user is a member. */
   readonly hasLogin: boolean;
 }
 

@@ -16,7 +16,7 @@ export interface Manager {
   additions(wanted: readonly Wanted[]): string;
   /** Fails rather than remove a package that conflicts. */
   install(wanted: readonly Wanted[]): string;
-  /** Has the manager take some packages for mere dependencies, and others not, and prints all that nothing needs. */
+  /** Marks `released` as automatically installed and `held` as manually, and prints the packages that nothing needs. */
   unneeded(released: readonly string[], held: readonly string[]): string;
   /** Fails rather than take along a package that depends on them. */
   remove(names: readonly string[]): string;

@@ -1,6 +1,6 @@
 /**
- * What a machine was like before Davit changed its packages, accounts and services is noted on the machine, in
- * /var/lib/davit, before the change. So it outlasts a kill, a rename and the loss of state, and other deployments see it.
+ * Before Davit changes a package, an account or a service, it notes the earlier state on the machine, in
+ * /var/lib/davit. The note survives a kill, a rename and the loss of state, and other deployments can see it.
  */
 import { DavitError, type Intent, type Live, type Mark } from "davit/provider";
 import type { SshContext } from "../provider.ts";
@@ -24,7 +24,7 @@ export interface Note<Before> {
   readonly isLeaving?: boolean;
 }
 
-/** For `read`, of something that is not there. A delete that was cut off must still get to remove the note. */
+/** What `read` returns for a missing object. After an interrupted delete it is broken, so that the note is removed. */
 export function absent(note: Note<unknown> | undefined): Live<object, never> | undefined {
   return note?.isLeaving ? { props: {}, broken: "its delete was interrupted" } : undefined;
 }
@@ -83,7 +83,7 @@ export function forgetting(names: readonly string[]): string {
   return `rm -f ${names.map((name) => `"$notes"/${quote(name)}`).join(" ")}\nrmdir "$notes" 2>/dev/null || :`;
 }
 
-/** For `find`: the note is written before anything is changed, and bears the token of that create. */
+/** For `find`: the note is written before anything is changed, and holds the token of that create. */
 export function madeBy({ token }: Intent<unknown>, note: Note<unknown> | undefined, id: string): string[] {
   return note?.mark.token === token ? [id] : [];
 }

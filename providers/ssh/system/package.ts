@@ -40,7 +40,7 @@ export const systemPackage = defineResource({
     Object.entries(versions).flatMap(([name, version]) =>
       typeof version === "string" && shared(version, slot(`package ${name}, in different versions`, host))
     ),
-  // The machine counts the holders of a package. This only has a delete wait for the resources that are coming.
+  // The machine's notes count a package's holders. This footprint only makes a delete wait for new resources.
   footprint: { isNear: () => false, of: () => ({}) },
   provides: ({ host }) => [slot("packages", host)],
   read: (ctx, subjects) => readEach(subjects, (subject) => read(ctx, subject)),
@@ -66,7 +66,7 @@ async function read(ctx: SshContext, { id, props }: Subject<Props, unknown>): Pr
   const pinned = Object.keys(props.versions).filter((name) => usable.has(name));
   return {
     props: {
-      // A name that an interrupted update left in the note shows too, so that it is let go of.
+      // Names that an interrupted update left in the note are reported too, so that they are released.
       names: holder.names.filter((name) => usable.has(name) || !props.names.includes(name)),
       versions: Object.fromEntries(pinned.map((name) => [name, versions.get(name)!])),
     },

@@ -70,7 +70,7 @@ export const service = defineResource({
   ...uniqueName<Props, Outputs>("service"),
   // Unlike the default of a schema, these count as set, so a service that has stopped is drift.
   normalize: { enabled: (enabled) => enabled ?? true, running: (running) => running ?? true },
-  // A unit names its program and its user only in text.
+  // A unit names its program and its user only in text, so it waits for all packages and accounts.
   needs: { name: ({ host }) => [slot("packages", host), slot("accounts", host)] },
   read: (ctx, services) => readEach(services, async ({ props }) => liveOf(props, await unitOf(ctx, props))),
   find: async (ctx, intent) => madeBy(intent, (await unitOf(ctx, intent.props)).note, idOf(intent.props)),
@@ -105,7 +105,8 @@ function liveOf(
     props: {
       unit: note.wroteUnit ? file?.text ?? "" : undefined,
       enabled: enabled ?? props.enabled,
-      // One that may run with an earlier configuration, or keeps crashing, is neither running nor stopped.
+      // A service that may be running an earlier configuration, or keeps crashing, reads as neither running nor
+      // stopped.
       running: note.owed || running !== isBusy ? undefined : running || (isEarly && props.running),
     },
     outputs: { name: props.name },
@@ -128,7 +129,7 @@ async function steer(ctx: SshContext, intent: Intent<Props>, isTriggered: boolea
 
   const script = [
     unitPath(name),
-    // The original is kept before the note calls the file Davit's.
+    // Save the original before the note says that the file is Davit's.
     note.wroteUnit && !earlier?.wroteUnit ? `set -- "$path"\n${keepingEach("copy")}` : "",
     noting(serviceNote(name), { ...note, wroteUnit: note.wroteUnit || earlier?.wroteUnit, owed }),
     // The links that `enable` made follow from the old text.
@@ -176,7 +177,7 @@ function removingUnit({ keptUnit }: ServiceNote): string {
   return keptUnit ? `set -- "$path"\n${RESTORING_EACH}` : 'rm -f "$path"';
 }
 
-/** Script text that leaves a unit as it was before Davit. */
+/** Script text that restores a unit to its state before Davit. */
 function givingBack(name: string, { exists, enabled, running }: Unit, note: ServiceNote): string {
   const { before, wroteUnit } = note;
   const isBack = before && (exists || wroteUnit);

@@ -1,4 +1,4 @@
-/** Reads and steers one systemd unit. */
+/** Reads and controls one systemd unit. */
 import { DavitError, messageOf } from "davit/provider";
 import type { SshContext } from "../provider.ts";
 import { quote } from "../remote/shell.ts";
@@ -9,7 +9,7 @@ export type Action = "restart" | "reload";
 export interface ServiceNote extends Note<{ readonly enabled: boolean; readonly running: boolean }> {
   /** The unit file is Davit's. */
   readonly wroteUnit?: boolean;
-  /** It took the place of another, which is kept aside. */
+  /** Davit's unit file replaced another, which is kept aside. */
   readonly keptUnit?: boolean;
   /** A change was begun, and the service has not been seen to run with it. */
   readonly owed?: Action;
@@ -24,7 +24,7 @@ export interface Unit {
   readonly running: boolean;
   /** It runs, or is on its way up or down, as between the restarts of a crash loop. */
   readonly isBusy: boolean;
-  /** The path that it is to wait for is not there yet. */
+  /** The path in `onceExists` does not exist yet. */
   readonly isEarly: boolean;
   /** Differs for each start. */
   readonly invocation: string;

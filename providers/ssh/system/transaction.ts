@@ -6,7 +6,7 @@ import { LOCKED, type Wanted } from "./managers.ts";
 import { change, forgetting, noting, type OnSystem } from "./notes.ts";
 import { type Changed, type Holder, holderNote, packageNote, type Packages, packagesOf } from "./packages.ts";
 
-/** What one resource is to hold from now on. With no names, it lets go for good. */
+/** The packages that one resource holds from now on. An empty list releases them all. */
 export interface Request extends Holder {
   readonly ctx: SshContext;
   readonly system: OnSystem;
@@ -81,7 +81,7 @@ async function transact(requests: readonly Request[]): Promise<void> {
     const released = group.flatMap(({ id, names }) => heldBy(id).filter((name) => !names.includes(name)));
     if (released.length > 0) await sweep(ctx, system, { released, holders, purge });
   }
-  // Until now the notes still named what was to go, so a kill leaves that to the next run.
+  // The notes are updated last, so that after a kill the next run still knows what to remove.
   const notes = requests.map(({ id, names }) =>
     names.length > 0 ? noting(holderNote(id), { id, names }) : forgetting([holderNote(id)])
   );
@@ -105,7 +105,7 @@ async function install(requests: readonly Request[], packages: Packages): Promis
   const [{ ctx, system }, { manager, holders }] = [requests[0], packages];
   const wanted = lacking(requests, packages);
   if (wanted.length === 0) return;
-  // One source that is down need not be the one that has these packages.
+  // A failure is tolerated, since the source that is down may not be the one that has these packages.
   await change(ctx, system, "Updating the package lists", manager.refresh).catch(unlessLocked(ctx));
   const changes = await changesFor(ctx, system, wanted, packages);
   const notes = [
@@ -154,7 +154,7 @@ async function changesFor(
 
 interface Sweep {
   readonly released: readonly string[];
-  /** Those that stay. */
+  /** The holders that remain. */
   readonly holders: readonly Holder[];
   readonly purge: boolean;
 }
@@ -185,7 +185,7 @@ async function sweep(ctx: SshContext, system: OnSystem, { released, holders, pur
   }
   const done = free.filter(({ name }) => !staying.includes(name));
   const purged = done.filter(({ before, hadFiles }) => purge && !before && !hadFiles).map(({ name }) => name);
-  // What stays may go with a later holder. After the last one, it belongs to whoever needs it.
+  // A package that stays is kept on note while there are holders. After the last one, Davit forgets it.
   const forgotten = (holders.length > 0 ? done : free).map(({ name }) => packageNote(name));
   const script = [manager.remove(going), manager.purge(purged), forgetting(forgotten)].join("\n");
   await change(ctx, system, `Removing ${going.join(", ")}`, script, { log: true });

@@ -40,7 +40,7 @@ const props = z.strictObject({
   shell: chosen(absolutePath).optional(),
   home: chosen(absolutePath).optional().describe("It is made if it is missing, and never moved or deleted."),
   authorizedKeys: set(publicKey).default([]).describe("Lines for ~/.ssh/authorized_keys. Its other lines stay."),
-  /** Only `read` gives it, for the user as whom Davit logs in, so that the plan can refuse to lock that one out. */
+  /** Set only by `read`, for Davit's own login user, so that the plan can refuse to lock it out. */
   login: derived(setting(z.custom<Login & Pick<UserNote, "added">>().optional())),
 });
 

@@ -39,7 +39,7 @@ export function changesOf(
   };
 }
 
-/** Why the user as whom Davit logs in might not get in after these changes, if so. */
+/** Why these changes could lock out Davit's own login user, if they could. */
 export function lockOut({ keys, shells, spareGroups }: Login, changes: Changes): string | undefined {
   const [group] = without(changes.lost.groups, spareGroups);
   const fixed = (["uid", "group", "home"] as const).find((key) => changes[key] !== undefined);
@@ -69,7 +69,7 @@ export function changing(name: string, { home: oldHome }: Account, changes: Chan
   ].join("\n");
 }
 
-export function optionsFor(values: Readonly<Record<string, string | number | undefined>>): (string | number)[] {
+function optionsFor(values: Readonly<Record<string, string | number | undefined>>): (string | number)[] {
   return Object.entries(values).flatMap(([key, value]) => value === undefined ? [] : [`--${key}`, value]);
 }
 
@@ -98,8 +98,8 @@ mv -f "$file.new" "$file"
 }
 
 /**
- * Script text that makes a user. A home folder that a deleted user has left lends its uid, so that the files in it
- * have an owner again.
+ * Script text that makes a user. If a deleted user left the home folder, its uid is reused, so that the files have an
+ * owner again.
  */
 export function adding(name: string, { uid, group, home, shell }: Target, system: boolean): string {
   const folder = pathWord(home ?? `/home/${name}`);

@@ -23,7 +23,7 @@ export interface Credentials {
   readonly agent?: string;
   /** Keys of the agent that also lie, encrypted, in `~/.ssh`. A server takes only a few tries, so these go first. */
   readonly preferred?: readonly PublicKey[];
-  /** What among these only the system's ssh can use. */
+  /** Why only the system's ssh can use these credentials, if so. */
   readonly beyondSsh2?: string;
 }
 

@@ -8,7 +8,7 @@ import { lost, SshError } from "./errors.ts";
 import { quote } from "./quote.ts";
 import { ignore } from "./streams.ts";
 
-// A login shell of any family must take these as they are, so they hold no single quote, backslash, `!` or line break.
+// Every kind of login shell must accept these scripts, so they hold no single quote, backslash, `!` or line break.
 
 /** Gives the leader a process group of its own. macOS has no `setsid`, but its `sh` does that under `set -m`. */
 const OUTER = `if command -v setsid >/dev/null 2>&1; then own=setsid; else own=; set -m 2>/dev/null; fi; ` +
@@ -45,7 +45,7 @@ export class Frame {
     return id > 1 ? { id, mark: this.#mark } : undefined;
   }
 
-  /** The session as the command alone would have made it. */
+  /** The session with the login's own output and exit code removed. */
   unwrap(session: Session): Session {
     const output = session.output.pipeThrough(new TransformStream(this.#output));
     const errors = session.errors.pipeThrough(new TransformStream(this.#errors));

@@ -19,7 +19,7 @@ export interface RunOptions {
   /** Streams the output instead of capturing it. */
   readonly stdout?: Sink;
   readonly stderr?: Sink;
-  /** Milliseconds, not counting the wait for a turn. Default: none. */
+  /** In milliseconds, not counting the wait for a free session. Default: none. */
   readonly timeout?: number;
   readonly sudo?: Sudo;
   /** Send the command no signal after a timeout or an abort. */
@@ -67,7 +67,7 @@ const MAX_SESSIONS = 5;
 const STOP_TIMEOUT = 30_000;
 const TERMINATE_TIMEOUT = 2000;
 
-/** Feeds a session and takes its output. */
+/** Writes a session's input and reads its output. */
 type Attend<T> = (session: Session, signal: AbortSignal) => Promise<T>;
 
 export class OpenLink implements FreshLink {
@@ -121,7 +121,7 @@ export class OpenLink implements FreshLink {
     }
   }
 
-  /** Runs a script in a turn that the caller holds. */
+  /** Runs a script, using the session limit that the caller has already acquired. */
   async #succeeds(stdin: string, timeout: number, signal?: AbortSignal): Promise<boolean> {
     using scope = new Scope(signal, this.ended).limit(timeout, (ms) => new CommandTimeout(this.name, ms, false));
     return await this.#start(new Frame(this.name, 'eval "$(cat)"'), scope.signal)
@@ -170,7 +170,12 @@ export class OpenLink implements FreshLink {
   /** Keeps a retired link open. */
   use(): Disposable {
     this.#users++;
-    return { [Symbol.dispose]: () => void (--this.#users === 0 && this.#retired && this.close()) };
+    return {
+      [Symbol.dispose]: () => {
+        this.#users--;
+        if (this.#users === 0 && this.#retired) this.close();
+      },
+    };
   }
 
   /** Closes the link once nothing uses it. */

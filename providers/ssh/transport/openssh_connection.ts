@@ -180,7 +180,7 @@ class OpenSshConnection implements Connection {
     if (code !== 255) return code;
     const check = this.#client(["-O", "check"], undefined, { stdin: "null", stdout: "null", stderr: "null" });
     if ((await check.status).success) return code;
-    // The master's own account of the loss is about to come.
+    // The master is about to log its own, better reason.
     await pause(1000, this.ended);
     this.close(lost(this.hop.name, "ssh no longer answers"));
     throw this.ended.reason;

@@ -2,7 +2,7 @@ import { denied, lost, SshError, unreachable } from "./errors.ts";
 import type { Hop } from "./hop.ts";
 import { distrust } from "./trust.ts";
 
-/** Follows the log of a master `ssh`, which has no other way to say how it fares. */
+/** Parses the log of a master `ssh`, which is the only place where it reports its status. */
 export class MasterLog {
   readonly #decoder = new TextDecoder();
   readonly #login = Promise.withResolvers<void>();

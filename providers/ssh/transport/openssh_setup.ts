@@ -11,7 +11,7 @@ const DROPPED =
 const ONE_WORD =
   /^(identityfile|certificatefile|identityagent|forwardagent|setenv|revokedhostkeys|xauthlocation|.*provider)$/;
 
-/** Answers only a request for a passphrase. Asked the same twice, it knows that the passphrase is wrong. */
+/** Answers only a request for a passphrase. If the same request comes twice, the passphrase was wrong. */
 const ASKPASS = `#!/bin/sh
 cd "\${0%/*}" || exit
 case $1 in "Enter passphrase"*) ;; *) exit 1 ;; esac

@@ -85,7 +85,9 @@ export class Pool implements AsyncDisposable {
       // Others may be waiting for it too, so the caller's signal ends only the caller's wait.
       const cancel = new AbortController();
       const entry = shared = { cancel, link: this.#track(this.#dial(route, cancel.signal)) };
-      const forget = (): void => void (this.#shared.get(id) === entry && this.#shared.delete(id));
+      const forget = (): void => {
+        if (this.#shared.get(id) === entry) this.#shared.delete(id);
+      };
       entry.link.then((link) => onAbort(link.ended, forget), forget);
       this.#shared.set(id, entry);
     }

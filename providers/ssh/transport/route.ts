@@ -4,8 +4,8 @@ import { SshError } from "./errors.ts";
 export type Env = (name: string) => string | undefined;
 
 /**
- * What a host proved earlier: its key under `host`, or under `certified` the fingerprint of a key that came in a
- * certificate, and the same for each ProxyJump hop. Store `link.pins` whole. Other entries are the caller's own.
+ * A host's pinned identity: its key under `host`, or under `certified` the fingerprint of a key from a certificate, and
+ * the same for each ProxyJump hop. Store `link.pins` whole. Callers may add entries of their own.
  */
 export type Pins = Readonly<Record<string, string>>;
 
@@ -57,7 +57,7 @@ export interface Route {
    * the host itself. Set it only if `link.pins` will be stored.
    */
   readonly acceptsNewHops?: boolean;
-  /** Set when another machine answers at a host's address: the way that the hosts behind it take. */
+  /** Set when another machine answers at a bastion's address: the route that the hosts behind it use instead. */
   readonly successor?: Route;
 }
 

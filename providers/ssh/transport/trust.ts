@@ -34,7 +34,7 @@ export async function loadTrust(route: Route, name: string, defaults: string[], 
 
   if (route.hostKey !== undefined) return { ...base, source: "hostKey", keys: keysIn(hop, "hostKey", route.hostKey) };
   const [keys, authorities] = [marked(undefined), marked("@cert-authority")];
-  // known_hosts says which machine a name stands for, and the pin which machine this deployment is on.
+  // The pin wins: known_hosts says which machine has a name, but the pin says which one this deployment is on.
   const isListed = keys.length + authorities.length > 0;
   if (route.pins?.host && !(isListed && route.isJump)) {
     return { ...base, source: "pin", keys: keysIn(hop, "the pinned key", route.pins.host) };

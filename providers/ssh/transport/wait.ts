@@ -136,7 +136,7 @@ async function poll<T>(
       if (scope.signal.aborted) break;
       onRetry?.(error);
     }
-    // A fixed address gets few logins, so they are spread over the wait.
+    // A fixed address allows only a few refused logins, so they are spread over the wait.
     const isRationed = last.kind === "denied" && !isMachine(route, last.hop);
     const pause = isRationed ? Math.max(interval, timeout * 4 ** refusals++ / 40) : interval;
     await clock.sleep(Math.max(0, Math.min(pause, deadline - clock.now())), signal);

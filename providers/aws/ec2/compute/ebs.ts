@@ -32,7 +32,7 @@ export interface Encryption {
 export const takesIops = (type = ""): boolean => /^(gp3|io)/.test(type);
 export const takesThroughput = (type = ""): boolean => type.startsWith("gp3");
 
-/** AWS also reports rates that merely follow from the size. */
+/** Leaves out the IOPS and throughput that AWS only derives from the size. */
 export function capacityOf({ Size, VolumeType, Iops, Throughput }: Volume): Capacity {
   return {
     size: Size,
@@ -42,7 +42,7 @@ export function capacityOf({ Size, VolumeType, Iops, Throughput }: Volume): Capa
   };
 }
 
-/** An account may encrypt what did not ask for it, and an alias reads back as an ARN. Neither is a difference. */
+/** An account may encrypt every volume by default, and a key alias reads back as an ARN. Neither counts as drift. */
 export function encryptionOf({ Encrypted, KmsKeyId }: Volume, applied: Encryption): Encryption {
   const byAlias = applied.kmsKey !== undefined && !applied.kmsKey.includes(":key/");
   return { encrypted: applied.encrypted !== false && Boolean(Encrypted), kmsKey: byAlias ? applied.kmsKey : KmsKeyId };
@@ -55,7 +55,7 @@ export function refuseShrink(before: number | undefined, after: number | undefin
 
 export async function modifyVolume(ctx: Ctx, id: string, capacity: Capacity): Promise<void> {
   const { size, volumeType, iops = 0, throughput } = capacity;
-  // A rate that is left over from another type may not suit this one.
+  // IOPS left over from another volume type may be invalid for this one.
   const suits = takesIops(volumeType) && iops >= (volumeType === "gp3" ? 3000 : 1);
   const target = {
     Size: size,

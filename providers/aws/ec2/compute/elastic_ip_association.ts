@@ -81,7 +81,7 @@ async function associate(
   { elasticIp, instance, networkInterface, privateIp }: Props,
   AllowReassociation: boolean,
 ): Promise<{ id: string; outputs: { publicIp?: string } }> {
-  // By its interface, since AWS refuses the id of an instance that has several.
+  // Associate by interface, since AWS refuses the id of an instance that has several.
   const [{ PublicIp: publicIp }, target] = await Promise.all([
     existing(ctx, addresses, elasticIp),
     instance ? settled(ctx, instance).then(primaryInterface) : existing(ctx, interfaces, networkInterface!),
@@ -91,7 +91,7 @@ async function associate(
   const isRival = (other: Address): boolean =>
     other.AllocationId !== elasticIp && other.PrivateIpAddress === PrivateIpAddress;
   const rival = (await onInterface(ctx, NetworkInterfaceId!)).find(isRival);
-  // AWS would take the other one off without a word.
+  // AWS would silently disassociate the other address.
   if (rival) {
     throw new DavitError(
       `${instance ?? networkInterface} has the elastic IP ${rival.PublicIp} already. Disassociate that one first.`,
@@ -103,7 +103,7 @@ async function associate(
     PrivateIpAddress,
     AllowReassociation,
   });
-  // The target is read again next, for those who use its address.
+  // Wait until the target shows the address, since its outputs are read again next.
   if (PrivateIpAddress === primaryIp) {
     const shows = async (): Promise<boolean> => await shownBy(ctx, { instance, networkInterface }) === publicIp;
     await ctx.poll(`${publicIp} to take effect`, shows);

@@ -88,7 +88,7 @@ export const instance = defineEc2({
       ImageId: p.imageId,
       InstanceType: p.instanceType as _InstanceType,
       KeyName,
-      // Only here can a subnet's wish for public addresses be overruled.
+      // Only an interface's settings can override the subnet's default for public addresses.
       NetworkInterfaces: [{
         DeviceIndex: 0,
         SubnetId: p.subnet,
@@ -126,14 +126,14 @@ export const instance = defineEc2({
   },
   async delete(ctx, { id }) {
     await ec2.remove(ctx, "TerminateInstances", { InstanceIds: [id] });
-    // It holds its addresses, groups and volumes until then.
+    // An instance holds its addresses, groups and volumes until it is terminated.
     const isGone = async (): Promise<boolean> =>
       ((await instances.get(ctx, id))?.State?.Name ?? "terminated") === "terminated";
     await ctx.poll(`${id} to terminate`, isGone, 20 * 60_000);
   },
 });
 
-/** A terminated instance is absent, unless it never came up: then the user needs to hear why. */
+/** A terminated instance is absent, unless it never came up. Then it is broken, so that the user sees why. */
 function ending(
   { State, StateReason }: Instance,
   { outputs }: Subject<Props, Outputs>,

@@ -20,7 +20,7 @@ export const interfaces: Listing<NetworkInterface> = new Listing({
 
 export const securityGroups = set(uses("securityGroup")).default([]).describe("With none, the VPC's default group.");
 
-/** AWS puts the default group in the place of none. */
+/** AWS attaches the default group if none is given, so that reads back as an empty list. */
 export function readGroups(groups: readonly GroupIdentifier[] = [], applied: readonly string[] = []): string[] {
   const ids = groups.map((group) => group.GroupId!).sort();
   return groups.length === 1 && groups[0].GroupName === "default" && !applied.includes(ids[0]) ? [] : ids;

@@ -47,7 +47,7 @@ export const keyPair = defineEc2({
   delete: async (ctx, { id }) => void await ec2.remove(ctx, "DeleteKeyPair", { KeyPairId: id }),
 });
 
-/** AWS puts the pair's name in its place. */
+/** AWS replaces the key's comment with the pair's name. */
 function withoutComment(line: string): string {
   return line.trim().split(/\s+/, 2).join(" ");
 }

@@ -29,7 +29,7 @@ export const launchShape = {
   monitoring: z.boolean().default(false).describe("Detailed CloudWatch monitoring."),
 };
 
-/** @param mark Says what becomes of a prop that is removed. */
+/** @param mark A trait such as `chosen`, which decides what removing one of these props does. */
 export function rootVolumeShape(mark: <S extends z.ZodType>(schema: S) => S): RootVolumeShape {
   return {
     rootVolumeSize: mark(z.int().min(1)).optional().describe("In GiB. Like the next three, the image's by default."),
@@ -87,7 +87,7 @@ export function rootVolumeProps(volume: Capacity & Encryption): RootVolumeProps 
   };
 }
 
-/** The mapping for a new instance or template. Some images keep their root volume, where nothing would delete it. */
+/** The root mapping for a new instance or template. It always sets DeleteOnTermination, which some images turn off. */
 export function rootMapping(device: string | undefined, props: RootVolumeProps): BlockDeviceMapping[] {
   const Ebs = { ...ebsOf(props), Encrypted: props.rootVolumeEncrypted ?? true, DeleteOnTermination: true };
   return device ? [{ DeviceName: device, Ebs }] : [];
@@ -116,7 +116,7 @@ export function metadataRequest(options: Metadata): InstanceMetadataOptionsReque
   };
 }
 
-/** What is left out has AWS's defaults, which are not ours. */
+/** Missing fields have AWS's defaults, which differ from Davit's. */
 export function readMetadata(options: InstanceMetadataOptionsRequest = {}): Metadata {
   return {
     httpTokens: options.HttpTokens ?? "optional",

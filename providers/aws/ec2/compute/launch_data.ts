@@ -96,7 +96,7 @@ export async function dataFor(
     data.MetadataOptions = { ...base.MetadataOptions, ...metadataRequest(p.metadataOptions) };
   }
   if (changed("securityGroups") || changed("publicIp")) {
-    // Only an interface can overrule a subnet's wish for public addresses, and the groups must then be part of it.
+    // Only an interface can override the subnet's default for public addresses, and the groups must then be set on it.
     const all = base.NetworkInterfaces ?? [];
     const old = all.find(({ DeviceIndex }) => !DeviceIndex);
     const groups = withLateArrivals(

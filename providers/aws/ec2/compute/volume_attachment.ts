@@ -28,7 +28,7 @@ export const volumeAttachment = defineResource({
       return found && {
         props: { volume, instance, device: found.Device },
         pending: found.State === "attaching" ? found.State : undefined,
-        // It is "busy" when a detach waits for the instance to let go.
+        // The state is "busy" while a detach waits for the instance to release the volume.
         broken: found.State === "detaching" || found.State === "busy" ? "It is being detached." : undefined,
       };
     })),
@@ -42,9 +42,9 @@ export const volumeAttachment = defineResource({
   },
   async delete(ctx, { props }) {
     const { volume, instance } = props;
-    // An instance does not let go of what it has mounted. One that is deleted next may as well shut down first.
-    const doomed = ctx.parentIsGoing ? await instances.get(ctx, instance) : undefined;
-    if (doomed && !isEnding(doomed)) await setPower(ctx, instance, "stopped");
+    // A mounted volume does not detach. If the instance is about to be deleted anyway, stop it first.
+    const toBeDeleted = ctx.parentIsGoing ? await instances.get(ctx, instance) : undefined;
+    if (toBeDeleted && !isEnding(toBeDeleted)) await setPower(ctx, instance, "stopped");
     // Never forced, which would lose what the instance has not written yet.
     await ec2.remove(ctx, "DetachVolume", { VolumeId: volume, InstanceId: instance }, {
       gone: /^IncorrectState.*'(available|detaching|busy)'/,

@@ -15,7 +15,7 @@ export interface Entry {
   readonly cidr: string;
 }
 
-/** Those above it are AWS's own, which deny the rest. */
+/** Higher numbers are AWS's own entries, which deny everything else. */
 const LAST_NUMBER = 32766;
 const NUMBERS: Readonly<Record<string, string>> = { icmp: "1", tcp: "6", udp: "17", icmpv6: "58", all: "-1" };
 

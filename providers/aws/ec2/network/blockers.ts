@@ -1,4 +1,4 @@
-/** Deletes that AWS refuses while something uses the object. It does not say what, so Davit looks. */
+/** Deletes that AWS refuses while something uses the object. AWS does not say what, so Davit looks it up. */
 import { DavitError, messageOf } from "davit/provider";
 import { failedWith } from "../../core/errors.ts";
 import type { CallOptions, Ctx } from "../../core/service.ts";
@@ -8,7 +8,7 @@ const IN_USE = /^(DependencyViolation|[\w.]*InUse)\b/;
 /** Interfaces of balancers, gateways and endpoints linger for minutes after their owners. */
 const MOST_MINUTES = 20;
 const MOST_NAMED = 5;
-/** One page has enough to name. */
+/** One page is enough for the message. */
 const MaxResults = 100;
 
 /** Sends a delete until it passes. `findBlockers` runs after the first refusal, and then once a minute. */
@@ -24,7 +24,7 @@ export async function onceFree(
       return void await send({ retry: blockers ? { on: IN_USE, minutes: 1, why: `${blockers} to go` } : [] });
     } catch (cause) {
       if (!failedWith(cause, IN_USE)) throw cause;
-      // A look that is not permitted must not end a wait that may well succeed.
+      // If this search is not permitted, keep waiting: the delete may still succeed.
       blockers = await findBlockers().then(listOf, (error) => `what still uses it (${messageOf(error)})`);
       if (ctx.clock.now() - start < MOST_MINUTES * 60_000) continue;
       const refusal = messageOf((cause as Error).cause);
@@ -61,7 +61,7 @@ export async function usersOfGroup(ctx: Ctx, id: string): Promise<string[]> {
   return [...new Set((await Promise.all([interfacesWith(ctx, "group-id", id), ...naming])).flat())];
 }
 
-/** What is in a VPC besides its own default objects. An interface is in a subnet, and so needs no look. */
+/** What is in a VPC besides its default objects. Interfaces are covered by their subnets. */
 export async function contentsOfVpc(ctx: Ctx, id: string): Promise<string[]> {
   const inside = { Filters: [{ Name: "vpc-id", Values: [id] }], MaxResults };
   const attached = { Filters: [{ Name: "attachment.vpc-id", Values: [id] }], MaxResults };

@@ -20,7 +20,7 @@ async function endpointsIn(ctx: Ctx, vpc: string): Promise<VpcEndpoint[]> {
   );
 }
 
-/** The endpoint goes on serving the VPC from its other subnets. */
+/** Removes GuardDuty's endpoint from one subnet. It keeps serving the VPC from the others. */
 export async function evictFromSubnet(ctx: Ctx, vpc: string, subnet: string): Promise<void> {
   const retry = { on: /^(InvalidState|IncorrectState)\b/, minutes: 10, why: "GuardDuty's endpoint to finish changing" };
   for (const { VpcEndpointId, SubnetIds = [] } of await endpointsIn(ctx, vpc)) {

@@ -1,4 +1,4 @@
-/** Some creates answer with an equal object that exists already. Recording it would one day delete somebody else's. */
+/** Some creates return an identical object that exists already. Recording it would later delete someone else's. */
 import { DavitError, type Intent } from "davit/provider";
 import type { Ctx } from "../../core/service.ts";
 import type { Listing } from "../listing.ts";

@@ -77,7 +77,7 @@ export const natGateway = defineEc2({
   },
   async delete(ctx, { id }) {
     await ec2.remove(ctx, "DeleteNatGateway", { NatGatewayId: id });
-    // It holds its address and its subnet until then. One that failed holds nothing.
+    // A gateway holds its address and its subnet until it is deleted. A failed one holds nothing.
     await ctx.poll(
       `${id} to be deleted`,
       async () => ((await gateways.get(ctx, id))?.State ?? "failed") === "failed",

@@ -43,7 +43,7 @@ export const networkAcl = defineEc2({
       vpc: item.VpcId,
       ingress: readEntries(item, "ingress"),
       egress: readEntries(item, "egress"),
-      // Subnets that it merely happens to hold are not claimed.
+      // If the code sets no `subnets`, those that are associated anyway are left unmanaged.
       ...wants("subnets") && { subnets: sorted((item.Associations ?? []).map(({ SubnetId }) => SubnetId!)) },
     },
   }),

@@ -91,7 +91,7 @@ export function normalRule({ port, ...rule }: Written): Rule {
   };
 }
 
-/** What AWS tells rules apart by. The description is no part of it. */
+/** AWS identifies a rule by these fields. The description is not one of them. */
 export function ruleClaim(groupId: unknown, direction: Direction, rule: Rule): Claim {
   const source = rule.self ? groupId : rule.cidr ?? rule.group ?? rule.prefixList;
   return slot("rule", groupId, direction, rule.protocol, rule.fromPort, rule.toPort, source);
@@ -160,7 +160,7 @@ export async function modify(ctx: Ctx, GroupId: string, rules: readonly { id: st
 
 const REVOKE = { ingress: "RevokeSecurityGroupIngress", egress: "RevokeSecurityGroupEgress" } as const;
 
-/** By id, since a rule that is described slightly wrong is left in place without a word. */
+/** Revokes by id, since AWS silently ignores a rule that is described slightly wrong. */
 export async function revoke(ctx: Ctx, GroupId: string, direction: Direction, ids: readonly string[]): Promise<void> {
   // One missing id fails the whole call, so only a single rule's absence means that all is done.
   const send = ids.length === 1 ? ec2.remove : ec2;
@@ -175,7 +175,7 @@ export async function exchange(
   stale: readonly SecurityGroupRule[],
   fresh: readonly Rule[],
 ): Promise<void> {
-  // These were just listed, so "not found" comes from a new group's lag, and must not pass for success.
+  // These were just listed, so "not found" means that the group is new and lagging, not that they are gone.
   const drop = async (items: readonly SecurityGroupRule[]): Promise<void> => {
     const SecurityGroupRuleIds = items.map((item) => item.SecurityGroupRuleId!);
     if (items.length > 0) await ec2(ctx, REVOKE[direction], { GroupId, SecurityGroupRuleIds });
@@ -199,7 +199,7 @@ export async function exchange(
   await drop(left);
 }
 
-/** A rule can be rewritten in all but this. */
+/** The kind of source is the one thing that modifying a rule cannot change. */
 function sourceKind({ cidr, prefixList }: Rule): string {
   return cidr ? (cidr.includes(":") ? "IPv6" : "IPv4") : prefixList ? "prefix list" : "group";
 }

@@ -99,7 +99,7 @@ export const securityGroup = defineEc2({
     outputs: { arn: arnOf(ctx, "ec2", `security-group/${id}`), groupName: item.GroupName },
   }),
   async locate(ctx, { vpc, groupName }) {
-    // A filter tells capitals from small letters, and the rule that names are unique does not.
+    // Filters are case-sensitive, but group names are unique regardless of case.
     const all = groupName ? await inVpc(ctx, vpc) : [];
     return all.find(({ GroupName }) => GroupName!.toLowerCase() === groupName!.toLowerCase())?.GroupId;
   },
@@ -129,7 +129,7 @@ export async function defaultGroupsOf(ctx: Ctx, vpc: string): Promise<string[]> 
   return (await groups.where(ctx, { "vpc-id": [vpc], "group-name": ["default"] })).map(({ GroupId }) => GroupId!);
 }
 
-/** A rule that bears a mark belongs to an `aws.securityGroupRule`, of this deployment or another. */
+/** A rule with a mark belongs to an `aws.securityGroupRule`, of this deployment or another. */
 async function inlineRules(ctx: Ctx, id: string, direction: Direction): Promise<SecurityGroupRule[]> {
   const all = await rulesOfGroup(ctx, id);
   return all.filter((rule) => rule.IsEgress === (direction === "egress") && !ruleListing.tagsOf(rule).mark.owner);

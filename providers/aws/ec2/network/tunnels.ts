@@ -32,7 +32,7 @@ export const preSharedKey = sensitive(chosen(
   z.string().regex(/^(?!0)[\w.]{8,64}$/, "Takes 8 to 64 letters, digits, dots and underscores, and no 0 first"),
 )).optional().describe("Left out, AWS chooses one.");
 
-/** All that can be said of one tunnel. */
+/** All the settings of one tunnel. */
 export type Settings = z.output<typeof tunnelOptions> & { preSharedKey?: string };
 type Key = keyof Settings;
 
@@ -94,7 +94,7 @@ export function requestFor(settings: Settings): VpnTunnelOptionsSpecification {
   );
 }
 
-/** What the tunnel lacks of `after`. A setting that only `before` has goes back to its default. */
+/** The settings of `after` that the tunnel lacks. A setting that only `before` has goes back to its default. */
 export function lacking(tunnel: TunnelOption, before: Settings, after: Settings): Settings {
   const wanted = keysOf({ ...before, ...readSettings(tunnel, after) })
     .map((key) => [key, after[key] ?? normal(WIRE[key][1])] as const);

@@ -68,7 +68,7 @@ export const vpc = defineEc2({
     dns: {
       keys: ["enableDnsSupport", "enableDnsHostnames"],
       async run(ctx, { id, props, changed }) {
-        // One attribute a call, and host names are only ever on while support is.
+        // AWS takes one attribute per call, and host names can be on only while DNS support is.
         const changes = [
           changed("enableDnsSupport") && { EnableDnsSupport: { Value: props.enableDnsSupport } },
           changed("enableDnsHostnames") && { EnableDnsHostnames: { Value: props.enableDnsHostnames } },

@@ -120,7 +120,7 @@ export const vpcEndpoint = defineEc2({
         networkInterfaces: sorted(item.NetworkInterfaceIds ?? []),
         prefixList: type === "Gateway" ? outputs.prefixList ?? await prefixListOf(ctx, item.ServiceName!) : undefined,
       },
-      // One that waits for the service's owner to accept it is as far as we can bring it.
+      // "pendingAcceptance" counts as ready, since only the service's owner can change that.
       pending: state === "pending" ? state : undefined,
       broken: /^(failed|rejected|expired|deleting)$/.test(state)
         ? `AWS reports the endpoint as ${state}${reason ? `: ${reason}` : "."}`
@@ -197,7 +197,7 @@ export const vpcEndpoint = defineEc2({
     subnets: (ctx, { id }, RemoveSubnetIds) => modify(ctx, id, { RemoveSubnetIds }),
   },
   async delete(ctx, { id }) {
-    // A refusal comes inside a reply that succeeds.
+    // AWS reports a refusal inside a successful reply.
     const refusal = (await ec2.remove(ctx, "DeleteVpcEndpoints", { VpcEndpointIds: [id] }))?.Unsuccessful?.at(0)?.Error;
     if (refusal && !/^InvalidVpcEndpoint(Id)?\.NotFound/.test(refusal.Code!)) {
       throw new DavitError(`AWS did not delete ${id}. ${refusal.Code}: ${refusal.Message}`);

@@ -11,7 +11,7 @@ import { ownId } from "./lookalike.ts";
 
 const listings = new Map<string | undefined, Listing<VpcPeeringConnection>>();
 
-/** Each of its two regions has its own picture of a connection. Without a region, ours. */
+/** Each of a connection's two regions has its own view of it. Default: the provider's region. */
 function peeringsIn(region?: string): Listing<VpcPeeringConnection> {
   const listing = listings.get(region) ?? new Listing<VpcPeeringConnection>({
     resourceType: region ? `vpc-peering-connection in ${region}` : "vpc-peering-connection",

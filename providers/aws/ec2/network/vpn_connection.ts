@@ -96,14 +96,14 @@ export const vpnConnection = defineEc2({
       outputs: {} as Partial<Outputs>,
       ...progressOf(item.Routes?.some(({ State }) => State === "pending") ? "pending" : item.State),
     };
-    // What else AWS shows of a connection that is changing may be incomplete.
+    // While a connection is changing, the rest of its description may be incomplete.
     if (item.State !== "available") return live;
     live.outputs.customerGatewayConfiguration = item.CustomerGatewayConfiguration;
     for (const [i, tunnel] of tunnelsIn(item, subject).entries()) {
       const name = TUNNELS[i];
       const key = `${name}PreSharedKey` as const;
       live.props[name] = readSettings(tunnel, subject.props[name] ?? {});
-      // A prop is kept secret only once it is declared.
+      // The key is read as a prop only if it is declared. Otherwise it would not be stored as a secret.
       if (subject.isSecret(key)) live.props[key] = tunnel.PreSharedKey;
       live.outputs[key] = tunnel.PreSharedKey;
       live.outputs[`${name}Address`] = tunnel.OutsideIpAddress;
@@ -127,7 +127,7 @@ export const vpnConnection = defineEc2({
         StaticRoutesOnly: p.staticRoutesOnly,
         LocalIpv4NetworkCidr: p.localIpv4NetworkCidr,
         RemoteIpv4NetworkCidr: p.remoteIpv4NetworkCidr,
-        // An empty one leaves no trace in the request, so AWS may give the other's options to either tunnel.
+        // Empty options are dropped from the request, so AWS may apply the other tunnel's to either.
         TunnelOptions: TUNNELS.map((name) => requestFor(settingsOf(p, name))).filter((each) => !equal(each, {})),
       },
       TagSpecifications: tagged(connections, ctx, intent),
@@ -218,7 +218,7 @@ async function move(ctx: Step, id: string, to: Partial<ModifyVpnConnectionReques
   await settled(ctx, id, (item) => has(item, to));
 }
 
-/** @param planned The routes that the plan saw. Without it, any other route goes. */
+/** @param planned The routes that the plan saw. Without it, every undeclared route is removed. */
 async function setRoutes(ctx: Step, VpnConnectionId: string, declared: string[], planned?: string[]): Promise<void> {
   const now = routesOf(await settled(ctx, VpnConnectionId));
   const wanted = withLateArrivals(now, planned ?? now, declared);
