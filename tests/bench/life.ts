@@ -53,7 +53,8 @@ export async function live(
   steps: readonly Step[],
   { throttled = false }: { throttled?: boolean } = {},
 ): Promise<Life> {
-  await using aws = await startAws();
+  // OpenTofu lists network interfaces without pages.
+  await using aws = await startAws({ large: false });
   await using cli = await startCli({ files: tool.files, env: { ...aws.env, ...tool.env?.(aws), NO_COLOR: "1" } });
   await tool.prepare(cli);
   aws.faults.latency(LATENCY);

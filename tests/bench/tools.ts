@@ -49,7 +49,9 @@ export async function openTofu(workload: Workload): Promise<Tool> {
     // Deno's permissions do not hold it to loopback, so a request for any other host goes to the stand-in too.
     env: ({ endpoint }) => ({ CHECKPOINT_DISABLE: "1", TF_INPUT: "0", HTTP_PROXY: endpoint, HTTPS_PROXY: endpoint }),
     prepare: (cli) => prepare(cli, [tofu, "init", `-plugin-dir=${join(prefix, "plugins")}`]),
-    command: (step) => [tofu, ...OPENTOFU_COMMANDS[step], ...workload.vars(step).map((each) => `-var=${each}`)],
+    command: (
+      step,
+    ) => [tofu, ...OPENTOFU_COMMANDS[step], "-no-color", ...workload.vars(step).map((each) => `-var=${each}`)],
   };
 }
 

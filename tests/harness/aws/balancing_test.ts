@@ -60,6 +60,7 @@ Deno.test("a network balancer gains TLS, drains its targets and holds its subnet
   await elb.deleteLoadBalancer({ LoadBalancerArn });
   await elb.deleteTargetGroup({ TargetGroupArn });
   await refused(aws.ec2.deleteSubnet({ SubnetId }), "DependencyViolation");
+  await aws.acm.deleteCertificate({ CertificateArn: pending });
   await aws.settle();
   assert.deepEqual(await aws.inventory(), before);
 });

@@ -48,6 +48,8 @@ export interface Location {
 export interface AwsOptions extends Location {
   /** `false` turns off the rules in moto/rules/, and the pending states with them. */
   strict?: boolean;
+  /** By default it refuses to list network interfaces without pages, as AWS does in a large account. */
+  large?: boolean;
 }
 
 export interface ClientConfig {
@@ -99,7 +101,7 @@ export async function startAws(options: AwsOptions = {}): Promise<Aws> {
   const calls: Call[] = [];
   const faults = new Faults();
   const moto = stack.use(await Moto.start());
-  await moto.ask("configure", { strict: options.strict ?? true });
+  await moto.ask("configure", { strict: options.strict ?? true, large: options.large ?? true });
   const backDoor = stack.use(await startProxy(moto, () => ({})));
   const { endpoint } = stack.use(
     await startProxy(moto, (call) => {

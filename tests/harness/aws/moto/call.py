@@ -58,6 +58,7 @@ class Memory:
     """What one stand-in knows beyond moto's objects."""
 
     strict: bool = True
+    large: bool = True
     extra: dict[str, dict] = field(default_factory=lambda: defaultdict(dict))
     transitions: dict[str, Transition] = field(default_factory=dict)
     lag: dict[str, dict[str, int]] = field(default_factory=dict)

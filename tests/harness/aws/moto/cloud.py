@@ -17,8 +17,8 @@ class Cloud:
     def __init__(self) -> None:
         self.memory = Memory()
 
-    def configure(self, strict: bool) -> None:
-        self.memory.strict = strict
+    def configure(self, strict: bool, large: bool) -> None:
+        self.memory.strict, self.memory.large = strict, large
 
     def call(
         self,

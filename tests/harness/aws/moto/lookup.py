@@ -119,9 +119,8 @@ def list_ec2(call: Call, kind: Kind, hidden: set[str]) -> tuple[dict, dict[str, 
     refuse(limit and limit < 5 and kind.name != "launch-template", "InvalidParameterValue", "MaxResults is at least 5")
     most = PAGE_LIMITS.get(kind.name, 1000)
     refuse(limit and limit > most, "InvalidParameterValue", f"MaxResults is at most {most}")
-    # As in a large account.
     is_unbounded = kind.paged and not (named or limit or call.meddling) and kind.name == "network-interface"
-    refuse(is_unbounded, "OperationNotPermitted", "This operation requires pagination for your account")
+    refuse(is_unbounded and call.memory.large, "OperationNotPermitted", "This operation requires pagination for your account")
     for id in named or []:
         refuse(kind_of(id) is not kind, kind.not_found.replace("NotFound", "Malformed"), f'Invalid id: "{id}"')
 

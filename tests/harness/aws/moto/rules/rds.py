@@ -1,5 +1,7 @@
 """RDS: pending states, full versions, deferred changes, static parameters, and what cannot go while in use."""
 
+from uuid import uuid4
+
 import lookup
 from call import Call, refuse
 from services import Service
@@ -52,7 +54,10 @@ def _(call):
     for backup in [each for each in snapshots if each.startswith(f"rds:{name}-")]:
         del snapshots[backup]
     output = call.moto()
-    call.backend("rds").databases[name].kms_key_id = call.get("KmsKeyId")
+    db = call.backend("rds").databases[name]
+    db.kms_key_id = call.get("KmsKeyId")
+    # moto gives every database the same one.
+    db.dbi_resource_id = output["DBInstance"]["DbiResourceId"] = f"db-{uuid4().hex[:26].upper()}"
     call.memory.extra.pop(name, None)
     call.made("rds:instance", name)
     call.begin("rds:instance", name, "creating")
