@@ -73,7 +73,7 @@ export type {
 export type { Context } from "./model/context.ts";
 export type { CreateContext, DeleteContext, NormalizeContext, ResolveContext, StepContext } from "./model/context.ts";
 export type { Intent, Live, Outcome, Subject, Update } from "./model/subject.ts";
-export type { LookupDefinition, LookupFunction, LookupOptions, Refs } from "./model/lookup.ts";
+export type { LookupDefinition, LookupFunction } from "./model/lookup.ts";
 export type { LookupContext, Match } from "./model/lookup_type.ts";
 export type { Mark, Marked, Search } from "./model/mark.ts";
 export type { Connection, Env, Location, Provider, ProviderContext } from "./model/provider.ts";

@@ -99,7 +99,7 @@ export class Discovery {
     }
     const owner = live.mark?.owner;
     if (owner !== undefined && !spells(owner, this.sessions.environment.owner)) {
-      return `It bears the mark of another deployment (${owner}).`;
+      return `It carries the mark of another deployment (${owner}).`;
     }
     if (live.broken) return live.broken;
     // No read can tell that a secret is unset.

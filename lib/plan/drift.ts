@@ -41,7 +41,7 @@ export function findDrift({ inventory, gone }: RefreshResult, { graph, runtime }
   const present = [...inventory].filter(({ live }) => live).flatMap((object): Drift[] => {
     const { address, id = "" } = object.record;
     const owner = otherOwner(object, runtime);
-    if (owner) return [{ address, id, status: "foreign", reason: `${id} bears the mark of ${owner}`, props: [] }];
+    if (owner) return [{ address, id, status: "foreign", reason: `${id} carries the mark of ${owner}`, props: [] }];
     const broken = object.live!.broken ?? object.live!.mismatch;
     if (broken) return [{ address, id, status: "broken", reason: redactor.clean(broken), props: [] }];
     const { stale } = object.live!;

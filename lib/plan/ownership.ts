@@ -54,7 +54,7 @@ export function summarizeUnrecorded(found: readonly Unrecorded[], graph: Graph):
 export function describeUnrecorded({ id, retained }: UnrecordedObject): string {
   return retained
     ? `${id} was retained, and is no longer managed. Adopt it, delete it, or remove its mark.`
-    : `${id} bears this deployment's mark, but state does not hold it.`;
+    : `${id} carries this deployment's mark, but state does not hold it.`;
 }
 
 /** The places of the declared resources whose types can list their objects. */
@@ -134,7 +134,7 @@ function refuseForeign(objects: readonly ResourceInstance[], { inventory, input:
   const foreign = objects.filter((object) => otherOwner(object, runtime));
   const problems = foreign.map((object): Problem => {
     const { address, id } = object.record;
-    const mark = `${id} bears the mark of ${otherOwner(object, runtime)}`;
+    const mark = `${id} carries the mark of ${otherOwner(object, runtime)}`;
     if (!inventory.has(object)) return { address, message: `${mark}, so it cannot be adopted. ${WAYS_OUT}` };
     // An object with no mark of its own, such as a route, belongs to the owner of its parent.
     const unmarked = [...inventory].filter(({ type }) => !type.behaviour.list);

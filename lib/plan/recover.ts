@@ -140,7 +140,7 @@ class Rebuilder {
       const fix = type.behaviour.locate
         ? "If it is there, take it back with `adopt: true`."
         : "The next apply makes or runs it.";
-      this.#reasons.set(address, `it bears no mark. ${fix}`);
+      this.#reasons.set(address, `it carries no mark. ${fix}`);
       return;
     }
     const session = await runtime.sessions.declared(type, graph.configs.get(address), runtime.signal);
@@ -223,7 +223,10 @@ class Rebuilder {
     const object = id && await this.#candidate(node, desired, session, id);
     if (!object || this.#identities.has(identityOf(object))) return;
     if (!this.#hasOwnedTarget(node, ["parent"]) && (await this.#differences(node, object)).length > 0) {
-      this.#reasons.set(node.address, `${id} bears no mark, and differs from the code. Take it with \`adopt: true\`.`);
+      this.#reasons.set(
+        node.address,
+        `${id} carries no mark, and differs from the code. Take it with \`adopt: true\`.`,
+      );
       return;
     }
     this.#add(object, node, object.record.generation);

@@ -47,7 +47,7 @@ export async function findAdoptee(
   if (live.broken) throw new DavitError(`${id} cannot be adopted: ${live.broken}`);
   if (live.mark?.owner !== undefined && !spells(live.mark.owner, runtime.environment.owner)) {
     throw new DavitError(
-      `${id} bears the mark of another deployment (${live.mark.owner}). Once that has let go of it ` +
+      `${id} carries the mark of another deployment (${live.mark.owner}). Once that has let go of it ` +
         "(`davit state forget`), remove the mark from the object and try again.",
     );
   }

@@ -77,7 +77,7 @@ Deno.test("import aws writes a VPC and all inside it as a module that only adopt
   assert.deepEqual([...new Set(changes(aws))].sort(), ["AddTags", "CreateTags"]);
 
   const again = await cli.run("import", "aws", VpcId);
-  assertFails(again, 1, /bears the mark of another deployment \(\S+:default\)\.\n {4}vpc-[^]*nothing to import/);
+  assertFails(again, 1, /carries the mark of another deployment \(\S+:default\)\.\n {4}vpc-[^]*nothing to import/);
 });
 
 Deno.test("import aws refuses what it cannot find, and --out loses no file", async () => {

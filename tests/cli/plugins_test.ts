@@ -25,7 +25,9 @@ Deno.test("a deployment's own plugin adds a command and a flag", async () => {
   const { stdout } = await cli.ok("acme", "redo", "local.file.note", "-f", "site.ts", "--stage=qa", "--yes");
   assert.match(stdout, /^qa\n[^]*1 to replace/);
   assert.match((await cli.ok("acme", "redo", "-f", "site.ts", "--help")).stdout, /^Make it again[^]*--allow-delete/);
-  assert.deepEqual((await cli.json("plan", "--flush", "site.ts")).selection.requests, { flush: ["local.file.*"] });
+  assert.deepEqual((await cli.json("plan", "--flush", "site.ts", "--stage=qa")).selection.requests, {
+    flush: ["local.file.*"],
+  });
   assertFails(await cli.run("plan", "--flsh", "site.ts"), 1, /Did you mean "--flush"\?/);
   assertFails(await cli.run("acme", "redo"), 1, /There is no command "acme"/);
 });

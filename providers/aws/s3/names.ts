@@ -44,7 +44,7 @@ export async function regionOf(ctx: Ctx, name: string): Promise<string | undefin
     const region = (await listBuckets(ctx)).get(name);
     if (region) return region;
     throw new DavitError(
-      `Another account has a bucket called ${name}. Choose another name, or leave \`name\` out to have one drawn.`,
+      `Another account has a bucket called ${name}. Choose another name, or leave \`name\` out to get a unique one.`,
       { cause },
     );
   }

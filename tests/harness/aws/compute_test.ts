@@ -6,11 +6,11 @@ Deno.test("an instance changes only as AWS allows, and takes its own parts with 
   await using aws = await startAws();
   const { ec2 } = aws;
   const { SubnetId, GroupId } = await network(aws);
-  const before = await aws.inventory();
   await refused(ec2.runInstances({ ...ONE_INSTANCE, ImageId: "ami-1" }), "InvalidAMIID.NotFound");
   await refused(ec2.runInstances({ ...ONE_INSTANCE, KeyName: "none" }), "InvalidKeyPair.NotFound");
   await refused(ec2.runInstances({ ...ONE_INSTANCE, IamInstanceProfile: { Name: "app" } }), "InvalidParameterValue");
   const profile = await aws.addInstanceProfile("app");
+  const before = await aws.inventory();
   const request = {
     ...ONE_INSTANCE,
     ImageId: OTHER_IMAGE,

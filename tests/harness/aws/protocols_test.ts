@@ -17,7 +17,8 @@ Deno.test("the stand-in answers services of every protocol", async (t) => {
     const [iam, rds] = [aws.client(IAM), aws.client(RDS)];
     await iam.createRole({ RoleName: "web", AssumeRolePolicyDocument: '{"Statement":[]}', Tags });
     const { Role } = await aws.at({ region: "eu-west-1" }).client(IAM).getRole({ RoleName: "web" });
-    assert.deepEqual([Role!.Tags, decodeURIComponent(Role!.AssumeRolePolicyDocument!)], [Tags, '{"Statement":[]}']);
+    assert.deepEqual(Role!.Tags, Tags);
+    assert.deepEqual(JSON.parse(decodeURIComponent(Role!.AssumeRolePolicyDocument!)).Statement, []);
     const elsewhere = aws.at({ account: "210987654321" }).client(IAM);
     await assert.rejects(elsewhere.getRole({ RoleName: "web" }), { name: "NoSuchEntityException" });
     await rds.createDBInstance({

@@ -98,7 +98,7 @@ export const door = defineResource({
   release: { port: (ctx, { id }) => call(ctx, "release port", (cloud) => cloud.update(id, { port: undefined })) },
 });
 
-/** It bears no mark, its id is made of its props, and it does not keep its target from being deleted. */
+/** It carries no mark, its id is made of its props, and it does not keep its target from being deleted. */
 export const route = defineResource({
   type: "mem.route",
   provider,

@@ -62,7 +62,7 @@ Deno.test("adoption never replaces, and refuses what is missing, taken or anothe
   ];
   const adopt = (id: string, props = {}) => project.plan(() => mem.net("a", props, { adopt: id }));
   await assert.rejects(adopt(free, { flavour: 4 }), /would replace it.*its flavour is 3/);
-  await assert.rejects(adopt(theirs), /bears the mark of another deployment \(shop:prod\)/);
+  await assert.rejects(adopt(theirs), /carries the mark of another deployment \(shop:prod\)/);
   await assert.rejects(adopt("net-99"), /There is no net-99 to adopt/);
   await assert.rejects(
     project.plan(() => ["a", "b"].map((name) => mem.net(name, {}, { adopt: free }))),

@@ -39,7 +39,7 @@ Deno.test("lost state refuses every plan, and recovery leaves nothing to do", as
   await project.deploy(site());
   const [things, outputs] = [structuredClone(project.cloud.things), await project.outputs()];
   await loseState(project);
-  await assert.rejects(project.plan(site()), refused(/mem.net.main: net-\d+ bears.*state recover/s));
+  await assert.rejects(project.plan(site()), refused(/mem.net.main: net-\d+ carries.*state recover/s));
   await assert.rejects(project.destroy(site()), refused(/mem.box.web/));
   await assert.rejects(project.plan(net({}, {}, "other")), refused(/mem.net.main/));
   assert.equal((await project.check(site())).unrecorded.length, things.size - 1);
@@ -72,7 +72,7 @@ Deno.test("an object that is not in the way is reported, and recovery says what 
     await opened.forget(["mem.net.old"]);
   }
   const code = () => [net()(), net({ flavour: 1 }, {}, "new")(), mem.hook("h", { key: "h" })];
-  assert.match((await project.plan(code)).warnings[0], /mem.net.old: net-\d bears this deployment's mark/);
+  assert.match((await project.plan(code)).warnings[0], /mem.net.old: net-\d carries this deployment's mark/);
   const { recovered, unrecovered } = await recover(project, code);
   assert.deepEqual([recovered, unrecovered.map(({ address }) => address).sort()], [[], [
     "mem.hook.h",
@@ -130,8 +130,11 @@ Deno.test("another owner's mark stops a plan, and one that was made before the m
     await using opened = await project.open();
     const [plan, ours] = [await opened.plan({ destroy: true }), thing.mark];
     thing.mark = mark;
-    await assert.rejects(opened.apply(plan), refused(/bears the mark of another.*forget mem.net.main mem.route.out`/));
-    await assert.rejects(project.plan(site(), { target: ["mem.route.out"] }), refused(/bears the mark of another/));
+    await assert.rejects(
+      opened.apply(plan),
+      refused(/carries the mark of another.*forget mem.net.main mem.route.out`/),
+    );
+    await assert.rejects(project.plan(site(), { target: ["mem.route.out"] }), refused(/carries the mark of another/));
     assert.deepEqual((await project.check()).drift.map(({ status }) => status), ["foreign"]);
     thing.mark = ours;
   }
@@ -163,7 +166,7 @@ Deno.test("a mark that was stripped, whole or in part, is drift and is put back"
   }
 });
 
-Deno.test("another stage's export gives no power even over what bears no mark", async () => {
+Deno.test("another stage's export gives no power even over what carries no mark", async () => {
   await using project = await startMemoryProject();
   await project.deploy(() => [mem.hook("h", { key: "h" })]);
   await restore(project, await exported(project), { stage: "dev" });

@@ -75,5 +75,5 @@ Deno.test("listings ask for pages, and instances are read by id while listing th
   // Nor is an instance that state has lost made twice meanwhile.
   await using site = await project.open(code);
   await site.forget(["aws.instance.a"]);
-  await assert.rejects(site.plan(), /aws.instance.a: i-\w+ bears this deployment's mark/);
+  await assert.rejects(site.plan(), /aws.instance.a: i-\w+ carries this deployment's mark/);
 });

@@ -63,7 +63,7 @@ Deno.test("adoption by name marks the object, keeps the rest, and shuts other de
 
   await using other = await startProject({ name: "other", env: site.cloud.env });
   for (const code of [disk({ adopt: true }), firewall]) {
-    await assert.rejects(other.plan(code), /bears the mark of another deployment \(test_default_/);
+    await assert.rejects(other.plan(code), /carries the mark of another deployment \(test_default_/);
   }
   await assert.rejects(other.plan(disk({ adopt: "global/firewalls/web" })), /no name or link of a gcp.disk/);
   await assert.rejects(other.plan(disk({ adopt: `projects/else/${DISK}` })), /is not in davit-test/);
