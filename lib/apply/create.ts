@@ -89,7 +89,8 @@ async function send(
 ): Promise<Outcome<Props> & { id: string } | undefined> {
   const { type, session } = object;
   const { clock } = run.runtime.environment;
-  let [asked, unrefused] = [false, 0];
+  let asked = false;
+  let unrefused = 0;
   const ctx = run.runtime.context(session!, {
     ...reporter,
     changeAsked: () => asked = true,

@@ -104,7 +104,8 @@ function unknownCommand(first: string, second: string | undefined, commands: rea
 function parseFor(command: CoreCommand, args: readonly string[]): Invocation {
   const known = flagsOf(command);
   const given = new Map<string, string[]>();
-  const [operands, rest]: string[][] = [[], []];
+  const operands: string[] = [];
+  const rest: string[] = [];
   let into = operands;
   let bare: Flag | undefined;
   for (const token of tokenize(args, known)) {

@@ -62,7 +62,9 @@ function evaluateLeaf(leaf: unknown, outputs: Outputs, masks: Set<string>): Eval
     case "output": {
       const output = outputs(keyOf(expression.of), expression.key);
       // A look-up has no record to keep its masks, so the resource that uses it keeps them.
-      if (output.secret && expression.of.lookupKey) { for (const mask of masksOf(output.value)) masks.add(mask); }
+      if (output.secret && expression.of.lookupKey) {
+        for (const mask of masksOf(output.value)) masks.add(mask);
+      }
       if (typeof output.value !== "string") return output;
       if (output.secret) masks.add(output.value);
       return expression.key === REVISION ? { ...output, value: new Revision(output.value) } : output;
@@ -78,7 +80,9 @@ function evaluateLeaf(leaf: unknown, outputs: Outputs, masks: Set<string>): Eval
       const { value, secret } = evaluate(expression.input, outputs, masks);
       if (hasUnknown(value)) return { value: unknownResult(expression, value), secret };
       const result = derive(expression.fn, value, secret);
-      if (secret) { for (const line of secretLines(expression, value, result, masks)) masks.add(line); }
+      if (secret) {
+        for (const line of secretLines(expression, value, result, masks)) masks.add(line);
+      }
       return { value: result, secret };
     }
   }

@@ -27,7 +27,8 @@ export async function findOccupants(changes: ChangeSet): Promise<Problem[]> {
   const ids = await attemptAll(candidates, (each) => locate(each, changes), ({ node }) => placeOf(node.declaration));
   const recorded = new Set([...inventory, ...gone].map(identityOf));
   return candidates.flatMap((decision, i) => {
-    const [{ node, session }, id] = [decision, ids[i]];
+    const { node, session } = decision;
+    const id = ids[i];
     const isTaken = id && !recorded.has(canonical([node.type.name, session.location, id]));
     if (!isTaken || followsCommand(decision, changes)) return [];
     return [{ ...placeOf(node.declaration), message: describeOccupant(id, decision) }];

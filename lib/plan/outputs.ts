@@ -28,7 +28,8 @@ export function evaluateOutputs(graph: Graph, outputs: Outputs, redactor: Redact
 
 export function outputChanges(before: OutputValues, after: OutputValues, redactor: Redactor): ValueChange[] {
   return Object.keys({ ...after, ...before }).flatMap((path): ValueChange[] => {
-    const [was, is] = [before[path], after[path]];
+    const was = before[path];
+    const is = after[path];
     if (equal(was?.value, is?.value) && Boolean(was?.secret) === Boolean(is?.secret)) return [];
     if (was?.secret || is?.secret) return [{ path, secret: true }];
     return [{ path, before: toJson(was?.value, redactor), after: toJson(is?.value, redactor) }];

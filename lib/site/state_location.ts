@@ -32,7 +32,8 @@ export function locateState(
   { root, env, file }: { readonly root: string; readonly env: Env; readonly file?: string },
 ): StateLocation {
   const own = deployment.options;
-  const [given, declared] = [options.state ?? env("DAVIT_STATE"), stageOptions(deployment, stage).state ?? own.state];
+  const given = options.state ?? env("DAVIT_STATE");
+  const declared = stageOptions(deployment, stage).state ?? own.state;
   if (given?.trim() === "") {
     throw new DavitError(
       "The state's location (--state or DAVIT_STATE) is empty. Give a path or a URL, or unset it.",

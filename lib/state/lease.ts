@@ -93,7 +93,8 @@ export class Lease implements AsyncDisposable {
 
   static async acquire(store: Store, me: Holder, options: LockOptions, timing: LeaseTiming): Promise<Lease> {
     const { database } = store;
-    const [ownerKey, beatKey] = [store.key("owner"), store.key("heartbeat")];
+    const ownerKey = store.key("owner");
+    const beatKey = store.key("heartbeat");
     const deadline = performance.now() + (options.lockTimeout ?? 0);
     let file: Disposable | undefined;
     let lastBeat: { version?: string; since: number } | undefined;
@@ -102,7 +103,8 @@ export class Lease implements AsyncDisposable {
       while (true) {
         file ??= await database.lockFile?.(JSON.stringify(ownerKey));
         const [owner, beat] = await Promise.all([database.get<Owner>(ownerKey), database.get(beatKey)]);
-        const [now, takenAt] = [performance.now(), Date.now()];
+        const now = performance.now();
+        const takenAt = Date.now();
         const beating = lastBeat !== undefined && lastBeat.version !== beat?.version;
         if (!lastBeat || beating) lastBeat = { version: beat?.version, since: now };
 

@@ -17,7 +17,9 @@ export class Watchdog {
    */
   async run<T>(request: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const { timeout } = this;
-    const [startedAt, brief, shared] = [performance.now(), timeout / 20, this.#timedOut];
+    const startedAt = performance.now();
+    const brief = timeout / 20;
+    const shared = this.#timedOut;
     const isDown = startedAt - this.#downAt < timeout;
     try {
       const result = await withDeadline(isDown ? brief : timeout, request, shared.signal);

@@ -58,7 +58,8 @@ export class Inspector {
   }
 
   async #mismatches({ record: { type: name, address, id, token, given }, props, outputs }: Applied): Promise<string[]> {
-    const [type, { readBack, exempt = {} } = {}] = [this.#types.get(name), this.#inspections[name]];
+    const type = this.#types.get(name);
+    const { readBack, exempt = {} } = this.#inspections[name] ?? {};
     if (!type || !readBack) return [];
     const found = await readBack(this.ground, id!, { props, outputs }) as Readonly<Record<string, unknown>>;
     const last = this.#last.get(address);
@@ -79,7 +80,8 @@ export class Inspector {
 
   /** Where a prop is resolved into another, such as content into its digest, drift shows in that one. */
   #keysThatCanDrift(old: Applied, { record, props }: Applied): string[] {
-    const [type, exempt = {}] = [this.#types.get(record.type), this.#inspections[record.type]?.exempt];
+    const type = this.#types.get(record.type);
+    const exempt = this.#inspections[record.type]?.exempt ?? {};
     if (!type?.behaviour.read || exempt.drift || exempt["drift by prop"]) return [];
     return [...type.props]
       .filter(([key, { handler }]) => handler && !exempt[`drift ${key}`] && resolvedFrom(type, key).length === 0)

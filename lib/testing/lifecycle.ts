@@ -43,7 +43,8 @@ export class Lifecycle implements AsyncDisposable {
 
   /** Makes an update, and makes sure that drift would be seen in each prop of it. */
   async update(count: number): Promise<void> {
-    const [before, inventory] = [this.#applied, await this.ground.inventory()];
+    const before = this.#applied;
+    const inventory = await this.ground.inventory();
     await this.advance(count, "update");
     const unwatched = await this.#inspector.unwatched(before, this.#applied);
     for (const prop of unwatched.filter(({ isReadBack }) => !isReadBack)) {

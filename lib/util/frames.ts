@@ -39,7 +39,8 @@ export function siteOf(stack: string | undefined): string | undefined {
 
 /** Captures only two frames, since every declaration keeps its stack. The first may be a built-in such as `map`. */
 export function callerOf(callee: (...args: never[]) => unknown): { readonly stack?: string } {
-  const [origin, limit] = [{}, Error.stackTraceLimit];
+  const origin = {};
+  const limit = Error.stackTraceLimit;
   Error.stackTraceLimit = 2;
   Error.captureStackTrace(origin, callee);
   Error.stackTraceLimit = limit;

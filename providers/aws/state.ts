@@ -70,7 +70,8 @@ function settingsOf(url: URL): SessionSettings {
   if (issue.code !== "unrecognized_keys") {
     throw new DavitError(`The ${String(issue.path[0])} in its URL is not valid. ${issue.message}.`);
   }
-  const [[name], known] = [issue.keys, Object.keys(settingsSchema.shape)];
+  const [name] = issue.keys;
+  const known = Object.keys(settingsSchema.shape);
   throw new DavitError(`Its URL has no setting "${name}".${didYouMean(name, known) || ` It has ${known.join(", ")}.`}`);
 }
 

@@ -78,7 +78,13 @@ export const healthCheck = defineObject({
     },
   }),
   patched: [
-    ...["description", "type", "port", "requestPath"] as const,
-    ...["checkInterval", "timeout", "healthyThreshold", "unhealthyThreshold"] as const,
+    "description",
+    "type",
+    "port",
+    "requestPath",
+    "checkInterval",
+    "timeout",
+    "healthyThreshold",
+    "unhealthyThreshold",
   ],
 });

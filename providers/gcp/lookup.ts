@@ -49,7 +49,8 @@ export const subnetwork = defineLookup({
       )
       .map((doc) => {
         const { name, selfLink, id: uid, ipCidrRange, gatewayAddress } = doc;
-        const [id, network] = [pathOf(selfLink), pathOf(doc.network)];
+        const id = pathOf(selfLink);
+        const network = pathOf(doc.network);
         const outputs = { name, selfLink, uid, region: partsOf(id).region, network, ipCidrRange, gatewayAddress };
         return { id, outputs, summary: summarize(doc) };
       });

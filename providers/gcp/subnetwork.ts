@@ -77,7 +77,8 @@ export const subnetwork = defineObject({
       keys: ["ipCidrRange"],
       affects: ["ipCidrRange", "gatewayAddress"],
       accepts(before, after): "update" | "replace" {
-        const [old, wanted] = [parseCidr(before.ipCidrRange!)!, parseCidr(after.ipCidrRange)!];
+        const old = parseCidr(before.ipCidrRange!)!;
+        const wanted = parseCidr(after.ipCidrRange)!;
         return wanted.first <= old.first && old.last <= wanted.last ? "update" : "replace";
       },
       run: (ctx, { id, props: { ipCidrRange } }) =>

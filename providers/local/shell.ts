@@ -1,7 +1,7 @@
 /** Runs one local process to its end. */
 import { resolve } from "node:path";
 import { type Context, DavitError, formatDuration, messageOf } from "davit/provider";
-import { borrow, environmentOf, type Loan, withoutSecrets } from "./environment.ts";
+import { environmentOf, fetchSupplied, type Supplied, withoutSecrets } from "./environment.ts";
 
 export interface Shell {
   readonly script: string | readonly string[];
@@ -32,17 +32,17 @@ export async function runShell(ctx: Context<undefined>, shell: Shell): Promise<R
   const [name, kind] = shell.isCheck ? ["The check", "read"] as const : ["The command", "once"] as const;
   // The process has a deadline of its own, with a better message and no second attempt.
   const spec = { name, kind, timeout: Infinity, classify: () => "fatal" as const };
-  const loans = await borrow(ctx, shell.lenders);
-  const result = await ctx.call(spec, (signal) => spawn(ctx, shell, loans, signal));
-  if ("failure" in result) throw new DavitError(`${name}: ${withoutSecrets(loans, result.failure)}`);
-  return { ...result, stdout: withoutSecrets(loans, result.stdout) };
+  const supplied = await fetchSupplied(ctx, shell.lenders);
+  const result = await ctx.call(spec, (signal) => spawn(ctx, shell, supplied, signal));
+  if ("failure" in result) throw new DavitError(`${name}: ${withoutSecrets(supplied, result.failure)}`);
+  return { ...result, stdout: withoutSecrets(supplied, result.stdout) };
 }
 
 /** It throws only if the process did not start, since a call that fails counts as having had no effect. */
 async function spawn(
   ctx: Context<undefined>,
   shell: Shell,
-  loans: readonly Loan[],
+  supplied: readonly Supplied[],
   signal: AbortSignal,
 ): Promise<Result | { failure: string }> {
   const { script, timeout, quiet } = shell;
@@ -56,7 +56,7 @@ async function spawn(
     child = new Deno.Command(program, {
       args,
       cwd,
-      ...environmentOf(loans, shell.environment),
+      ...environmentOf(supplied, shell.environment),
       detached: !WINDOWS,
       ...pipes,
     }).spawn();
@@ -74,7 +74,7 @@ async function spawn(
     kill();
   }, Math.min(timeout, 2 ** 31 - 1));
   const enough = new AbortController();
-  const log = shell.isCheck ? () => {} : (line: string) => ctx.log(withoutSecrets(loans, line));
+  const log = shell.isCheck ? () => {} : (line: string) => ctx.log(withoutSecrets(supplied, line));
   const output = Promise.all([child.stdout, child.stderr].map((stream) => collect(stream, log, enough.signal)));
   const status = await child.status;
   clearTimeout(deadline);
@@ -120,7 +120,8 @@ async function collect(
   const reader = stream.getReader();
   signal.addEventListener("abort", () => reader.cancel());
   const report = (line: string): void => log(line.length > LONGEST_LINE ? "(a line too long to show)" : line);
-  let [text, rest] = ["", ""];
+  let text = "";
+  let rest = "";
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
     const piece = decoder.decode(chunk.value, { stream: true });
     text += piece;

@@ -142,7 +142,8 @@ export const file = defineResource({
   },
   async delete(ctx, subject): Promise<void> {
     if (ctx.parentIsGoing) return;
-    const [{ props, outputs, isAdopted }, path] = [subject, locationOf(subject)];
+    const { props, outputs, isAdopted } = subject;
+    const path = locationOf(subject);
     // If an earlier attempt has restored the original, the file there now is not ours.
     const script = outputs.hasOriginal || isAdopted ? restoring([path]) : `rm -f ${pathWord(path)}`;
     await runScript(ctx, props, { name: `Deleting ${path}`, kind: "idempotent", script: `set -e\n${script}` });
@@ -162,7 +163,8 @@ async function read(ctx: SshContext, props: Props, path: string): Promise<Live<P
   // A link in its place is replaced, never written through.
   if (found?.kind !== "file") return { props: { sha256: undefined }, outputs };
   const { sha256, mode } = found;
-  const [owner, group] = [spelledLike(found.owner, props.owner), spelledLike(found.group, props.group)];
+  const owner = spelledLike(found.owner, props.owner);
+  const group = spelledLike(found.group, props.group);
   return { props: { sha256, mode, owner, group }, outputs: { ...outputs, sha256 } };
 }
 

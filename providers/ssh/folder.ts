@@ -82,7 +82,8 @@ export const folder = defineResource({
   handlers: { attributes: { keys: ATTRIBUTES, run: (ctx, { props }) => make(ctx, props, "") } },
   async delete(ctx, subject): Promise<void> {
     if (ctx.parentIsGoing) return;
-    const [{ props, outputs, isAdopted }, path] = [subject, locationOf(subject)];
+    const { props, outputs, isAdopted } = subject;
+    const path = locationOf(subject);
     const removal = `if ${IS_FOLDER}; then
   if [ -z "$(ls -A "$path" 2>&1)" ]; then rmdir "$path"; else echo kept; fi
 fi`;

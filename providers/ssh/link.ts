@@ -84,7 +84,8 @@ export const link = defineResource({
   },
   async delete(ctx, subject): Promise<void> {
     if (ctx.parentIsGoing) return;
-    const [{ props, outputs, isAdopted }, path] = [subject, locationOf(subject)];
+    const { props, outputs, isAdopted } = subject;
+    const path = locationOf(subject);
     const word = pathWord(path);
     const script = outputs.hasOriginal || isAdopted ? restoring([path]) : `[ ! -L ${word} ] || rm -f ${word}`;
     await runScript(ctx, props, { name: `Deleting ${path}`, kind: "idempotent", script: `set -e\n${script}` });

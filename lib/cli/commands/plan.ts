@@ -11,7 +11,8 @@ import { whileReading } from "../rollout.ts";
 export async function plan(context: CliContext): Promise<number> {
   const { flags, system, out, signal } = context;
   if (flags.has("json") && flags.has("format")) throw new DavitError("Give --json or --format, not both.");
-  const [path, destroy] = [flags.value("out"), flags.has("destroy") || undefined];
+  const path = flags.value("out");
+  const destroy = flags.has("destroy") || undefined;
   const site = await context.open(destroy && !path ? "state" : "code");
   // Digest the code before planning, so that an edit made meanwhile does not count as reviewed.
   const code = path && await digestOfCode(fileOf(context));

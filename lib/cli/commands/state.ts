@@ -9,7 +9,8 @@ import { openForReading } from "./reading.ts";
 export async function exportState(context: CliContext): Promise<void> {
   const { flags, system, out } = context;
   const site = await openForReading(context);
-  const [path, text] = [flags.value("out"), await site.exportState()];
+  const path = flags.value("out");
+  const text = await site.exportState();
   if (!path) return out.raw(text.split("\n").map(harmless).join("\n"));
   await writeDocument(path, system.cwd, text);
   report(context, { file: path }, `Exported ${site.name} (stage ${site.stage}) to ${path}.`);

@@ -53,7 +53,8 @@ function legend(nodes: readonly DiagramNode[]): string {
 function drawing(nodes: readonly DiagramNode[], { width, height, boxes, frames, arrows }: Layout): string {
   const box = (node: DiagramNode, i: number): string => {
     const { x, y, width, height } = boxes[i];
-    const [label, corner] = [labelOf(node), `x="${px(-width / 2)}" y="${px(-height / 2)}"`];
+    const label = labelOf(node);
+    const corner = `x="${px(-width / 2)}" y="${px(-height / 2)}"`;
     // With its length given, a label fits its box in any font.
     return `<a href="#${idOf(i)}" class="${actionOf(node)}" transform="translate(${at({ x, y })})">` +
       `<rect class="${idOf(i)}" ${corner} width="${px(width)}" height="${px(height)}" rx="6"/>` +

@@ -74,6 +74,7 @@ export function layOut({ nodes, edges }: Diagram): Layout {
 function frameAround(boxes: Layout["boxes"]): Point & Size {
   const xs = boxes.flatMap(({ x, width }) => [x - width / 2 - 8, x + width / 2 + 8]);
   const ys = boxes.flatMap(({ y, height }) => [y - height / 2 - 16, y + height / 2 + 5]);
-  const [x, y] = [Math.min(...xs), Math.min(...ys)];
+  const x = Math.min(...xs);
+  const y = Math.min(...ys);
   return { x, y, width: Math.max(...xs) - x, height: Math.max(...ys) - y };
 }

@@ -22,7 +22,8 @@ export function renderMarkdown(plan: Plan, view: View): string {
   if (view.whole || full.length <= LONGEST) return full;
   // Changes that need permission come first, so that they are the last to be cut.
   const headlines = plan.changes.toSorted((a, b) => b.needs.length - a.needs.length).map(headlineOf);
-  const [listed, warned] = [within(headlines, LONGEST * 0.7), within(warnings, LONGEST * 0.2)];
+  const listed = within(headlines, LONGEST * 0.7);
+  const warned = within(warnings, LONGEST * 0.2);
   const cut = [
     "the values",
     ...listed.length < headlines.length ? [count(headlines.length - listed.length, "change")] : [],
@@ -41,7 +42,8 @@ function ticksFor(text: string, least: number): string {
 }
 
 function code(text: string): string {
-  const [ticks, space] = [ticksFor(text, 1), text.includes("`") ? " " : ""];
+  const ticks = ticksFor(text, 1);
+  const space = text.includes("`") ? " " : "";
   return ticks + space + harmless(text) + space + ticks;
 }
 

@@ -27,7 +27,8 @@ const LONGEST_ITEM = 600;
 const MOST_ROWS = 40;
 const CONTEXT = 2;
 /** A prop with more than `MOST_KEYS` changed keys, such as a folder's files, lists only `SAMPLE` of them. */
-const [MOST_KEYS, SAMPLE] = [12, 6];
+const MOST_KEYS = 12;
+const SAMPLE = 6;
 
 function isUnknown(value: unknown): boolean {
   return isPlainObject(value) && "$unknown" in value;

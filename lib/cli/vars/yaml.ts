@@ -55,7 +55,8 @@ export function parseYaml(text: string, path: string): unknown {
         if (!anchors.has(node.source)) {
           fail(node.range?.[0], "This alias has no anchor. Quote a value that starts with *.");
         }
-        if (++aliases > MOST_ALIASES) fail(undefined, tooMany);
+        aliases++;
+        if (aliases > MOST_ALIASES) fail(undefined, tooMany);
       } else if (isScalar(node)) {
         if (typeof node.value === "string" || typeof node.value === "symbol") return;
         node.value = key === "key" ? node.source : new Written(node.source ?? "", node.value);

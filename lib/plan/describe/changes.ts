@@ -29,7 +29,8 @@ export function listChanges(plan: ExecutionPlan): Change[] {
     changes.push({ ...identify(object), action, reason, needs, ...lossOf(object, plan), props: [] });
   }
   for (const object of inventory) {
-    const [from, { address }] = [object.stored?.address, object.record];
+    const from = object.stored?.address;
+    const { address } = object.record;
     // A move costs nothing, so it is made outside the targets too.
     if (!from || from === address || decisions.has(address) || removed.has(object)) continue;
     changes.push({ ...identify(object), action: "move", from, needs: [], props: [] });

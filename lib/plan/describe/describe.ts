@@ -55,7 +55,9 @@ function listSteps(all: readonly Step[]): { steps: PlannedStep[]; ids: Map<Step,
   const inOrder = layers(all, ({ after }) => after).layers.flat();
   const awaited = new Set<Step>();
   for (const step of inOrder.toReversed()) {
-    if (isVisible(step) || awaited.has(step)) { for (const earlier of step.after) awaited.add(earlier); }
+    if (isVisible(step) || awaited.has(step)) {
+      for (const earlier of step.after) awaited.add(earlier);
+    }
   }
   const steps: PlannedStep[] = [];
   for (const step of inOrder) {

@@ -35,8 +35,9 @@ export function hintsFor({ address, props }: Change, plan: ExecutionPlan): Hints
 /** A value and all that is inside it. */
 function* branches(value: unknown, path: Path): Generator<[Path, unknown]> {
   yield [path, value];
-  if (Array.isArray(value)) { for (const item of value) yield* branches(item, [...path, 0]); }
-  else if (isPlainObject(value)) {
+  if (Array.isArray(value)) {
+    for (const item of value) yield* branches(item, [...path, 0]);
+  } else if (isPlainObject(value)) {
     for (const [key, item] of Object.entries(value)) yield* branches(item, [...path, key]);
   }
 }

@@ -76,7 +76,8 @@ export function bucketDatabase(
     scrub: (key) => use("erase old values from", (bucket) => logOf(bucket, key).scrub()),
     checkFile(): void {},
     async close(): Promise<void> {
-      const [closing, open] = [opened, [...logs.values()]];
+      const closing = opened;
+      const open = [...logs.values()];
       opened = undefined;
       logs.clear();
       checked.clear();
@@ -98,7 +99,8 @@ async function checkConditionalWrites(bucket: Bucket, key: string): Promise<void
 
 /** The first attempt times out early, to leave time for a retry if its reply was lost. */
 function callWithin(timeout: number): Call {
-  const [watchdog, channel] = [new Watchdog(timeout), new Channel(systemClock)];
+  const watchdog = new Watchdog(timeout);
+  const channel = new Channel(systemClock);
   return (spec, send) =>
     watchdog.run((signal) => {
       let attempts = 0;

@@ -55,7 +55,8 @@ export async function defaultRegion({ name, settings }: Profile, env: Env, fallb
 /** @param prefix How the names of the variables start. */
 export function keysInEnvironment(env: Env, prefix: string = "AWS"): Source | undefined {
   const [id, secret, token] = ["ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "SESSION_TOKEN"].map((end) => `${prefix}_${end}`);
-  const [accessKeyId, secretAccessKey] = [env(id), env(secret)];
+  const accessKeyId = env(id);
+  const secretAccessKey = env(secret);
   if (accessKeyId && secretAccessKey) {
     return () => Promise.resolve({ accessKeyId, secretAccessKey, sessionToken: env(token) || undefined });
   }

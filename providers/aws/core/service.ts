@@ -127,7 +127,8 @@ export function defineService<Sdk extends object>(service: ServiceDefinition<Sdk
     const isAboutAnother = (text: string): boolean =>
       absent.test(text) && !gone(action).test(text) && !options.gone?.test(text);
     const another = { on: { test: isAboutAnother }, minutes: 5, why: "AWS to forget an object that used it" };
-    const [on, newId] = [service.parentGone?.(action), Object.values(input).find(ctx.isFresh)];
+    const on = service.parentGone?.(action);
+    const newId = Object.values(input).find(ctx.isFresh);
     const lag = on && newId ? { on, minutes: 2, why: `${newId} to become visible` } : [];
     return get(ctx, action, input, { ...options, retry: [options.retry ?? IN_USE, another, lag].flat() });
   }

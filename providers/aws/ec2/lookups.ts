@@ -114,7 +114,8 @@ export const subnets = defineLookup({
   async find(ctx, query) {
     const found = (await subnetSearch.find(ctx, query)).map(({ id, outputs }) => [outputs.availabilityZone!, id])
       .sort();
-    const [availabilityZones, ids] = [found.map(([zone]) => zone), found.map(([, id]) => id)];
+    const availabilityZones = found.map(([zone]) => zone);
+    const ids = found.map(([, id]) => id);
     return ids.length > 0 ? [{ id: ids.join(), outputs: { ids, availabilityZones } }] : [];
   },
   candidates: subnetSearch.candidates,

@@ -34,7 +34,8 @@ const props = z.strictObject({
   tags,
 }).superRefine((p, ctx) => {
   const http = isHttp(p.protocol);
-  const [onlyHttp, notHttp] = ["Only an HTTP or HTTPS group takes this", "An HTTP or HTTPS group does not take this"];
+  const onlyHttp = "Only an HTTP or HTTPS group takes this";
+  const notHttp = "An HTTP or HTTPS group does not take this";
   report(ctx, [
     [!http && p.protocolVersion !== "HTTP1", "protocolVersion", onlyHttp],
     [!http && p.slowStart !== 0, "slowStart", onlyHttp],

@@ -29,7 +29,8 @@ export const role = defineTagged({
     remove: (ctx, { id }, TagKeys) => iam(ctx, "UntagRole", { RoleName: id, TagKeys }),
   },
   async get(ctx, { id, wants }) {
-    const [inline, attached] = [wants("grants") || wants("inlinePolicies"), wants("managedPolicies")];
+    const inline = wants("grants") || wants("inlinePolicies");
+    const attached = wants("managedPolicies");
     const found = await ctx.batch(readRoles, { RoleName: id.split("/").at(-1)!, inline, attached });
     return found && {
       id: found.RoleName,

@@ -44,7 +44,8 @@ export async function setPolicies(
   update: Pick<Update<Props, unknown>, "id" | "before" | "planned" | "props">,
 ): Promise<void> {
   const { id: RoleName, before, planned, props } = update;
-  const [had, wanted] = [documents(before), documents(props)];
+  const had = documents(before);
+  const wanted = documents(props);
   const { added } = difference(before.managedPolicies, props.managedPolicies);
   const { removed } = difference(planned.managedPolicies, props.managedPolicies);
   const dropped = difference(Object.keys(documents(planned)), Object.keys(wanted)).removed;

@@ -40,7 +40,8 @@ export function changeRecords(ctx: Ctx, zone: string, changes: readonly Change[]
 
 function withinLimits(requests: readonly Request[]): Request[][] {
   const batches: Request[][] = [];
-  let [count, length] = [Infinity, Infinity];
+  let count = Infinity;
+  let length = Infinity;
   for (const request of requests) {
     const values = request.changes.flatMap(({ Action, ResourceRecordSet: set }) => {
       const own = set!.ResourceRecords?.map(({ Value }) => Value!) ?? [set!.AliasTarget!.DNSName!];

@@ -70,7 +70,8 @@ export const hostedZone = defineTagged({
   async get(ctx, subject) {
     const { HostedZone: zone, VPCs = [], DelegationSet } = await describe(ctx, subject) ?? {};
     if (!zone) return undefined;
-    const [id, name] = [zoneId(zone), plainName(zone.Name!)];
+    const id = zoneId(zone);
+    const name = plainName(zone.Name!);
     const vpcs = sorted(VPCs.map((each) => asDeclared(ctx, each, subject.props.vpcs)));
     const nameServers = DelegationSet?.NameServers ?? [];
     return {

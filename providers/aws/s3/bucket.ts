@@ -66,7 +66,8 @@ export const bucket = defineTagged({
     return await Promise.all(others.map(async ([id]) => ({ id, tags: await visibleTags(ctx, id) })));
   },
   async create(ctx, intent) {
-    const [Bucket, { region }] = [nameFor(intent), ctx.client];
+    const Bucket = nameFor(intent);
+    const { region } = ctx.client;
     const LocationConstraint = region === "us-east-1" ? undefined : region as BucketLocationConstraint;
     const Tags = tagList(creationTags(ctx, intent));
     await s3(ctx, "CreateBucket", { Bucket, CreateBucketConfiguration: { LocationConstraint, Tags } });

@@ -112,7 +112,8 @@ async function scan(ctx: Ctx, { source, exclude, prefix }: Props): Promise<Files
   const root = localPath(ctx, source);
   const files: [string, string][] = [];
   for (const [name, text] of Object.entries(await scanFolder(root, [...NEVER_SENT, ...exclude]))) {
-    const [entry, path] = [parseEntry(text), join(root, name)];
+    const entry = parseEntry(text);
+    const path = join(root, name);
     if (entry.kind === "folder") continue;
     if (entry.kind === "link") {
       throw new DavitError(`${path} is a link, which a bucket cannot hold. Copy its target, or exclude it.`);

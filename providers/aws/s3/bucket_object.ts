@@ -106,8 +106,15 @@ export const bucketObject = defineResource({
     const { CacheControl, ContentDisposition, ContentEncoding, ContentLanguage, ContentType } = object;
     const { ServerSideEncryption, SSEKMSKeyId, StorageClass, WebsiteRedirectLocation } = object;
     await s3(ctx, "CopyObject", {
-      ...{ CacheControl, ContentDisposition, ContentEncoding, ContentLanguage, ContentType },
-      ...{ ServerSideEncryption, SSEKMSKeyId, StorageClass, WebsiteRedirectLocation },
+      CacheControl,
+      ContentDisposition,
+      ContentEncoding,
+      ContentLanguage,
+      ContentType,
+      ServerSideEncryption,
+      SSEKMSKeyId,
+      StorageClass,
+      WebsiteRedirectLocation,
       Bucket,
       Key,
       CopySource: subject.id.split("/").map(encodeURIComponent).join("/"),

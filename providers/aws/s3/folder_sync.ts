@@ -56,10 +56,12 @@ export async function survey(ctx: Ctx, subject: Subject<Props, Outputs>): Promis
   const listed = await listObjects(ctx, bucket, prefix);
   if (!listed) return undefined;
   const known = new Map(Object.entries(recorded ?? {}));
-  const [ours, others] = [new Map<string, Sent>(), new Map<string, HeadObjectOutput>()];
+  const ours = new Map<string, Sent>();
+  const others = new Map<string, HeadObjectOutput>();
 
   await forEach([...listed], async ([key, { ETag: etag, LastModified }]) => {
-    const [before, time] = [known.get(key), LastModified!.getTime()];
+    const before = known.get(key);
+    const time = LastModified!.getTime();
     if (before && before.etag === etag && (before.time ?? time) === time) {
       return void ours.set(key, { ...before, time });
     }
@@ -115,8 +117,10 @@ export async function synchronize(ctx: Ctx, update: Update<Props, Outputs>): Pro
 
   const pathOf = (name: string): string => join(localPath(ctx, update.props.source), name);
   async function send(name: string): Promise<void> {
-    const [key, file] = [prefix + name, files[name]];
-    const [contentType, digest] = [file.slice(0, -DIGEST_LENGTH - 1), file.slice(-DIGEST_LENGTH)];
+    const key = prefix + name;
+    const file = files[name];
+    const contentType = file.slice(0, -DIGEST_LENGTH - 1);
+    const digest = file.slice(-DIGEST_LENGTH);
     const body = await readPlanned(pathOf(name), digest);
     const upload = { bucket, key, body, contentType, cacheControl, metadata: { [DIGEST]: digest } };
     objects.set(key, { file, cacheControl, etag: await put(ctx, update, { ...upload, isNew: !isPresent(name) }) });

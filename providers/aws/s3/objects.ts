@@ -198,7 +198,8 @@ export async function deleteAll(
 
 /** Works on several items at a time. After a failure it starts no more, and waits for those that are under way. */
 export async function forEach<T>(items: readonly T[], work: (item: T) => Promise<void>, width = WIDTH): Promise<void> {
-  const [queue, failures] = [items.values(), [] as unknown[]];
+  const queue = items.values();
+  const failures: unknown[] = [];
   await Promise.all(Array.from({ length: width }, async () => {
     for (const item of queue) if (failures.length === 0) await work(item).catch((error) => failures.push(error));
   }));

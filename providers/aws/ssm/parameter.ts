@@ -85,7 +85,8 @@ export const parameter = defineTagged({
   idFor: (_, intent) => nameFor(intent),
   locate: async (ctx, { name }) => name && await tagsOf(ctx, name) && name,
   async create(ctx, intent) {
-    const [Name, Tags] = [nameFor(intent), tagList(creationTags(ctx, intent))];
+    const Name = nameFor(intent);
+    const Tags = tagList(creationTags(ctx, intent));
     const retry = { on: /^ParameterAlreadyExists/, minutes: 1, why: "the name of a deleted parameter to be free" };
     await ssm(ctx, "PutParameter", { Name, Tags, Tier: intent.props.tier, ...request(intent.props) }, { retry });
     return { id: Name };

@@ -103,7 +103,9 @@ export async function change(
       if (request) await operate(ctx, { ...request, query: { ...request.query, requestId } });
       return true;
     } catch (error) {
-      if (ctx.clock.now() - (firstFailure ??= ctx.clock.now()) >= patienceWith(error)) throw error;
+      const now = ctx.clock.now();
+      firstFailure ??= now;
+      if (now - firstFailure >= patienceWith(error)) throw error;
       // With the same request id, Google would return the failed operation again.
       requestId = crypto.randomUUID();
       return false;

@@ -46,7 +46,8 @@ export function linked(collection: Collection): <T>(value: T, holder: Holder) =>
     if (isUnknown(place) && COLLECTIONS[collection].level !== "global" && !value.includes("/")) return place;
     const id = idFor(collection, value, holder);
     if (isUnknown(place)) return id;
-    const [here, there] = [holder.props, partsOf(id)];
+    const here = holder.props;
+    const there = partsOf(id);
     const [own, other] = here.zone && there.zone ? [here.zone, there.zone] : [regionOf(here), regionOf(there)];
     if (own && other && own !== other) {
       throw new DavitError(`${id} is in ${other}, and this is in ${own}. Put both in the same place.`);

@@ -6,12 +6,12 @@ import { isReservedLabel } from "./fields.ts";
 type Labels = Readonly<Record<string, string>>;
 
 /** What tells one object's mark from another's. */
-export type Bearer = Pick<Mark, "address" | "token">;
+export type MarkedObject = Pick<Mark, "address" | "token">;
 
 /** `[davit OWNER TOKEN STATE ADDRESS]`. Marks that 0.1.0 wrote end after the token. */
 const IN_DESCRIPTION = / ?\[davit (\S+) ([0-9a-f-]{36})(?: (\S+) (\S+))?\]$/;
 
-export function markLabels(ctx: Ctx, object: Bearer): Labels {
+export function markLabels(ctx: Ctx, object: MarkedObject): Labels {
   const { owner, token, state, address } = ctx.markFor(object);
   return {
     "davit-owner": asLabel(owner),
@@ -21,7 +21,7 @@ export function markLabels(ctx: Ctx, object: Bearer): Labels {
   };
 }
 
-export function markDescription(ctx: Ctx, object: Bearer, description: string): string {
+export function markDescription(ctx: Ctx, object: MarkedObject, description: string): string {
   return `${description}${description && " "}[davit ${Object.values(markLabels(ctx, object)).join(" ")}]`;
 }
 

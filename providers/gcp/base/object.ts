@@ -19,10 +19,10 @@ import type { Body } from "../api/transport.ts";
 import { type Compute, provider } from "../provider.ts";
 import { idFor, spelling } from "./links.ts";
 import {
-  type Bearer,
   ensureSame,
   isNamesake,
   markDescription,
+  type MarkedObject,
   markLabels,
   markOn,
   setLabels,
@@ -145,11 +145,11 @@ class Lifecycle {
     return idFor(this.table.collection, reference, { location, props });
   }
 
-  async #body(ctx: Ctx, id: string, bearer: Bearer, props: Props, current?: Doc): Promise<Body> {
-    const description = this.#marksLabels ? props.description : markDescription(ctx, bearer, props.description);
+  async #body(ctx: Ctx, id: string, marked: MarkedObject, props: Props, current?: Doc): Promise<Body> {
+    const description = this.#marksLabels ? props.description : markDescription(ctx, marked, props.description);
     return {
       description,
-      ...await this.table.body(props, { ctx, scope: above(above(id)), name: nameOf(id), token: bearer.token, current }),
+      ...await this.table.body(props, { ctx, scope: above(above(id)), name: nameOf(id), token: marked.token, current }),
     };
   }
 

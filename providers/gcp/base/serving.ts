@@ -35,7 +35,9 @@ export async function takeOut(ctx: Ctx, groups: readonly string[], instance: str
     if (seconds > 0) ctx.waiting(`${name}'s connections to drain`);
     await ctx.clock.sleep(seconds * 1000, ctx.signal);
   } finally {
-    if (!ctx.signal.aborted) { for (const service of ours) await setDraining(ctx, service, DRAINING_SECONDS, 0); }
+    if (!ctx.signal.aborted) {
+      for (const service of ours) await setDraining(ctx, service, DRAINING_SECONDS, 0);
+    }
   }
 }
 

@@ -10,7 +10,7 @@ import { mergeInto, PATHS_A_LINE, type Upload, uploadFolder } from "./upload.ts"
 
 type RemoteFolder = Place & { readonly path: string };
 
-export interface Standing {
+export interface FolderState {
   /** What Davit put there, as it is now. */
   readonly before: Manifest;
   /** The folders that Davit did not make, with `.` for the top one. */
@@ -51,22 +51,23 @@ export async function withOriginals(
 export async function synchronize(
   ctx: SshContext,
   folder: RemoteFolder & Upload,
-  standing: Standing,
+  state: FolderState,
 ): Promise<{ kept: string[]; originals: string[]; dropped: Manifest }> {
-  const [before, after] = [new Map(Object.entries(standing.before)), new Map(Object.entries(folder.files))];
+  const before = new Map(Object.entries(state.before));
+  const after = new Map(Object.entries(folder.files));
   const folders = [...after.keys()].filter((name) => after.get(name) === FOLDER);
-  const sent = [...after].filter(([name, entry]) => standing.everything || before.get(name) !== entry);
-  const isReal = (name: string): boolean => !isBehindLink(name, standing.before);
+  const sent = [...after].filter(([name, entry]) => state.everything || before.get(name) !== entry);
+  const isReal = (name: string): boolean => !isBehindLink(name, state.before);
   const [found, aside] = await Promise.all([
     present(ctx, folder, folders.filter((name) => !before.has(name) && isReal(name))),
     withOriginals(ctx, folder, sent.map(([name]) => name).filter(isReal)),
   ]);
-  const kept = new Set([...standing.kept, ...found].filter((name) => !standing.handedOver.has(name)));
-  const originals = new Set([...standing.originals, ...aside]);
+  const kept = new Set([...state.kept, ...found].filter((name) => !state.handedOver.has(name)));
+  const originals = new Set([...state.originals, ...aside]);
 
   // A file that was deleted on the host is not in `before`, and its original still has to come back.
   const dropped = [...originals.union(before)].filter((name) =>
-    !after.has(name) && !kept.has(name) && !standing.claimed.has(name)
+    !after.has(name) && !kept.has(name) && !state.claimed.has(name)
   );
   const turned = [...before.keys()].filter((name) =>
     after.has(name) && (before.get(name) === FOLDER) !== (after.get(name) === FOLDER)
@@ -98,7 +99,9 @@ async function inheritance(ctx: SshContext, folder: RemoteFolder & Upload, names
   if (names.length === 0) return "";
   const found = await inspect(ctx, folder, names.map((name) => `${folder.path}/${name}`));
   return names.flatMap((name, index) => {
-    const [existing, entry, word] = [found[index], parseEntry(folder.files[name]), `"$files"/${pathWord(name)}`];
+    const existing = found[index];
+    const entry = parseEntry(folder.files[name]);
+    const word = `"$files"/${pathWord(name)}`;
     if (existing?.kind !== "file" || entry.kind !== "file") return [];
     const { mode, owner, group } = inherited(existing, entry.mode);
     const account = { owner: folder.owner ?? owner, group: folder.group ?? group };

@@ -57,7 +57,8 @@ export function mergeInto({ path, files }: Upload): string {
 async function* archive({ source, files }: Upload): AsyncGenerator<Uint8Array> {
   const { END_OF_ARCHIVE, header } = await import("./tar.ts");
   for (const [path, text] of Object.entries(files)) {
-    const [name, entry] = [`files/${path}`, parseEntry(text)];
+    const name = `files/${path}`;
+    const entry = parseEntry(text);
     if (entry.kind === "file") yield* member(name, join(source, path), entry);
     else yield header({ name, ...entry });
   }
@@ -84,7 +85,8 @@ async function* member(name: string, path: string, entry: Entry & { kind: "file"
 
 /** Joins small pieces, since every write is a packet and a small file is three pieces. */
 async function* gathered(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-  let [held, size]: [Uint8Array[], number] = [[], 0];
+  let held: Uint8Array[] = [];
+  let size = 0;
   for await (const piece of pieces) {
     held.push(piece);
     if ((size += piece.length) < 64 * 1024) continue;

@@ -42,8 +42,14 @@ export function expand(props: Written, part: DeclarePart): Record<string, unknow
       });
       uploads.push(upload);
       migration ??= props.migrate === undefined ? undefined : part("migrate", releaseMigration, {
-        ...{ host, path, sudo, environment, timeout },
-        ...{ run: props.migrate, digest: source.digest, chosen: release },
+        host,
+        path,
+        sudo,
+        environment,
+        timeout,
+        run: props.migrate,
+        digest: source.digest,
+        chosen: release,
       }, { dependsOn: [upload] });
       return part(name, releaseHost, {
         ...common,

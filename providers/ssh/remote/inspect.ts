@@ -78,7 +78,8 @@ export async function inspect(
     if (field === "d" || field === "o") return { kind: field === "d" ? "folder" : "other" };
     if (field !== "f") return { kind: "link", target: field.slice(1, -1), toFolder: field[0] === "L" };
     const [, mode, user, uid, team, gid] = stats[++line];
-    const [owner, group] = [{ name: user, number: uid }, { name: team, number: gid }];
+    const owner = { name: user, number: uid };
+    const group = { name: team, number: gid };
     return { kind: "file", sha256: sums[line], mode: parseInt(mode, 8), owner, group };
   });
 }

@@ -68,7 +68,8 @@ function parseAnswers(stdout: string, mark: string): Map<number, Answer> {
   const pieces = stdout.split(`${mark} `);
   const answers = new Map<number, Answer>();
   for (const [at, piece] of pieces.entries()) {
-    const [start, end] = [/^(\d+) /.exec(piece), /^exit (\d+) /.exec(pieces[at + 1] ?? "")];
+    const start = /^(\d+) /.exec(piece);
+    const end = /^exit (\d+) /.exec(pieces[at + 1] ?? "");
     if (start && end) answers.set(Number(start[1]), { code: Number(end[1]), output: piece.slice(start[0].length) });
   }
   return answers;

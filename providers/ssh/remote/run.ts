@@ -50,7 +50,8 @@ export async function tryScript(ctx: SshContext, { route, sudo }: Place, job: Jo
     { name, kind, timeout: Infinity, ...kind !== "once" && { classify } },
     async (signal) => {
       const link = await ctx.client.link(usable, signal);
-      const [stdout, stderr] = [collector(ctx, job), collector(ctx, job)];
+      const stdout = collector(ctx, job);
+      const stderr = collector(ctx, job);
       const stdin = ReadableStream.from(inputOf({ ...job, script: onlyOnPinned(usable, job.script) }));
       const streams = { stdin, stdout: stdout.add, stderr: stderr.add };
       const { code } = await link.run(LAUNCHER, { ...streams, sudo, timeout, signal });

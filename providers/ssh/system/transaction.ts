@@ -27,7 +27,8 @@ const queues = new WeakMap<Pool, Map<string, Queue>>();
 
 export async function hold(request: Request): Promise<void> {
   const { ctx, system: { route, sudo } } = request;
-  const [byHost, key] = [queues.get(ctx.client) ?? new Map<string, Queue>(), canonical([route, sudo])];
+  const byHost = queues.get(ctx.client) ?? new Map<string, Queue>();
+  const key = canonical([route, sudo]);
   const queue = byHost.get(key) ?? { submit: batched(serve) };
   queues.set(ctx.client, byHost.set(key, queue));
   await (queue.tick ??= ctx.clock.sleep(GATHERING).finally(() => queue.tick = undefined));
@@ -102,7 +103,8 @@ function lacking(requests: readonly Request[], { usable, versions }: Packages): 
 }
 
 async function install(requests: readonly Request[], packages: Packages): Promise<void> {
-  const [{ ctx, system }, { manager, holders }] = [requests[0], packages];
+  const { ctx, system } = requests[0];
+  const { manager, holders } = packages;
   const wanted = lacking(requests, packages);
   if (wanted.length === 0) return;
   // A failure is tolerated, since the source that is down may not be the one that has these packages.

@@ -129,7 +129,11 @@ function liveOf(props: Props, { account, note, login }: User): Live<Props, Outpu
     sorted(actual.filter((item) => ours.some((list) => Array.isArray(list) && list.includes(item))));
   return {
     props: {
-      ...{ uid, group, home, shell, login: login && { ...login, added } },
+      uid,
+      group,
+      home,
+      shell,
+      login: login && { ...login, added },
       groups: among(account.groups, props.groups, added.groups),
       authorizedKeys: among(account.keys, props.authorizedKeys, added.keys),
     },

@@ -26,11 +26,14 @@ export function changesOf(
 ): Changes {
   const other = <K extends "uid" | "group" | "home" | "shell">(key: K): Target[K] | undefined =>
     target[key] === now[key] ? undefined : target[key];
-  const [groups, keys] = [target.groups, target.authorizedKeys];
+  const { groups, authorizedKeys: keys } = target;
   // Keys lie in the home folder, so a new one starts without them.
   const keysNow = other("home") ? [] : now.keys;
   return {
-    ...{ uid: other("uid"), group: other("group"), home: other("home"), shell: other("shell") },
+    uid: other("uid"),
+    group: other("group"),
+    home: other("home"),
+    shell: other("shell"),
     gained: { groups: without(groups, now.groups), keys: without(keys, keysNow) },
     lost: {
       groups: without(added.groups, groups).filter((group) => now.groups.includes(group)),

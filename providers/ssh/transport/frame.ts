@@ -94,7 +94,10 @@ class Cutter implements Transformer<Uint8Array, Uint8Array> {
       const at = this.#find(rest);
       this.#pass(rest.subarray(0, at), controller);
       const end = rest.indexOf("\n", at);
-      if (end < 0) return void (this.#held = rest.subarray(at));
+      if (end < 0) {
+        this.#held = rest.subarray(at);
+        return;
+      }
       this.numbers.push(Number(rest.subarray(at + this.#prefix.length, end).toString()));
       rest = rest.subarray(end + 1);
     }

@@ -53,7 +53,8 @@ export function onAbort(signal: AbortSignal, listener: () => void): () => void {
 
 /** Waits for a turn, and holds it until the result is disposed. */
 export async function takeTurn(limit: LimitFunction, signal: AbortSignal): Promise<Disposable> {
-  const [granted, finished] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  const granted = Promise.withResolvers<void>();
+  const finished = Promise.withResolvers<void>();
   limit(() => {
     granted.resolve();
     return finished.promise;

@@ -102,7 +102,8 @@ class Ssh2Connection implements Connection {
     let silentTicks = 0;
     this.socket.on("data", () => silentTicks = 0);
     const timer = setInterval(() => {
-      if (++silentTicks > PINGS_PER_TIMEOUT) this.close(lost(name, `no answer for ${seconds(livenessTimeout)}`));
+      silentTicks++;
+      if (silentTicks > PINGS_PER_TIMEOUT) this.close(lost(name, `no answer for ${seconds(livenessTimeout)}`));
     }, livenessTimeout / PINGS_PER_TIMEOUT);
     onAbort(this.ended, () => clearInterval(timer));
   }

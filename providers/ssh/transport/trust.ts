@@ -33,7 +33,8 @@ export async function loadTrust(route: Route, name: string, defaults: string[], 
   const base = { revoked: marked("@revoked"), authorities: [], open: false, files };
 
   if (route.hostKey !== undefined) return { ...base, source: "hostKey", keys: keysIn(hop, "hostKey", route.hostKey) };
-  const [keys, authorities] = [marked(undefined), marked("@cert-authority")];
+  const keys = marked(undefined);
+  const authorities = marked("@cert-authority");
   // The pin wins: known_hosts says which machine has a name, but the pin says which one this deployment is on.
   const isListed = keys.length + authorities.length > 0;
   if (route.pins?.host && !(isListed && route.isJump)) {

@@ -115,8 +115,16 @@ export const instance = defineEc2({
     return { id: Instances![0].InstanceId! };
   },
   sets: [
-    ...["instanceType", "securityGroups", "publicIp", "userData", "iamInstanceProfile", "metadataOptions"] as const,
-    ...["monitoring", "ebsOptimized", "disableApiTermination", ...ROOT_CAPACITY] as const,
+    "instanceType",
+    "securityGroups",
+    "publicIp",
+    "userData",
+    "iamInstanceProfile",
+    "metadataOptions",
+    "monitoring",
+    "ebsOptimized",
+    "disableApiTermination",
+    ...ROOT_CAPACITY,
   ],
   handlers,
   window,

@@ -105,7 +105,8 @@ async function setProfile(ctx: Ctx, id: string, Name: string | undefined): Promi
   };
   const { AssociationId, name } = await current() ?? {};
   if (name === Name) return;
-  const [IamInstanceProfile, options] = [{ Name }, { retry: NEW_PROFILE }];
+  const IamInstanceProfile = { Name };
+  const options = { retry: NEW_PROFILE };
   // Only a running instance can swap its profile in one call.
   if (AssociationId && Name && isRunning) {
     await ec2(ctx, "ReplaceIamInstanceProfileAssociation", { AssociationId, IamInstanceProfile }, options);

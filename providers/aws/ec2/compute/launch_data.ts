@@ -124,7 +124,8 @@ export async function dataFor(
     data.BlockDeviceMappings = [...root, ...others];
   }
   if (changed("instanceTags")) {
-    const [all, types] = [base.TagSpecifications ?? [], ["instance", "volume"] as const];
+    const all = base.TagSpecifications ?? [];
+    const types = ["instance", "volume"] as const;
     const { removed } = tagChanges(planned.instanceTags, p.instanceTags);
     const ours = types.map((ResourceType) => {
       const now = all.find((each) => each.ResourceType === ResourceType)?.Tags ?? [];

@@ -54,7 +54,8 @@ export const internetGateway = defineEc2({
 
 async function detach(ctx: Ctx, id: string, vpc: string | undefined): Promise<void> {
   if (!vpc) return;
-  const [input, gone] = [{ InternetGatewayId: id, VpcId: vpc }, /^Gateway.NotAttached/];
+  const input = { InternetGatewayId: id, VpcId: vpc };
+  const gone = /^Gateway.NotAttached/;
   await onceFree(
     ctx,
     (options) => ec2.remove(ctx, "DetachInternetGateway", input, { ...options, gone }),

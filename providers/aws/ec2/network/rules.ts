@@ -190,7 +190,8 @@ export async function exchange(
 
   const spare = Map.groupBy(stale, (item) => sourceKind(readRule(item, false)));
   const pairs = fresh.map((rule) => ({ rule, id: spare.get(sourceKind(rule))?.pop()?.SecurityGroupRuleId ?? "" }));
-  const [extra, left] = [pairs.filter(({ id }) => !id).map(({ rule }) => rule), [...spare.values()].flat()];
+  const extra = pairs.filter(({ id }) => !id).map(({ rule }) => rule);
+  const left = [...spare.values()].flat();
   if (!await fits(extra, left.length > 0)) {
     await drop(left.splice(0));
     await authorize(ctx, GroupId, direction, extra);

@@ -160,7 +160,8 @@ function rulesHandler(direction: Direction): Handler<Props, z.output<typeof outp
       });
       const keyOf = (rule: Rule): string => ruleClaim(id, direction, rule).key;
       const spare = new Map(held.map((item) => [keyOf(readRule(item, false)), item]));
-      const [missing, reworded]: [Rule[], { id: string; rule: Rule }[]] = [[], []];
+      const missing: Rule[] = [];
+      const reworded: { id: string; rule: Rule }[] = [];
       for (const rule of wanted) {
         const item = spare.get(keyOf(rule));
         spare.delete(keyOf(rule));

@@ -97,7 +97,9 @@ export const vpcEndpoint = defineEc2({
     privateDnsOnlyForInboundResolverEndpoint: (p) => p.privateDnsOnlyForInboundResolverEndpoint ? [gatewayTo(p)] : [],
   },
   async view(item, { id, outputs }, ctx) {
-    const [state, type, groups] = [stateOf(item), item.VpcEndpointType as Props["type"], groupsOf(item)];
+    const state = stateOf(item);
+    const type = item.VpcEndpointType as Props["type"];
+    const groups = groupsOf(item);
     const reason = item.FailureReason ?? item.LastError?.Message;
     return {
       props: {
