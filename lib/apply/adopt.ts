@@ -1,11 +1,11 @@
 /** Takes over an object that exists. */
-import { DavitError } from "../util/errors.ts";
-import { findAdoptee, isIdentified } from "../runtime/adoption.ts";
-import { type Desired, newRecord } from "../runtime/recording.ts";
-import type { StepReporter } from "../runtime/runtime.ts";
 import { type Decision, restarts } from "../plan/decision.ts";
 import { diff, handlersFor } from "../plan/diff.ts";
 import { describeOccupant } from "../plan/occupants.ts";
+import { findAdoptee, isIdentified } from "../runtime/adoption.ts";
+import { type Desired, newRecord } from "../runtime/recording.ts";
+import type { StepReporter } from "../runtime/runtime.ts";
+import { DavitError } from "../util/errors.ts";
 import { putMark } from "./mark.ts";
 import { awaitUsable } from "./ready.ts";
 import type { Result, Run } from "./run.ts";

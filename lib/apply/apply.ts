@@ -1,6 +1,5 @@
 /** Walks a plan, and does nothing else. */
 import { setMaxListeners } from "node:events";
-import { formatProblem, interrupted, isDavitError, isInterruption, messageOf } from "../util/errors.ts";
 import type { Outputs } from "../model/evaluate.ts";
 import { nothingKnown } from "../model/node.ts";
 import { holdsSensitive } from "../model/sensitive.ts";
@@ -10,12 +9,13 @@ import { JSON_VERSION } from "../plan/plan.ts";
 import type { ExecutionPlan } from "../plan/planner.ts";
 import { lookupsOfExports } from "../plan/reads.ts";
 import { describeStep, isVisible, type Step, type Work } from "../plan/step.ts";
+import { subjectOf } from "../runtime/instance.ts";
+import { Runtime, type StepReporter } from "../runtime/runtime.ts";
 import type { Lease } from "../state/lease.ts";
 import type { OutputValues } from "../state/sealing.ts";
 import type { Vault } from "../state/vault.ts";
 import type { Writer } from "../state/writer.ts";
-import { subjectOf } from "../runtime/instance.ts";
-import { Runtime, type StepReporter } from "../runtime/runtime.ts";
+import { formatProblem, interrupted, isDavitError, isInterruption, messageOf } from "../util/errors.ts";
 import type { ApplyEvent, EventData, StepInfo, Summary } from "./events.ts";
 import { Journal } from "./journal.ts";
 import { objectOf, perform } from "./perform.ts";

@@ -1,8 +1,8 @@
-import { DavitError } from "../util/errors.ts";
 import type { StepContext } from "../model/context.ts";
 import type { Props } from "../model/values.ts";
 import type { AnyLive, ResourceInstance } from "../runtime/instance.ts";
 import type { StepReporter } from "../runtime/runtime.ts";
+import { DavitError } from "../util/errors.ts";
 import type { Run } from "./run.ts";
 
 /** What a type's functions get for a step on an object that exists. */

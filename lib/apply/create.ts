@@ -1,16 +1,16 @@
 /** Makes an object. The intent is on record before the call is sent. */
-import { DavitError, isInterruption } from "../util/errors.ts";
 import { isUncertain } from "../calls/call.ts";
 import { ignores } from "../model/node.ts";
 import type { Outcome, Subject } from "../model/subject.ts";
 import { hasUnknown, type Props } from "../model/values.ts";
-import { hasObject } from "../state/record.ts";
+import type { Decision } from "../plan/decision.ts";
+import { diff } from "../plan/diff.ts";
 import { observed, type ResourceInstance, subjectOf, withOutcome } from "../runtime/instance.ts";
 import { created, settle } from "../runtime/intents.ts";
 import { type Desired, newRecord } from "../runtime/recording.ts";
 import type { StepReporter } from "../runtime/runtime.ts";
-import type { Decision } from "../plan/decision.ts";
-import { diff } from "../plan/diff.ts";
+import { hasObject } from "../state/record.ts";
+import { DavitError, isInterruption } from "../util/errors.ts";
 import { adoptOccupant } from "./adopt.ts";
 import { awaitUsable, finished } from "./ready.ts";
 import { MOST_TRIES, type Result, type Run } from "./run.ts";

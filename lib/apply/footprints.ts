@@ -2,11 +2,11 @@
 import type { Context, Peers } from "../model/context.ts";
 import type { Subject } from "../model/subject.ts";
 import type { Props } from "../model/values.ts";
+import type { ExecutionPlan } from "../plan/planner.ts";
+import { deletedParent } from "../plan/removals.ts";
 import { type ResourceInstance, subjectOf } from "../runtime/instance.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { Session } from "../runtime/sessions.ts";
-import type { ExecutionPlan } from "../plan/planner.ts";
-import { deletedParent } from "../plan/removals.ts";
 
 export interface Overlap {
   /** The keys of a footprint that another record covers too. */

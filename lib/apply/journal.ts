@@ -1,13 +1,13 @@
 /** Keeps the inventory and the database in step. Commits of concurrent steps are grouped. */
 import { batched } from "../calls/batch.ts";
 import { equal } from "../model/values.ts";
+import type { ResourceInstance } from "../runtime/instance.ts";
+import type { Inventory } from "../runtime/inventory.ts";
 import type { StateRecord } from "../state/record.ts";
 import { type OutputValues, sealOutputs, sealRecord } from "../state/sealing.ts";
 import { OUTPUTS } from "../state/store.ts";
 import type { Vault } from "../state/vault.ts";
 import type { Writer } from "../state/writer.ts";
-import type { ResourceInstance } from "../runtime/instance.ts";
-import type { Inventory } from "../runtime/inventory.ts";
 
 type Entry = readonly [token: string, record: StateRecord | undefined];
 

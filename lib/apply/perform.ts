@@ -1,7 +1,7 @@
 /** Hands each kind of step to the code that does it. */
+import type { Step, Work } from "../plan/step.ts";
 import type { ResourceInstance } from "../runtime/instance.ts";
 import type { StepReporter } from "../runtime/runtime.ts";
-import type { Step, Work } from "../plan/step.ts";
 import { adopt, resume } from "./adopt.ts";
 import { create } from "./create.ts";
 import { putMark } from "./mark.ts";

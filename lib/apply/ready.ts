@@ -1,7 +1,7 @@
 /** Waits for a new object to become usable. */
+import type { Decision } from "../plan/decision.ts";
 import { type ResourceInstance, withOutcome } from "../runtime/instance.ts";
 import type { StepReporter } from "../runtime/runtime.ts";
-import type { Decision } from "../plan/decision.ts";
 import { stepContext } from "./context.ts";
 import type { Run } from "./run.ts";
 

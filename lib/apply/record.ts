@@ -1,11 +1,11 @@
 /** The last step of each resource: its record is brought in line with the code. Most of the time it already is. */
 import { textsOf } from "../model/evaluate.ts";
 import { hasUnknown, sorted } from "../model/values.ts";
+import type { Decision } from "../plan/decision.ts";
+import { diff } from "../plan/diff.ts";
 import { type ResourceInstance, withSecrets } from "../runtime/instance.ts";
 import { declaredOptions, linksOf, maskedAfter } from "../runtime/recording.ts";
 import type { StepReporter } from "../runtime/runtime.ts";
-import type { Decision } from "../plan/decision.ts";
-import { diff } from "../plan/diff.ts";
 import type { Result, Run } from "./run.ts";
 
 export async function record(

@@ -1,8 +1,8 @@
 /** Detaches an object from a target that is about to be deleted. */
 import { someLeaf } from "../model/values.ts";
+import type { Work } from "../plan/step.ts";
 import { nameIn, observed, subjectOf } from "../runtime/instance.ts";
 import type { StepReporter } from "../runtime/runtime.ts";
-import type { Work } from "../plan/step.ts";
 import { stepContext } from "./context.ts";
 import { isSpared } from "./remove.ts";
 import type { Result, Run } from "./run.ts";

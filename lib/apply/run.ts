@@ -2,14 +2,12 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import { ClaimBook, describeClash } from "../model/claims.ts";
 import { keyOf } from "../model/declaration.ts";
-import { DavitError } from "../util/errors.ts";
 import type { Edge } from "../model/edges.ts";
 import { type Outputs, textsOf } from "../model/evaluate.ts";
 import { equal, hasUnknown, type Props } from "../model/values.ts";
 import type { Decision } from "../plan/decision.ts";
-import { desiredProps } from "../runtime/desired.ts";
 import type { ExecutionPlan } from "../plan/planner.ts";
-import { hasObject, type StateRecord } from "../state/record.ts";
+import { desiredProps } from "../runtime/desired.ts";
 import {
   claimsOf,
   heldClaims,
@@ -18,12 +16,14 @@ import {
   withOutcome,
   withSecrets,
 } from "../runtime/instance.ts";
+import { mayReappear, missing } from "../runtime/intents.ts";
 import type { Inventory } from "../runtime/inventory.ts";
 import { Lookups } from "../runtime/lookups.ts";
 import type { Desired } from "../runtime/recording.ts";
-import { mayReappear, missing } from "../runtime/intents.ts";
-import { secretsOf, withWrappedOutputs } from "../runtime/secrecy.ts";
 import type { Runtime, StepReporter } from "../runtime/runtime.ts";
+import { secretsOf, withWrappedOutputs } from "../runtime/secrecy.ts";
+import { hasObject, type StateRecord } from "../state/record.ts";
+import { DavitError } from "../util/errors.ts";
 import { Footprints } from "./footprints.ts";
 import type { Journal } from "./journal.ts";
 

@@ -1,13 +1,13 @@
 /** Runs one handler on an object that exists. */
-import { DavitError } from "../util/errors.ts";
 import { isUncertain } from "../calls/call.ts";
 import type { Outcome } from "../model/subject.ts";
 import { equal, hasUnknown, mapValues, type Props, sorted } from "../model/values.ts";
+import { diff, owedAfterCreate } from "../plan/diff.ts";
+import type { UpdateWork } from "../plan/step.ts";
 import { nameIn, observed, type ResourceInstance, subjectOf, withOutcome, withSecrets } from "../runtime/instance.ts";
 import { type Desired, linksOf, maskedAfter } from "../runtime/recording.ts";
 import type { StepReporter } from "../runtime/runtime.ts";
-import { diff, owedAfterCreate } from "../plan/diff.ts";
-import type { UpdateWork } from "../plan/step.ts";
+import { DavitError } from "../util/errors.ts";
 import { stepContext } from "./context.ts";
 import { MOST_TRIES, type Result, type Run } from "./run.ts";
 import { openWindow } from "./window.ts";

@@ -1,13 +1,13 @@
 /** The steps that only open or close a window. */
-import { DavitError, messageOf } from "../util/errors.ts";
 import type { StagedChange, Subject } from "../model/subject.ts";
 import { equal, hasUnknown, mapValues, type Props, sorted } from "../model/values.ts";
-import { observed, type ResourceInstance, subjectOf, withOutcome } from "../runtime/instance.ts";
-import type { StepReporter } from "../runtime/runtime.ts";
 import type { Decision } from "../plan/decision.ts";
 import { diff } from "../plan/diff.ts";
 import { stagedTypes } from "../plan/staged.ts";
 import type { Work } from "../plan/step.ts";
+import { observed, type ResourceInstance, subjectOf, withOutcome } from "../runtime/instance.ts";
+import type { StepReporter } from "../runtime/runtime.ts";
+import { DavitError, messageOf } from "../util/errors.ts";
 import { stepContext } from "./context.ts";
 import type { Result, Run } from "./run.ts";
 import { knownOr } from "./update.ts";

@@ -3,9 +3,9 @@ import { parseArgs } from "node:util";
 import { DavitError } from "../util/errors.ts";
 import { didYouMean } from "../util/suggest.ts";
 import type { CoreCommand } from "./command.ts";
-import type { Flag, Flags } from "./plugin.ts";
 import { flagsOf, HELP, VERSION, YES } from "./flags.ts";
 import { usageOf } from "./help.ts";
+import type { Flag, Flags } from "./plugin.ts";
 
 export interface Invocation {
   readonly command: CoreCommand;

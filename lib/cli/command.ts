@@ -1,6 +1,6 @@
 /** What Davit's own commands are given, beyond what a plugin's are. */
-import type { Site } from "../site/site.ts";
 import type { Builtins } from "../runtime/types.ts";
+import type { Site } from "../site/site.ts";
 import type { BucketKinds } from "../state/bucket/bucket.ts";
 import type { Output } from "./output.ts";
 import type { Command, CommandContext, ImporterEntry, Need, Plugin, RequestFlag } from "./plugin.ts";

@@ -1,7 +1,7 @@
 /** Questions on the terminal. */
+import { unlessAborted } from "../calls/abort.ts";
 import { DavitError } from "../util/errors.ts";
 import type { CliContext } from "./command.ts";
-import { unlessAborted } from "../calls/abort.ts";
 import { harmless } from "./text.ts";
 
 export async function confirm(context: CliContext, question: string): Promise<void> {

@@ -1,10 +1,10 @@
 /** Exports and saved plans as files. `--out` overwrites only a file that Davit wrote and that is safe to lose. */
 import { resolve } from "node:path";
-import { DavitError } from "../util/errors.ts";
-import { writeWhole } from "../util/files.ts";
-import { DOCUMENT_LIMITS, parseDocument } from "../model/limits.ts";
 import { z } from "zod";
 import { unlessAborted } from "../calls/abort.ts";
+import { DOCUMENT_LIMITS, parseDocument } from "../model/limits.ts";
+import { DavitError } from "../util/errors.ts";
+import { writeWhole } from "../util/files.ts";
 import type { CliContext } from "./command.ts";
 import { readStream, readText, reasonOf } from "./files.ts";
 

@@ -1,7 +1,7 @@
 /** `--help`, from the table of commands. */
 import type { CoreCommand } from "./command.ts";
-import type { Flag } from "./plugin.ts";
 import { commonFlagsOf, GENERAL_FLAGS, SITE_FLAGS, VERSION } from "./flags.ts";
+import type { Flag } from "./plugin.ts";
 import { type Line, styled } from "./text.ts";
 
 export function usageOf({ name, operands = [], rest }: CoreCommand): string {

@@ -2,11 +2,11 @@
 import { createHash } from "node:crypto";
 import { basename, dirname, relative } from "node:path";
 import { pathToFileURL } from "node:url";
+import { unlessAborted } from "../calls/abort.ts";
+import { type Declaration, takeLooseDeclarations } from "../model/declaration.ts";
 import { DavitError, isDavitError, isInterruption, messageOf } from "../util/errors.ts";
 import { framesOf, pathOf } from "../util/frames.ts";
 import { didYouMean } from "../util/suggest.ts";
-import { unlessAborted } from "../calls/abort.ts";
-import { type Declaration, takeLooseDeclarations } from "../model/declaration.ts";
 import type { CliContext } from "./command.ts";
 import { shorten } from "./files.ts";
 import { syntaxErrorIn } from "./parse_diagnostic.ts";

@@ -1,10 +1,10 @@
 /** Opens the site that a command line names. */
 import { dirname, resolve } from "node:path";
 import { readModule } from "../model/deployment.ts";
-import { isDavitError, isInterruption } from "../util/errors.ts";
 import type { OpenOptions } from "../site/options.ts";
 import { createSite, type Site } from "../site/site.ts";
 import { IN_MEMORY } from "../state/database.ts";
+import { isDavitError, isInterruption } from "../util/errors.ts";
 import type { CliContext } from "./command.ts";
 import { prompt } from "./confirm.ts";
 import { fileOf } from "./deployment_file.ts";

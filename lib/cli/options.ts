@@ -1,10 +1,10 @@
 /** Turns flags into the library's options. */
+import type { Allowance } from "../plan/guard.ts";
+import type { Permission } from "../plan/plan.ts";
+import type { Selection } from "../plan/selection.ts";
+import { describeHolder, type LockOptions } from "../state/lease.ts";
 import { duration } from "../util/duration.ts";
 import { DavitError } from "../util/errors.ts";
-import type { Allowance } from "../plan/guard.ts";
-import type { Selection } from "../plan/selection.ts";
-import type { Permission } from "../plan/plan.ts";
-import { describeHolder, type LockOptions } from "../state/lease.ts";
 import type { CliContext } from "./command.ts";
 import type { Flags, RequestFlag } from "./plugin.ts";
 

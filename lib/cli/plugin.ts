@@ -6,9 +6,9 @@
  *
  * @module
  */
-import type { Selection } from "../plan/selection.ts";
-import type { Permission } from "../plan/plan.ts";
 import type { Importer } from "../import/importer.ts";
+import type { Permission } from "../plan/plan.ts";
+import type { Selection } from "../plan/selection.ts";
 import type { Site } from "../site/site.ts";
 import type { Output } from "./output.ts";
 

@@ -4,10 +4,10 @@ import { withholdCredentials } from "../model/credentials.ts";
 import { DavitError, interrupted, messageOf } from "../util/errors.ts";
 import { main } from "./cli.ts";
 import { type BuiltinProviders, EXIT } from "./command.ts";
-import type { Sink, System } from "./system.ts";
 import { Output } from "./output.ts";
 import { programOf } from "./program.ts";
 import { renderError } from "./render/error.ts";
+import type { Sink, System } from "./system.ts";
 
 /** Runs the command line of this process, and exits. `script` is the URL of a deployment that runs itself. */
 export async function launch(loadProviders: () => Promise<BuiltinProviders>, script?: string): Promise<never> {

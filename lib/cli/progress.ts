@@ -1,7 +1,7 @@
 /** Shows an apply as it runs: a live status on a terminal, and plain lines elsewhere. */
 import type { ApplyEvent, StepInfo } from "../apply/events.ts";
-import { formatDuration } from "../util/duration.ts";
 import type { Plan, PlannedStep } from "../plan/plan.ts";
+import { formatDuration } from "../util/duration.ts";
 import { fit } from "./columns.ts";
 import type { CliContext } from "./command.ts";
 import { hanging, type Line, type Span, styled } from "./text.ts";

@@ -1,6 +1,5 @@
 /** Davit's own commands. */
 import type { CoreCommand } from "./command.ts";
-import type { Flag } from "./plugin.ts";
 import {
   ALLOW_FLAGS,
   JSON_OUTPUT,
@@ -11,6 +10,7 @@ import {
   SHOW_SECRETS,
   YES,
 } from "./flags.ts";
+import type { Flag } from "./plugin.ts";
 
 function format(...choices: string[]): Flag {
   return { name: "format", value: "FORMAT", choices, help: `Default: ${choices[0]}.` };

@@ -1,8 +1,8 @@
 /** The plugins that a deployment lists. The compiled binary cannot type-check them, so they are checked here. */
 import { z } from "zod";
 import { readModule } from "../model/deployment.ts";
-import { failOn } from "../util/errors.ts";
 import { explain } from "../model/parse.ts";
+import { failOn } from "../util/errors.ts";
 import { USED_FLAGS } from "./flags.ts";
 import type { Plugin } from "./plugin.ts";
 

@@ -1,14 +1,14 @@
 /** Finds the state of a deployment whose file is gone or does not load, by the file that each state records. */
 import { dirname, parse } from "node:path";
-import { DavitError } from "../util/errors.ts";
-import { some } from "../util/suggest.ts";
 import type { OpenOptions } from "../site/options.ts";
 import type { DatabaseContents } from "../site/origin.ts";
 import type { Site } from "../site/site.ts";
-import { describeProblem } from "./render/error.ts";
+import { DavitError } from "../util/errors.ts";
+import { some } from "../util/suggest.ts";
 import type { CliContext } from "./command.ts";
 import { shorten } from "./files.ts";
 import { modulesIn } from "./load.ts";
+import { describeProblem } from "./render/error.ts";
 
 export interface UnloadedFile {
   readonly file: string;

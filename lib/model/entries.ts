@@ -1,6 +1,6 @@
 /** Rejects unknown keys in a definition. Otherwise a misspelt `delete` would silently do nothing. */
-import type { Behaviour, Effects, Footprint, Handler, Protection, Resolver, Window } from "./definition.ts";
 import { didYouMean } from "../util/suggest.ts";
+import type { Behaviour, Effects, Footprint, Handler, Protection, Resolver, Window } from "./definition.ts";
 import type { LinkOptions } from "./traits.ts";
 import type { Props } from "./values.ts";
 

@@ -1,7 +1,7 @@
 /** Checks a deployment's variables, converting text to what each schema asks for. */
 import { z } from "zod";
-import type { VarSchemas } from "./deployment.ts";
 import { failOn } from "../util/errors.ts";
+import type { VarSchemas } from "./deployment.ts";
 import { explain } from "./parse.ts";
 import { kindsAt } from "./traits.ts";
 import { mapLeaves, type Path, type Props } from "./values.ts";

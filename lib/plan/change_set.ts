@@ -1,6 +1,6 @@
 /** All that a plan changes, before it is put in order. */
-import type { Problem } from "../util/errors.ts";
 import type { ResourceInstance } from "../runtime/instance.ts";
+import type { Problem } from "../util/errors.ts";
 import { type AffectedOutputs, findAffectedOutputs } from "./affected.ts";
 import { type Clash, findClashes } from "./clashes.ts";
 import type { Decided } from "./decide.ts";

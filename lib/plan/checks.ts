@@ -1,10 +1,10 @@
 /** Refuses a plan whose apply would certainly fail half way. */
-import { failOn, type Problem } from "../util/errors.ts";
 import { ClaimBook, describeClash } from "../model/claims.ts";
 import { placeOf } from "../model/declaration.ts";
 import { formatLocation } from "../model/provider.ts";
-import { isBlocking } from "../state/record.ts";
 import { heldClaims, identityOf, type ResourceInstance } from "../runtime/instance.ts";
+import { isBlocking } from "../state/record.ts";
+import { failOn, type Problem } from "../util/errors.ts";
 import { type ChangeSet, keeperOf } from "./change_set.ts";
 import { findDoomedLookups } from "./named_ids.ts";
 import { checkProtectOption } from "./protection.ts";

@@ -1,5 +1,4 @@
 /** Compares what resources claim: with each other, and with what existing objects hold. */
-import type { Problem } from "../util/errors.ts";
 import { type Claim, ClaimBook, describeClash } from "../model/claims.ts";
 import { placeOf } from "../model/declaration.ts";
 import type { Lookup } from "../model/definition.ts";
@@ -7,6 +6,7 @@ import { unknownOutput } from "../model/evaluate.ts";
 import { isUnknown } from "../model/values.ts";
 import { claimsOf, heldClaims, type ResourceInstance } from "../runtime/instance.ts";
 import type { Inventory } from "../runtime/inventory.ts";
+import type { Problem } from "../util/errors.ts";
 import { type Decision, type Decisions, makesObject } from "./decision.ts";
 
 /** An existing object that stands in the way of a decision. */

@@ -1,8 +1,8 @@
 /** Reads the text that an update changes and no prop holds, so that the plan can show it. */
-import { attemptAll } from "../util/errors.ts";
 import { placeOf } from "../model/declaration.ts";
 import type { Sides } from "../model/subject.ts";
 import { observed, subjectOf } from "../runtime/instance.ts";
+import { attemptAll } from "../util/errors.ts";
 import type { ChangeSet } from "./change_set.ts";
 import type { Decision } from "./decision.ts";
 

@@ -1,5 +1,4 @@
 /** Decides, resource by resource, what has to happen. */
-import { attemptAll, DavitError, failOn } from "../util/errors.ts";
 import { matcher } from "../model/address.ts";
 import { placeOf } from "../model/declaration.ts";
 import { type Evaluated, type Outputs, unknownOutput } from "../model/evaluate.ts";
@@ -10,6 +9,7 @@ import { heldProps } from "../runtime/desired.ts";
 import type { ResourceInstance } from "../runtime/instance.ts";
 import type { Answers } from "../runtime/inventory.ts";
 import { markDefect } from "../runtime/ownership.ts";
+import { attemptAll, DavitError, failOn } from "../util/errors.ts";
 import { changingOutputs, type Decision, type Decisions, makesObject, plannedOutput, restarts } from "./decision.ts";
 import { type Diff, diff, type Difference, handlersFor, owedAfterCreate } from "./diff.ts";
 import type { Knowledge } from "./knowledge.ts";

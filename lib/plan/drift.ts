@@ -1,14 +1,14 @@
 /** What `check` reports: how the world differs from what was last applied. */
 import { ignores, type Node } from "../model/node.ts";
 import type { Redactor } from "../model/redactor.ts";
-import { hasObject } from "../state/record.ts";
 import type { ResourceInstance } from "../runtime/instance.ts";
 import { markDefect, otherOwner } from "../runtime/ownership.ts";
+import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
+import { hasObject } from "../state/record.ts";
+import { valueChanges } from "./describe/values.ts";
 import { hasDrifted } from "./diff.ts";
 import type { UnrecordedObject } from "./ownership.ts";
 import type { ValueChange } from "./plan.ts";
-import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
-import { valueChanges } from "./describe/values.ts";
 
 export interface Drift {
   readonly address: string;

@@ -1,10 +1,10 @@
 /** Each function returns what a round of planning has learnt, or undefined if it learnt nothing new. */
+import { isBlocking } from "../state/record.ts";
 import { closure } from "../util/dag.ts";
 import { DavitError } from "../util/errors.ts";
-import { isBlocking } from "../state/record.ts";
-import type { StepOrder } from "./order/order.ts";
 import type { ChangeSet } from "./change_set.ts";
 import { type Knowledge, NOTHING_KNOWN } from "./knowledge.ts";
+import type { StepOrder } from "./order/order.ts";
 import { relies } from "./removals.ts";
 
 const MOST_WRONG_GUESSES = 100;

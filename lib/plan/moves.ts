@@ -1,8 +1,8 @@
 /** `movedFrom`: gives records their new addresses before anything is read. */
-import { failOn, type Problem } from "../util/errors.ts";
 import { placeOf } from "../model/declaration.ts";
 import type { Graph } from "../model/graph.ts";
 import type { StoredRecord } from "../state/record.ts";
+import { failOn, type Problem } from "../util/errors.ts";
 
 /** The new address for each old one. */
 export function findMoves(graph: Graph, records: readonly StoredRecord[]): Map<string, string> {

@@ -1,5 +1,4 @@
 /** Checks the objects that a deployment names and does not own: by a plain id, or through a look-up. */
-import { failOn, isInterruption, messageOf, type Problem } from "../util/errors.ts";
 import { keyOf, placeOf } from "../model/declaration.ts";
 import { isPublic } from "../model/parse.ts";
 import { formatLocation } from "../model/provider.ts";
@@ -8,6 +7,7 @@ import { linksAt, type LinkTraits } from "../model/traits.ts";
 import { canonical, formatPath, mapLeaves, someLeaf } from "../model/values.ts";
 import { identityOf, observed } from "../runtime/instance.ts";
 import type { Session } from "../runtime/sessions.ts";
+import { failOn, isInterruption, messageOf, type Problem } from "../util/errors.ts";
 import type { ChangeSet } from "./change_set.ts";
 import { type Decision, makesObject } from "./decision.ts";
 

@@ -1,9 +1,9 @@
 /** Refuses a plan that would create an object whose name or place is already taken. */
-import { closure } from "../util/dag.ts";
-import { attemptAll, type Problem } from "../util/errors.ts";
 import { placeOf } from "../model/declaration.ts";
 import { canonical, hasUnknown, type Props } from "../model/values.ts";
 import { identityOf } from "../runtime/instance.ts";
+import { closure } from "../util/dag.ts";
+import { attemptAll, type Problem } from "../util/errors.ts";
 import type { ChangeSet } from "./change_set.ts";
 import { type Decision, makesObject } from "./decision.ts";
 

@@ -1,5 +1,4 @@
 /** For `state recover`: finds unmarked children, such as routes, of the old object of an unfinished replacement. */
-import { attemptAll } from "../util/errors.ts";
 import { placeOf } from "../model/declaration.ts";
 import type { Node } from "../model/node.ts";
 import { isIdentified, readCandidate } from "../runtime/adoption.ts";
@@ -7,6 +6,7 @@ import { desiredProps } from "../runtime/desired.ts";
 import type { ResourceInstance } from "../runtime/instance.ts";
 import { Inventory } from "../runtime/inventory.ts";
 import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
+import { attemptAll } from "../util/errors.ts";
 
 /** Looks for each such child where the code would put it if the old objects were current. */
 export async function findOnOldHalves(

@@ -1,12 +1,12 @@
 /** The deployment's own outputs: the exports that are not resources. */
-import { DavitError, messageOf } from "../util/errors.ts";
 import { evaluate, type Outputs } from "../model/evaluate.ts";
 import type { Graph } from "../model/graph.ts";
 import type { Redactor } from "../model/redactor.ts";
 import { equal, findUnstorable, mapLeaves, mapValues } from "../model/values.ts";
 import type { OutputValues } from "../state/sealing.ts";
-import type { ValueChange } from "./plan.ts";
+import { DavitError, messageOf } from "../util/errors.ts";
 import { toJson } from "./describe/values.ts";
+import type { ValueChange } from "./plan.ts";
 
 export function evaluateOutputs(graph: Graph, outputs: Outputs, redactor: Redactor): OutputValues {
   return mapValues(graph.outputs, (tree, name) => {

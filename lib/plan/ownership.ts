@@ -1,6 +1,4 @@
 /** Refuses a plan that would touch another owner's object, or make one of ours a second time. */
-import { closure } from "../util/dag.ts";
-import { failOn, type Problem } from "../util/errors.ts";
 import type { Graph } from "../model/graph.ts";
 import { asLabel } from "../model/mark.ts";
 import type { ResourceType } from "../model/resource_type.ts";
@@ -9,6 +7,8 @@ import type { ResourceInstance } from "../runtime/instance.ts";
 import { findUnrecorded, isRetained, otherOwner, type Place, placeKey, type Unrecorded } from "../runtime/ownership.ts";
 import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
 import type { ReadCache, Runtime } from "../runtime/runtime.ts";
+import { closure } from "../util/dag.ts";
+import { failOn, type Problem } from "../util/errors.ts";
 import { type Decision, makesObject } from "./decision.ts";
 import { diff } from "./diff.ts";
 import { findOccupants } from "./occupants.ts";

@@ -1,13 +1,13 @@
 /** From a graph and its records to the steps that apply will walk. */
 import type { ResourceInstance } from "../runtime/instance.ts";
 import type { PlanInput } from "../runtime/refresh.ts";
-import { orderSteps, type StepOrder } from "./order/order.ts";
 import { type ChangeSet, collectChanges } from "./change_set.ts";
 import { checkChanges } from "./checks.ts";
 import { type Contents, readContents } from "./contents.ts";
 import { decide } from "./decide.ts";
 import { NOTHING_KNOWN } from "./knowledge.ts";
 import { learnFromChanges, learnFromOrder } from "./learn.ts";
+import { orderSteps, type StepOrder } from "./order/order.ts";
 import { checkCloudProtection, checkHeldData } from "./protection.ts";
 import { memoizeReads, withoutDiscarded } from "./reads.ts";
 import type { Selection } from "./selection.ts";

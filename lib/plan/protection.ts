@@ -1,11 +1,11 @@
 /** Refuses a plan, whole, that would lose an object which the code or its cloud protects. */
-import { attemptAll, failOn, type Problem } from "../util/errors.ts";
 import { matcher } from "../model/address.ts";
 import { placeOf } from "../model/declaration.ts";
 import { ignores } from "../model/node.ts";
 import { parseProps } from "../model/parse.ts";
 import { canonical, equal, pick, type Props } from "../model/values.ts";
 import { isUnused, observed, optionOf, type ResourceInstance, subjectOf } from "../runtime/instance.ts";
+import { attemptAll, failOn, type Problem } from "../util/errors.ts";
 import type { ChangeSet } from "./change_set.ts";
 import { cascade, type Decision } from "./decision.ts";
 import { deletedParent } from "./removals.ts";

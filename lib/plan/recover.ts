@@ -1,5 +1,4 @@
 /** Rebuilds lost records from the marks in the cloud and from the code. It only reads. */
-import { attemptAll } from "../util/errors.ts";
 import { placeOf } from "../model/declaration.ts";
 import { isAdoptionToken } from "../model/mark.ts";
 import type { Node } from "../model/node.ts";
@@ -13,6 +12,7 @@ import type { Desired } from "../runtime/recording.ts";
 import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
 import type { Read } from "../runtime/runtime.ts";
 import type { Session } from "../runtime/sessions.ts";
+import { attemptAll } from "../util/errors.ts";
 import { diff, type Difference } from "./diff.ts";
 import { findOnOldHalves } from "./old_halves.ts";
 import { declaredAddresses, declaredPlaces, searchEverywhere } from "./ownership.ts";

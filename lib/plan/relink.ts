@@ -1,10 +1,10 @@
 /** Finishes recovered records. Their links follow what the objects point at, which after a crash need not be what the code says. */
 import type { Node } from "../model/node.ts";
 import { hasUnknown, mapValues, someLeaf } from "../model/values.ts";
-import type { Link } from "../state/record.ts";
 import { observed, outputOf, type ResourceInstance, withSecrets } from "../runtime/instance.ts";
 import type { Inventory } from "../runtime/inventory.ts";
 import { type Desired, linksOf } from "../runtime/recording.ts";
+import type { Link } from "../state/record.ts";
 
 /** What cannot be read back is taken to be as declared. */
 export function complete(object: ResourceInstance, node: Node, desired: Desired, inventory: Inventory): void {

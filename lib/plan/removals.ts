@@ -1,9 +1,9 @@
 /** Which objects are to go, and which others still hold on to them. */
-import { closure } from "../util/dag.ts";
 import type { Graph } from "../model/graph.ts";
-import { hasObject, type Link } from "../state/record.ts";
 import { optionOf, type ResourceInstance, stillHolds } from "../runtime/instance.ts";
 import type { Inventory } from "../runtime/inventory.ts";
+import { hasObject, type Link } from "../state/record.ts";
+import { closure } from "../util/dag.ts";
 import type { Decisions } from "./decision.ts";
 import type { Targets } from "./targets.ts";
 

@@ -2,14 +2,14 @@
  * A request such as a rollback must not deploy pending edits in the code. It changes only the objects whose types list
  * it in `confines`, and only the props that they list. It creates nothing and deletes nothing.
  */
-import { failOn, type Problem } from "../util/errors.ts";
 import { matcher, wholeOf } from "../model/address.ts";
 import type { Edge } from "../model/edges.ts";
 import type { Graph } from "../model/graph.ts";
 import type { ResourceType } from "../model/resource_type.ts";
-import { hasObject } from "../state/record.ts";
 import type { Inventory } from "../runtime/inventory.ts";
 import type { PlanInput } from "../runtime/refresh.ts";
+import { hasObject } from "../state/record.ts";
+import { failOn, type Problem } from "../util/errors.ts";
 import type { Selection } from "./selection.ts";
 import { selectTargets, type Targets } from "./targets.ts";
 

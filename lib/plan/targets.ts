@@ -1,12 +1,12 @@
 /** `--target` and `--exclude`: which addresses a plan may change, and which it reads. */
-import { closure } from "../util/dag.ts";
-import { failOn, type Problem } from "../util/errors.ts";
-import { didYouMean } from "../util/suggest.ts";
 import { matcher } from "../model/address.ts";
 import type { Edge } from "../model/edges.ts";
 import type { ResourceType } from "../model/resource_type.ts";
 import { hasLink } from "../model/traits.ts";
 import type { PlanInput } from "../runtime/refresh.ts";
+import { closure } from "../util/dag.ts";
+import { failOn, type Problem } from "../util/errors.ts";
+import { didYouMean } from "../util/suggest.ts";
 import type { Selection } from "./selection.ts";
 import { type Addressed, isTurn } from "./siblings.ts";
 

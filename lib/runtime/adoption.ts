@@ -1,18 +1,18 @@
 /** `adopt`: finds and reads the object that a resource is to take over. */
-import { DavitError } from "../util/errors.ts";
 import { textsOf } from "../model/evaluate.ts";
 import { adoptionToken, isAdoptionToken, spells } from "../model/mark.ts";
 import type { Node } from "../model/node.ts";
 import { formatLocation } from "../model/provider.ts";
 import { holdsSensitive, sensitiveParts } from "../model/sensitive.ts";
 import { hasUnknown } from "../model/values.ts";
-import { type Desired, newRecord } from "./recording.ts";
 import { isTombstone } from "../state/record.ts";
-import { type ResourceInstance, withOutcome, withSecrets } from "./instance.ts";
+import { DavitError } from "../util/errors.ts";
 import { findInherited, withoutInherited } from "./inherited.ts";
+import { type ResourceInstance, withOutcome, withSecrets } from "./instance.ts";
 import type { Inventory } from "./inventory.ts";
-import type { Session } from "./sessions.ts";
+import { type Desired, newRecord } from "./recording.ts";
 import type { Read, Runtime } from "./runtime.ts";
+import type { Session } from "./sessions.ts";
 
 /** Whether enough is known to look for the object. */
 export function isIdentified({ type }: Node, { props }: Desired): boolean {

@@ -1,5 +1,4 @@
 /** Works out what a resource should be: its props evaluated, validated, completed and resolved. */
-import { DavitError, failOn, isInterruption, messageOf } from "../util/errors.ts";
 import { wholeOf } from "../model/address.ts";
 import type { NormalizeContext, ResolveContext } from "../model/context.ts";
 import { placeOf } from "../model/declaration.ts";
@@ -10,6 +9,7 @@ import { CANNOT_BE_SECRET, isPublic, parseProps } from "../model/parse.ts";
 import type { ResourceType } from "../model/resource_type.ts";
 import { holdsSensitive, sensitiveParts } from "../model/sensitive.ts";
 import { canonical, equal, hasUnknown, isUnknown, type Props, Unknown } from "../model/values.ts";
+import { DavitError, failOn, isInterruption, messageOf } from "../util/errors.ts";
 import { type ResourceInstance, subjectOf } from "./instance.ts";
 import type { Inventory } from "./inventory.ts";
 import type { Desired } from "./recording.ts";

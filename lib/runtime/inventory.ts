@@ -1,5 +1,5 @@
-import { closure } from "../util/dag.ts";
 import { type Evaluated, type Outputs, unknownOutput } from "../model/evaluate.ts";
+import { closure } from "../util/dag.ts";
 import { outputOf, type ResourceInstance } from "./instance.ts";
 import type { Session } from "./sessions.ts";
 

@@ -1,6 +1,4 @@
 /** Answers look-ups. Each question is asked once, and no answer is ever stored. */
-import { layers } from "../util/dag.ts";
-import { attemptAll, DavitError, failOn } from "../util/errors.ts";
 import { keyOf, placeOf } from "../model/declaration.ts";
 import type { Edge } from "../model/edges.ts";
 import { type Evaluated, masksOf, type Outputs } from "../model/evaluate.ts";
@@ -12,6 +10,8 @@ import { parseProps } from "../model/parse.ts";
 import { formatLocation } from "../model/provider.ts";
 import { holdsSensitive } from "../model/sensitive.ts";
 import { canonical, hasUnknown, type Props, Unknown } from "../model/values.ts";
+import { layers } from "../util/dag.ts";
+import { attemptAll, DavitError, failOn } from "../util/errors.ts";
 import type { Answer, Answers } from "./inventory.ts";
 import type { ReadCache, Runtime } from "./runtime.ts";
 import type { Session } from "./sessions.ts";

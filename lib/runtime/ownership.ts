@@ -1,9 +1,9 @@
 /** Compares state with the ownership marks on objects. Where they disagree, the mark wins. */
-import { attemptAll, isInterruption } from "../util/errors.ts";
 import { type Mark, type Marked, spells } from "../model/mark.ts";
 import type { ResourceType } from "../model/resource_type.ts";
 import { canonical } from "../model/values.ts";
 import { hasObject } from "../state/record.ts";
+import { attemptAll, isInterruption } from "../util/errors.ts";
 import type { ResourceInstance } from "./instance.ts";
 import type { ReadCache, Runtime } from "./runtime.ts";
 import type { Session } from "./sessions.ts";

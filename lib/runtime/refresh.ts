@@ -1,6 +1,4 @@
 /** Reads the objects that a run is about, and settles interrupted creates in memory. It changes nothing anywhere. */
-import { layers } from "../util/dag.ts";
-import { attemptAll, isInterruption } from "../util/errors.ts";
 import type { Edge } from "../model/edges.ts";
 import type { Graph } from "../model/graph.ts";
 import { ignores, type Node, nothingKnown } from "../model/node.ts";
@@ -8,6 +6,8 @@ import { parseProps } from "../model/parse.ts";
 import type { ResourceType } from "../model/resource_type.ts";
 import { hasUnknown, pick, type Props } from "../model/values.ts";
 import { hasObject, isTombstone, type StateRecord } from "../state/record.ts";
+import { layers } from "../util/dag.ts";
+import { attemptAll, isInterruption } from "../util/errors.ts";
 import { identityOf, optionOf, type ResourceInstance, withOutcome, withSecrets } from "./instance.ts";
 import { despiteLag, lookAgain, mayReappear, settle, type Settlement } from "./intents.ts";
 import { Inventory } from "./inventory.ts";

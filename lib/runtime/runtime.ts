@@ -1,11 +1,11 @@
 /** The outside world as one run sees it. It makes the contexts that types' functions receive. */
-import { DavitError } from "../util/errors.ts";
 import { unlessAborted } from "../calls/abort.ts";
 import { batched } from "../calls/batch.ts";
 import type { Caller } from "../calls/call.ts";
 import { poll } from "../calls/poll.ts";
 import type { Context } from "../model/context.ts";
 import type { ResourceType } from "../model/resource_type.ts";
+import { DavitError } from "../util/errors.ts";
 import { withoutInherited } from "./inherited.ts";
 import { type AnyLive, type ResourceInstance, subjectOf } from "./instance.ts";
 import { secretsOf } from "./secrecy.ts";

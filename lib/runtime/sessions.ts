@@ -1,6 +1,5 @@
 /** Connections to providers: one for each configuration, kept from a plan to its apply. */
 import type { z } from "zod";
-import { DavitError, failOn, isInterruption } from "../util/errors.ts";
 import { Channel } from "../calls/call.ts";
 import { evaluate, textsOf } from "../model/evaluate.ts";
 import type { ProviderConfig } from "../model/inputs.ts";
@@ -13,6 +12,7 @@ import type { ResourceType } from "../model/resource_type.ts";
 import { sensitiveParts } from "../model/sensitive.ts";
 import { canonical, equal, hasUnknown, type Props } from "../model/values.ts";
 import type { StateRecord } from "../state/record.ts";
+import { DavitError, failOn, isInterruption } from "../util/errors.ts";
 
 type AnyProvider = ProviderDefinition<z.ZodObject, unknown>;
 

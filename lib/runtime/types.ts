@@ -1,9 +1,9 @@
 /** Finds the type of a record, also when the code no longer declares anything of it. */
-import { closure } from "../util/dag.ts";
-import { failOn } from "../util/errors.ts";
 import type { Graph } from "../model/graph.ts";
 import { type ResourceType, typeOf } from "../model/resource_type.ts";
 import type { StoredRecord } from "../state/record.ts";
+import { closure } from "../util/dag.ts";
+import { failOn } from "../util/errors.ts";
 
 /** The modules of the built-in providers, by name. One is loaded only when state holds a type that the code lacks. */
 export type Builtins = Readonly<Record<string, () => Promise<object>>>;

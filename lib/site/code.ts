@@ -1,6 +1,4 @@
 /** A deployment's code, with its variables, and the graph that they give. */
-import { DavitError, isDavitError, messageOf } from "../util/errors.ts";
-import { siteOf } from "../util/frames.ts";
 import { type Declaration, takeLooseDeclarations, watchDeclarations } from "../model/declaration.ts";
 import { type Deployment, readModule, stageOptions } from "../model/deployment.ts";
 import { collect, type Graph } from "../model/graph.ts";
@@ -8,6 +6,8 @@ import { findUnexported } from "../model/unexported.ts";
 import { equal, isPlainObject, type Props } from "../model/values.ts";
 import { parseVars } from "../model/vars.ts";
 import type { Builtins } from "../runtime/types.ts";
+import { DavitError, isDavitError, messageOf } from "../util/errors.ts";
+import { siteOf } from "../util/frames.ts";
 import type { InternalOptions, OpenOptions } from "./options.ts";
 
 export class Code {

@@ -1,12 +1,12 @@
 /** Reads the outputs of other deployments, for `outputsOf`. It takes no lock and writes nothing. */
-import { DavitError, messageOf } from "../util/errors.ts";
-import { didYouMean, some } from "../util/suggest.ts";
 import type { ReadDeployment } from "../model/lookup_type.ts";
 import type { Database } from "../state/database.ts";
 import type { StoredOutputs } from "../state/record.ts";
 import { openOutputs } from "../state/sealing.ts";
 import { Store } from "../state/store.ts";
 import type { Vault } from "../state/vault.ts";
+import { DavitError, messageOf } from "../util/errors.ts";
+import { didYouMean, some } from "../util/suggest.ts";
 
 interface Access {
   /** This deployment's store, which supplies the defaults. */

@@ -1,16 +1,16 @@
 /** Stores and reads the details of each run, and masks values that have become secret since. */
-import { DavitError } from "../util/errors.ts";
+import type { Summary } from "../apply/events.ts";
 import { matcher } from "../model/address.ts";
 import type { Redactor } from "../model/redactor.ts";
 import { equal, type Props } from "../model/values.ts";
+import { toJson } from "../plan/describe/values.ts";
+import type { Change, Plan, ValueChange } from "../plan/plan.ts";
 import { type HistoryEntry, readHistory, saveRun } from "../state/history.ts";
 import type { Lease } from "../state/lease.ts";
 import type { StateRecord } from "../state/record.ts";
 import { pack, readDetails, unpack } from "../state/run_details.ts";
 import type { Store } from "../state/store.ts";
-import { toJson } from "../plan/describe/values.ts";
-import type { Change, Plan, ValueChange } from "../plan/plan.ts";
-import type { Summary } from "../apply/events.ts";
+import { DavitError } from "../util/errors.ts";
 import type { PreparedPlan } from "./planning.ts";
 
 /** A run with the plan that it applied. Unknowns are filled in where the apply resolved them. */

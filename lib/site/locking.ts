@@ -1,12 +1,12 @@
 /** Takes the lock for a piece of work, and leaves an entry in the history. */
-import { DavitError, isInterruption, messageOf } from "../util/errors.ts";
-import { checkoutAt } from "../util/git.ts";
 import type { Env } from "../model/provider.ts";
 import type { Redactor } from "../model/redactor.ts";
 import { type HistoryEntry, saveRun } from "../state/history.ts";
 import { identify, Lease, type LeaseTiming, type LockOptions } from "../state/lease.ts";
 import { pack } from "../state/run_details.ts";
 import type { Store } from "../state/store.ts";
+import { DavitError, isInterruption, messageOf } from "../util/errors.ts";
+import { checkoutAt } from "../util/git.ts";
 
 export interface RunChanges extends Pick<HistoryEntry, "counts" | "changes"> {
   readonly details?: unknown;

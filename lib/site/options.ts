@@ -1,10 +1,10 @@
 import type { Clock } from "../calls/clock.ts";
 import type { Declaration } from "../model/declaration.ts";
 import type { ProviderConfig } from "../model/inputs.ts";
+import type { Builtins } from "../runtime/types.ts";
 import type { BucketKinds } from "../state/bucket/bucket.ts";
 import type { Database } from "../state/database.ts";
 import type { LeaseTiming } from "../state/lease.ts";
-import type { Builtins } from "../runtime/types.ts";
 
 export interface OpenOptions {
   /** Tells this deployment from others in one database. Overrides the module's `name`. */

@@ -3,13 +3,13 @@
  * state of a file that no longer loads.
  */
 import { basename, dirname, join, parse, relative, sep } from "node:path";
-import { DavitError } from "../util/errors.ts";
 import type { Graph } from "../model/graph.ts";
 import { equal } from "../model/values.ts";
 import { database, IN_MEMORY } from "../state/database.ts";
 import type { Lease } from "../state/lease.ts";
 import { hasObject, type StoredRecord } from "../state/record.ts";
 import { type Snapshot, Store } from "../state/store.ts";
+import { DavitError } from "../util/errors.ts";
 
 /** Where a deployment was last applied from. */
 interface Origin {

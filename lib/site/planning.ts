@@ -1,16 +1,8 @@
 /** Loads state, reads the world and makes a plan. None of it writes anything. */
 import { setMaxListeners } from "node:events";
-import { failOn, isDavitError } from "../util/errors.ts";
-import { didYouMean, some } from "../util/suggest.ts";
 import { placeOf } from "../model/declaration.ts";
 import { emptyGraph, type Graph } from "../model/graph.ts";
 import type { Node } from "../model/node.ts";
-import { openOutputs, openRecords, type OutputValues } from "../state/sealing.ts";
-import type { Snapshot, Store } from "../state/store.ts";
-import type { PlanInput } from "../runtime/refresh.ts";
-import type { Sessions } from "../runtime/sessions.ts";
-import { Runtime } from "../runtime/runtime.ts";
-import { siblingsOf, typesOf } from "../runtime/types.ts";
 import { describe } from "../plan/describe/describe.ts";
 import { findMoves } from "../plan/moves.ts";
 import { checkPlainIds } from "../plan/named_ids.ts";
@@ -19,6 +11,14 @@ import { JSON_VERSION, type Plan } from "../plan/plan.ts";
 import { type ExecutionPlan, makePlan } from "../plan/planner.ts";
 import type { Selection } from "../plan/selection.ts";
 import type { Step } from "../plan/step.ts";
+import type { PlanInput } from "../runtime/refresh.ts";
+import { Runtime } from "../runtime/runtime.ts";
+import type { Sessions } from "../runtime/sessions.ts";
+import { siblingsOf, typesOf } from "../runtime/types.ts";
+import { openOutputs, openRecords, type OutputValues } from "../state/sealing.ts";
+import type { Snapshot, Store } from "../state/store.ts";
+import { failOn, isDavitError } from "../util/errors.ts";
+import { didYouMean, some } from "../util/suggest.ts";
 import type { Setup } from "./setup.ts";
 
 export interface PlanOptions extends Selection {

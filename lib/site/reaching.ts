@@ -1,15 +1,15 @@
 /** Reads deployed objects for a program's own use, each with a context to make calls with. */
-import { DavitError } from "../util/errors.ts";
-import { didYouMean } from "../util/suggest.ts";
 import { matcher } from "../model/address.ts";
 import type { Context } from "../model/context.ts";
 import type { Constructor } from "../model/define.ts";
 import { typeOf } from "../model/resource_type.ts";
 import type { Subject } from "../model/subject.ts";
 import type { Props } from "../model/values.ts";
+import { selectTargets } from "../plan/targets.ts";
 import { subjectOf } from "../runtime/instance.ts";
 import { refresh } from "../runtime/refresh.ts";
-import { selectTargets } from "../plan/targets.ts";
+import { DavitError } from "../util/errors.ts";
+import { didYouMean } from "../util/suggest.ts";
 import { graphIfAny, loadInput, type PlanOptions } from "./planning.ts";
 import type { Setup } from "./setup.ts";
 

@@ -1,12 +1,12 @@
 /** Queries that read only state. The key is needed only to reveal a secret. */
 import { isWithin } from "../model/address.ts";
-import { DavitError } from "../util/errors.ts";
 import type { Location } from "../model/provider.ts";
 import { HiddenSecret } from "../model/ref.ts";
-import { didYouMean } from "../util/suggest.ts";
 import { type Json, mapValues, sorted } from "../model/values.ts";
 import type { StoredRecord } from "../state/record.ts";
 import { openOutputs, openRecords } from "../state/sealing.ts";
+import { DavitError } from "../util/errors.ts";
+import { didYouMean } from "../util/suggest.ts";
 import type { Setup } from "./setup.ts";
 
 export interface RevealOptions {

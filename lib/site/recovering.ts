@@ -5,10 +5,10 @@ import { evaluateOutputs } from "../plan/outputs.ts";
 import { lookupsOfExports } from "../plan/reads.ts";
 import { rebuild, type Recovery } from "../plan/recover.ts";
 import { refresh } from "../runtime/refresh.ts";
+import { siblingsOf } from "../runtime/types.ts";
 import type { Lease, LockOptions } from "../state/lease.ts";
 import { hasSecrets, openOutputs } from "../state/sealing.ts";
 import { Writer } from "../state/writer.ts";
-import { siblingsOf } from "../runtime/types.ts";
 import { loadInput } from "./planning.ts";
 import type { Setup } from "./setup.ts";
 

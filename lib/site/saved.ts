@@ -1,17 +1,17 @@
 /** A plan in a file. It holds no instructions: applying it plans again, and goes on only if the result is the same. */
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { DavitError } from "../util/errors.ts";
-import { some } from "../util/suggest.ts";
 import { evaluate, SERIALS } from "../model/evaluate.ts";
 import { emptyGraph } from "../model/graph.ts";
 import { parseDocument } from "../model/limits.ts";
 import { nothingKnown } from "../model/node.ts";
 import { parseProps } from "../model/parse.ts";
 import { canonical, equal, isUnknown, mapLeaves, type Props, sorted, Unknown } from "../model/values.ts";
+import { observed, type ResourceInstance } from "../runtime/instance.ts";
 import { checkFormat, FORMAT, outputsSchema } from "../state/record.ts";
 import { hasSecrets, openOutputs, sealOutputs } from "../state/sealing.ts";
-import { observed, type ResourceInstance } from "../runtime/instance.ts";
+import { DavitError } from "../util/errors.ts";
+import { some } from "../util/suggest.ts";
 import { type PreparedPlan, preparePlan } from "./planning.ts";
 import type { Setup } from "./setup.ts";
 

@@ -6,11 +6,11 @@ import { CREDENTIALS, readCredentials, readVariable } from "../model/credentials
 import { stageOptions } from "../model/deployment.ts";
 import type { Env } from "../model/provider.ts";
 import { Redactor } from "../model/redactor.ts";
+import { Sessions } from "../runtime/sessions.ts";
 import type { Database } from "../state/database.ts";
 import { LEASE_TIMING } from "../state/lease.ts";
 import { Store } from "../state/store.ts";
 import { Vault } from "../state/vault.ts";
-import { Sessions } from "../runtime/sessions.ts";
 import { Code } from "./code.ts";
 import { deploymentReader } from "./deployments.ts";
 import { Locker } from "./locking.ts";

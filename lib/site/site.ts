@@ -1,17 +1,17 @@
 /** One opened stage of one deployment. The library returns it, and the command is built on it. */
-import { DavitError } from "../util/errors.ts";
+import { ApplyError, type Summary } from "../apply/events.ts";
 import { withholdCredentials } from "../model/credentials.ts";
 import type { Constructor } from "../model/define.ts";
 import type { HiddenSecret } from "../model/ref.ts";
 import type { Json } from "../model/values.ts";
-import type { HistoryEntry } from "../state/history.ts";
-import { breakLease, type Holder, type Lease, type LockOptions } from "../state/lease.ts";
-import { parseExport, writeExport } from "../state/transfer.ts";
 import type { CheckReport } from "../plan/drift.ts";
 import { guardData } from "../plan/guard.ts";
 import type { Change, Plan } from "../plan/plan.ts";
 import type { Recovery } from "../plan/recover.ts";
-import { ApplyError, type Summary } from "../apply/events.ts";
+import type { HistoryEntry } from "../state/history.ts";
+import { breakLease, type Holder, type Lease, type LockOptions } from "../state/lease.ts";
+import { parseExport, writeExport } from "../state/transfer.ts";
+import { DavitError } from "../util/errors.ts";
 import { type ApplyOptions, applyPrepared, check, type CheckOptions } from "./applying.ts";
 import { type Dependencies, dependenciesOf } from "./dependencies.ts";
 import { type HistoryOptions, listRuns, type RunDetails, showRun } from "./history.ts";

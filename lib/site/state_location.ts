@@ -1,12 +1,12 @@
 /** Where a deployment's state is kept, and under which name. */
 import { join, parse, resolve } from "node:path";
-import { DavitError } from "../util/errors.ts";
 import { NAME, NAME_RULE } from "../model/address.ts";
 import { stageOptions } from "../model/deployment.ts";
 import type { Env, ProviderContext } from "../model/provider.ts";
 import type { BucketKinds } from "../state/bucket/bucket.ts";
 import { bucketDatabase } from "../state/bucket/database.ts";
 import { type Database, database, IN_MEMORY, isUrl } from "../state/database.ts";
+import { DavitError } from "../util/errors.ts";
 import type { Code } from "./code.ts";
 import type { OpenOptions } from "./options.ts";
 import type { Naming } from "./origin.ts";

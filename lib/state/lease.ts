@@ -4,8 +4,8 @@
  */
 import { hostname, userInfo } from "node:os";
 import { systemClock } from "../calls/clock.ts";
-import { DavitError, messageOf } from "../util/errors.ts";
 import type { Env } from "../model/provider.ts";
+import { DavitError, messageOf } from "../util/errors.ts";
 import type { Check, Write } from "./database.ts";
 import type { Store } from "./store.ts";
 

@@ -1,9 +1,9 @@
 /** State as one JSON document. Secrets stay encrypted, so neither direction needs the key. */
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { DavitError } from "../util/errors.ts";
 import { DOCUMENT_LIMITS, excessOfJson, parseDocument } from "../model/limits.ts";
 import { canonical, formatPath } from "../model/values.ts";
+import { DavitError } from "../util/errors.ts";
 import type { Write } from "./database.ts";
 import { historySchema, readHistory, runWrites } from "./history.ts";
 import { checkFormat, FORMAT, hasObject, outputsSchema, recordSchema } from "./record.ts";

@@ -1,7 +1,7 @@
 /** How a resource type is enrolled in the suite that every type passes. */
+import type { Importer } from "../import/importer.ts";
 import type { Constructor } from "../model/define.ts";
 import { type ResourceType, typeOf } from "../model/resource_type.ts";
-import type { Importer } from "../import/importer.ts";
 import type { OpenOptions } from "../site/options.ts";
 import type { ResourceDetails } from "../site/reading.ts";
 

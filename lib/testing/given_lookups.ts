@@ -1,11 +1,11 @@
 /** What look-ups find in a preview: the values that the test gives, and unknowns for the rest. */
-import { DavitError, failOn } from "../util/errors.ts";
-import { didYouMean, some } from "../util/suggest.ts";
 import type { Graph } from "../model/graph.ts";
 import type { Match } from "../model/lookup_type.ts";
 import type { Node } from "../model/node.ts";
 import { explain } from "../model/parse.ts";
 import { canonical, Imagined, type Props } from "../model/values.ts";
+import { DavitError, failOn } from "../util/errors.ts";
+import { didYouMean, some } from "../util/suggest.ts";
 
 /**
  * Outputs, or a function from the query to them. A key is a look-up's type, such as `acme.lookup.network`, or one

@@ -1,8 +1,8 @@
 /** The checks of a contract that go prop by prop, on the resource under test and on each of its parts. */
-import { DavitError } from "../util/errors.ts";
 import { type ResourceType, typeOf } from "../model/resource_type.ts";
 import { equal, sorted } from "../model/values.ts";
 import type { Drift } from "../plan/drift.ts";
+import { DavitError } from "../util/errors.ts";
 import { agrees, type Observation } from "./compare.ts";
 import { type Contract, type Ground, type Inspection, isComplete, withParts } from "./contract.ts";
 import type { Applied, Workbench } from "./workbench.ts";

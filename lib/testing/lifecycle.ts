@@ -1,11 +1,11 @@
 /** The stages in the life of a contract's object. `count` says how many of the scenario's changes have been made. */
-import { DavitError } from "../util/errors.ts";
 import { isWithin } from "../model/address.ts";
 import type { ResourceOptions } from "../model/inputs.ts";
 import { typeOf } from "../model/resource_type.ts";
 import { difference, equal, type Props } from "../model/values.ts";
 import type { Drift } from "../plan/drift.ts";
 import type { Action, Plan } from "../plan/plan.ts";
+import { DavitError } from "../util/errors.ts";
 import { fakeClock } from "./clock.ts";
 import { type Contract, type Ground, nameOf, type Scenario } from "./contract.ts";
 import { checkUnverified, Inspector, unreported } from "./inspector.ts";

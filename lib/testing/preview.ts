@@ -1,25 +1,25 @@
 /** Plans with no cloud, no credentials and no state. */
-import { attemptAll } from "../util/errors.ts";
 import { placeOf } from "../model/declaration.ts";
 import type { Graph } from "../model/graph.ts";
 import type { Node } from "../model/node.ts";
 import { hasUnknown, Imagined, type Props } from "../model/values.ts";
-import { IN_MEMORY } from "../state/database.ts";
-import type { StateRecord } from "../state/record.ts";
-import { desiredProps } from "../runtime/desired.ts";
-import { type ResourceInstance, withSecrets } from "../runtime/instance.ts";
-import { Inventory } from "../runtime/inventory.ts";
-import { Lookups } from "../runtime/lookups.ts";
-import { type Desired, linksOf, newRecord } from "../runtime/recording.ts";
-import { Runtime } from "../runtime/runtime.ts";
 import { describe } from "../plan/describe/describe.ts";
 import { findMoves } from "../plan/moves.ts";
 import { evaluateOutputs } from "../plan/outputs.ts";
 import type { Plan } from "../plan/plan.ts";
 import { makePlan } from "../plan/planner.ts";
 import { lookupsOfExports } from "../plan/reads.ts";
+import { desiredProps } from "../runtime/desired.ts";
+import { type ResourceInstance, withSecrets } from "../runtime/instance.ts";
+import { Inventory } from "../runtime/inventory.ts";
+import { Lookups } from "../runtime/lookups.ts";
+import { type Desired, linksOf, newRecord } from "../runtime/recording.ts";
+import { Runtime } from "../runtime/runtime.ts";
 import type { OpenOptions } from "../site/options.ts";
 import { setUp } from "../site/setup.ts";
+import { IN_MEMORY } from "../state/database.ts";
+import type { StateRecord } from "../state/record.ts";
+import { attemptAll } from "../util/errors.ts";
 import { checkGiven, type GivenLookups } from "./given_lookups.ts";
 import { Offline } from "./offline.ts";
 

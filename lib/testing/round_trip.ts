@@ -1,5 +1,8 @@
 /** Has `davit import` write the code for objects that a contract has made. */
 import process from "node:process";
+import { catalogOf } from "../import/catalog.ts";
+import { generate, type Imported } from "../import/generate.ts";
+import type { Candidate, Importer } from "../import/importer.ts";
 import { deployment } from "../model/deployment.ts";
 import { lazy, secret, text } from "../model/ref.ts";
 import type { ResourceType } from "../model/resource_type.ts";
@@ -7,9 +10,6 @@ import { scope } from "../model/scope.ts";
 import { holdsSensitive } from "../model/sensitive.ts";
 import { pick, type Props } from "../model/values.ts";
 import type { OpenOptions } from "../site/options.ts";
-import { catalogOf } from "../import/catalog.ts";
-import { generate, type Imported } from "../import/generate.ts";
-import type { Candidate, Importer } from "../import/importer.ts";
 import { fakeClock } from "./clock.ts";
 import type { Contract } from "./contract.ts";
 import type { Applied } from "./workbench.ts";

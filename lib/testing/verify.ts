@@ -1,8 +1,8 @@
 /** The suite that every resource type passes. */
-import { DavitError, messageOf } from "../util/errors.ts";
 import { watchDeclarations } from "../model/declaration.ts";
 import { type ResourceType, typeOf } from "../model/resource_type.ts";
 import type { Props } from "../model/values.ts";
+import { DavitError, messageOf } from "../util/errors.ts";
 import { type Contract, withParts } from "./contract.ts";
 import { expect, Lifecycle } from "./lifecycle.ts";
 

@@ -2,12 +2,12 @@
 import type { Clock } from "../calls/clock.ts";
 import { isWithin } from "../model/address.ts";
 import { watchDeclarations } from "../model/declaration.ts";
-import { type Database, database, IN_MEMORY, type Write } from "../state/database.ts";
-import type { StoredRecord } from "../state/record.ts";
-import { parseExport } from "../state/transfer.ts";
 import type { OpenOptions } from "../site/options.ts";
 import type { ResourceDetails } from "../site/reading.ts";
 import { createSite, type Site } from "../site/site.ts";
+import { type Database, database, IN_MEMORY, type Write } from "../state/database.ts";
+import type { StoredRecord } from "../state/record.ts";
+import { parseExport } from "../state/transfer.ts";
 
 const SECRET_KEY = new Uint8Array(32).toBase64();
 

@@ -1,4 +1,5 @@
 /** The bucket behind `state: "s3://BUCKET/PREFIX"`, on S3 or a store that speaks its API. */
+import { unescape } from "node:querystring";
 import type * as Sdk from "@aws-sdk/client-s3";
 import {
   allPages,
@@ -11,7 +12,6 @@ import {
   type Verdict,
   z,
 } from "davit/provider";
-import { unescape } from "node:querystring";
 import type { SdkSpec } from "./core/client.ts";
 import { keysInEnvironment } from "./core/credentials.ts";
 import { AwsError, classify, failedWith, toAwsError } from "./core/errors.ts";

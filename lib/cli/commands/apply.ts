@@ -1,5 +1,5 @@
-import { DavitError } from "../../util/errors.ts";
 import { parseSavedPlan } from "../../site/saved.ts";
+import { DavitError } from "../../util/errors.ts";
 import type { CliContext } from "../command.ts";
 import { fileOf } from "../deployment_file.ts";
 import { readDocument } from "../documents.ts";

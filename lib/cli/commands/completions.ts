@@ -1,7 +1,7 @@
 /** Completion scripts, from the table of commands. They never run Davit, so they are instant. */
 import type { CliContext, CoreCommand } from "../command.ts";
-import type { Flag } from "../plugin.ts";
 import { flagsOf } from "../flags.ts";
+import type { Flag } from "../plugin.ts";
 
 const SCRIPTS: Readonly<Record<string, (commands: readonly CoreCommand[]) => string>> = { bash, zsh, fish };
 

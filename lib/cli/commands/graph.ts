@@ -1,6 +1,6 @@
-import { DavitError } from "../../util/errors.ts";
 import type { Change } from "../../plan/plan.ts";
 import type { Site } from "../../site/site.ts";
+import { DavitError } from "../../util/errors.ts";
 import type { CliContext } from "../command.ts";
 import { selectionOf } from "../options.ts";
 import { type Diagram, toDot, toMermaid } from "../render/diagram.ts";

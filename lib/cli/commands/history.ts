@@ -1,8 +1,8 @@
-import { formatDuration } from "../../util/duration.ts";
-import { DavitError } from "../../util/errors.ts";
-import type { HistoryEntry } from "../../state/history.ts";
 import { JSON_VERSION } from "../../plan/plan.ts";
 import { shortId } from "../../site/history.ts";
+import type { HistoryEntry } from "../../state/history.ts";
+import { formatDuration } from "../../util/duration.ts";
+import { DavitError } from "../../util/errors.ts";
 import { table } from "../columns.ts";
 import type { CliContext } from "../command.ts";
 import { selectionOf } from "../options.ts";

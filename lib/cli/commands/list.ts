@@ -1,6 +1,6 @@
+import { table } from "../columns.ts";
 import type { CliContext } from "../command.ts";
 import { describeLocation } from "../render/plan.ts";
-import { table } from "../columns.ts";
 import { styled } from "../text.ts";
 import { openForReading } from "./reading.ts";
 

@@ -1,5 +1,5 @@
-import { DavitError } from "../../util/errors.ts";
 import { HiddenSecret } from "../../model/ref.ts";
+import { DavitError } from "../../util/errors.ts";
 import { didYouMean } from "../../util/suggest.ts";
 import type { CliContext } from "../command.ts";
 import { maskOutputs } from "../render/outputs.ts";

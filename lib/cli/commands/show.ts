@@ -1,8 +1,8 @@
+import { pad } from "../columns.ts";
 import type { CliContext } from "../command.ts";
 import { maskOutputs } from "../render/outputs.ts";
 import { describeLocation } from "../render/plan.ts";
 import { renderValues } from "../render/values.ts";
-import { pad } from "../columns.ts";
 import { type Line, styled } from "../text.ts";
 import { openForReading } from "./reading.ts";
 

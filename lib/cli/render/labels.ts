@@ -1,7 +1,7 @@
 /** Applies a change's hints to its values: names for ids, units for durations, and unwritten defaults left out. */
-import { exactDuration } from "../../util/duration.ts";
 import { equal, isPlainObject, type Json } from "../../model/values.ts";
 import type { Change, ValueChange } from "../../plan/plan.ts";
+import { exactDuration } from "../../util/duration.ts";
 
 /** Text inside a value that is shown as it is, without quotes. */
 export class Label {

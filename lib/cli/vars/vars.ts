@@ -2,11 +2,11 @@
 import { basename } from "node:path";
 import type { z } from "zod";
 import type { VarSchemas } from "../../model/deployment.ts";
-import { DavitError } from "../../util/errors.ts";
 import { kindsAt } from "../../model/traits.ts";
 import { isPlainObject, mapLeaves, type Path, type Props } from "../../model/values.ts";
-import type { Flags } from "../plugin.ts";
+import { DavitError } from "../../util/errors.ts";
 import { readText } from "../files.ts";
+import type { Flags } from "../plugin.ts";
 import { parseEnv } from "./env.ts";
 import { LIMITS, unreadable, Written } from "./written.ts";
 

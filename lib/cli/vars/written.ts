@@ -1,5 +1,5 @@
-import { DavitError } from "../../util/errors.ts";
 import { DEEPEST, type Limits } from "../../model/limits.ts";
+import { DavitError } from "../../util/errors.ts";
 
 export const LIMITS: Limits = { megabytes: 10, values: 100_000, depth: DEEPEST };
 

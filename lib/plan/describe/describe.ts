@@ -1,9 +1,9 @@
 /** Makes the plain data of a plan out of its execution plan. */
-import { layers } from "../../util/dag.ts";
 import { liesIn } from "../../model/provider.ts";
 import { canonical, hasUnknown } from "../../model/values.ts";
-import type { OutputValues } from "../../state/sealing.ts";
 import type { Session } from "../../runtime/sessions.ts";
+import type { OutputValues } from "../../state/sealing.ts";
+import { layers } from "../../util/dag.ts";
 import { evaluateOutputs, outputChanges } from "../outputs.ts";
 import type { Plan, PlannedStep } from "../plan.ts";
 import type { ExecutionPlan } from "../planner.ts";

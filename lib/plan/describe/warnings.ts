@@ -1,8 +1,8 @@
 /** What a reader of the plan should know, and its changes do not show. */
-import { formatProblem } from "../../util/errors.ts";
-import { some } from "../../util/suggest.ts";
 import { placeOf } from "../../model/declaration.ts";
 import { isUnused } from "../../runtime/instance.ts";
+import { formatProblem } from "../../util/errors.ts";
+import { some } from "../../util/suggest.ts";
 import type { ExecutionPlan } from "../planner.ts";
 import { suggestMoves } from "../renames.ts";
 import type { Step } from "../step.ts";

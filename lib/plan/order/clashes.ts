@@ -1,7 +1,7 @@
 /** A claim is freed before it is taken. Objects that swap claims release them first, if they can. */
-import { closure } from "../../util/dag.ts";
 import { ClaimBook } from "../../model/claims.ts";
 import { claimsOf, observed, type ResourceInstance } from "../../runtime/instance.ts";
+import { closure } from "../../util/dag.ts";
 import { keeperOf } from "../change_set.ts";
 import type { Clash } from "../clashes.ts";
 import type { Decision } from "../decision.ts";

@@ -1,6 +1,6 @@
 /** An object is deleted after its replacement exists, and after its holders no longer refer to it. */
-import { isBlocking } from "../../state/record.ts";
 import { observed, type ResourceInstance } from "../../runtime/instance.ts";
+import { isBlocking } from "../../state/record.ts";
 import type { Hold } from "../removals.ts";
 import type { Step } from "../step.ts";
 import type { BaseSteps, Chain } from "./chains.ts";

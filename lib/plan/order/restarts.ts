@@ -9,11 +9,11 @@
  * machine out once its peers are healthy, and closing it waits until the machine is healthy again. A machine that is
  * to stay stopped could not be put back, so it is not taken out.
  */
-import { closure } from "../../util/dag.ts";
 import { wholeOf } from "../../model/address.ts";
 import { hasLink } from "../../model/traits.ts";
 import type { Props } from "../../model/values.ts";
 import { observed, type ResourceInstance } from "../../runtime/instance.ts";
+import { closure } from "../../util/dag.ts";
 import { gate, newStep, type Step } from "../step.ts";
 import type { BaseSteps, Chain } from "./chains.ts";
 import { before, Rank, type Rules } from "./rules.ts";

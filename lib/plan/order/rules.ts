@@ -1,7 +1,7 @@
 /** Builds one acyclic graph out of rules that may contradict each other. The weaker rule gives way. */
+import type { ResourceInstance } from "../../runtime/instance.ts";
 import { components, findCycle, formatCycle, layers } from "../../util/dag.ts";
 import { DavitError } from "../../util/errors.ts";
-import type { ResourceInstance } from "../../runtime/instance.ts";
 import type { Step, Work } from "../step.ts";
 
 /** Strongest first. */

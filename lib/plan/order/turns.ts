@@ -1,7 +1,7 @@
 /** The parts of one resource take turns in their windows. One that an earlier run left open has the first turn. */
-import { closure } from "../../util/dag.ts";
 import { wholeOf } from "../../model/address.ts";
 import type { Node } from "../../model/node.ts";
+import { closure } from "../../util/dag.ts";
 import { isTurn, siblingKey } from "../siblings.ts";
 import { gate } from "../step.ts";
 import type { BaseSteps, Chain } from "./chains.ts";

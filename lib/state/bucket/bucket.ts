@@ -1,6 +1,6 @@
 /** What state needs from an object store. A provider supplies it. */
-import { DavitError } from "../../util/errors.ts";
 import type { ProviderContext } from "../../model/provider.ts";
+import { DavitError } from "../../util/errors.ts";
 
 /** Keys are relative to the state's prefix. A failure is an error whose message names the fix, never an empty answer. */
 export interface Bucket {

@@ -2,10 +2,10 @@
  * State in a bucket. Each stage of each deployment has a log of its own, so stages never wait for each other, and
  * access can be granted to one at a time.
  */
-import { DavitError, messageOf } from "../../util/errors.ts";
 import { type Call, Channel, DeadlineError, withDeadline } from "../../calls/call.ts";
 import { systemClock } from "../../calls/clock.ts";
 import type { ProviderContext } from "../../model/provider.ts";
+import { DavitError, messageOf } from "../../util/errors.ts";
 import { type Database, type Entry, type Key, labelOfUrl, type ListOptions, type Reader } from "../database.ts";
 import { INDEX } from "../store.ts";
 import { REMOTE_TIMEOUT, Watchdog } from "../watchdog.ts";

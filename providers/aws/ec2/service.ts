@@ -1,5 +1,5 @@
-import type * as Sdk from "./ec2_sdk.ts";
 import { defineService, type Service } from "../core/service.ts";
+import type * as Sdk from "./ec2_sdk.ts";
 
 /** What not-found codes call the object of an action, where the action has another name for it. */
 const OTHER_NAMES: Readonly<Record<string, string>> = {

@@ -13,9 +13,9 @@
 import { defineResource, derived, echo, setting, use, z } from "davit/provider";
 import { provider } from "../provider.ts";
 import { expand } from "./expand.ts";
-import { hidden, written } from "./props.ts";
 import { releaseHost } from "./host.ts";
 import { releaseMigration } from "./migration.ts";
+import { hidden, written } from "./props.ts";
 import { releaseSource } from "./source.ts";
 import { releaseUpload } from "./upload.ts";
 

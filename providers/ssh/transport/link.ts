@@ -7,8 +7,8 @@ import type { Hop } from "./hop.ts";
 import { fingerprint } from "./known_hosts.ts";
 import type { Pins } from "./route.ts";
 import { inLoginShell, stopScript, type Sudo, terminateScript, withSudo } from "./shell.ts";
-import { drain, type Sink } from "./streams.ts";
 import { pause, race, Scope, takeTurn } from "./signals.ts";
+import { drain, type Sink } from "./streams.ts";
 import { attachTerminal, wantsTerminal } from "./terminal.ts";
 
 export type { Sink };

@@ -8,8 +8,8 @@ import { fingerprint, parseKey, type PublicKey } from "./known_hosts.ts";
 import { MasterLog } from "./openssh_log.ts";
 import { type Setup, writeSetup } from "./openssh_setup.ts";
 import { endpoint, type Env } from "./route.ts";
-import { drain, ignore } from "./streams.ts";
 import { onAbort, pause, race, Scope } from "./signals.ts";
+import { drain, ignore } from "./streams.ts";
 import { wantsTerminal } from "./terminal.ts";
 
 /**

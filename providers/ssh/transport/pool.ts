@@ -8,10 +8,10 @@ import { type FreshLink, type Link, OpenLink } from "./link.ts";
 import { connectOpenSsh } from "./openssh_connection.ts";
 import { Refusals } from "./refusals.ts";
 import { endpoint, type Env, identityOf, nameOf, type Pins, type Route } from "./route.ts";
+import { onAbort, race, Scope, takeTurn } from "./signals.ts";
 import { connectSsh2 } from "./ssh2_connection.ts";
 import { ignore } from "./streams.ts";
 import { checkPin, hasPin } from "./trust.ts";
-import { onAbort, race, Scope, takeTurn } from "./signals.ts";
 
 /** By default sshd starts to drop connections when ten are logging in. */
 const MAX_STARTUPS = 8;

@@ -8,10 +8,10 @@ import { busy, denied, forbidden, lost, messageOf, seconds, SshError, unreachabl
 import type { Hop } from "./hop.ts";
 import { fingerprint, keyFromBlob, type PublicKey } from "./known_hosts.ts";
 import { endpoint, type Env } from "./route.ts";
+import { onAbort, race } from "./signals.ts";
 import { ignore, toSocket, toWeb } from "./streams.ts";
 import { attachTerminal, wantsTerminal, windowSize } from "./terminal.ts";
 import { accepts, distrust, preferTrusted } from "./trust.ts";
-import { onAbort, race } from "./signals.ts";
 
 const HOST_KEY_ALGORITHMS: ServerHostKeyAlgorithm[] = [
   "ssh-ed25519",

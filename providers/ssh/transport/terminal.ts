@@ -1,6 +1,6 @@
 import type { Session } from "./connection.ts";
-import { drain, ignore } from "./streams.ts";
 import { race, Scope } from "./signals.ts";
+import { drain, ignore } from "./streams.ts";
 
 export interface WindowSize {
   readonly rows: number;
