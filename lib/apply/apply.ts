@@ -1,4 +1,4 @@
-/** Walks a plan, and does nothing else. */
+/** Executes the steps of a plan. It makes no decisions. */
 import { setMaxListeners } from "node:events";
 import type { Outputs } from "../model/evaluate.ts";
 import { nothingKnown } from "../model/node.ts";

@@ -96,7 +96,7 @@ async function send(
     changeAsked: () => asked = true,
     changeRefused: () => unrefused--,
     async beforeChange(): Promise<void> {
-      // Recovery counts the lag from the stored time, so that must be close to the call.
+      // Recovery measures the lag from the stored time, so that time must be close to the call.
       if (type.lag > 0 && clock.now() - object.record.at > type.lag / 2) {
         await run.save(object, { ...object.record, at: clock.now() });
       }

@@ -12,7 +12,7 @@ import type { Writer } from "../state/writer.ts";
 type Entry = readonly [token: string, record: StateRecord | undefined];
 
 export class Journal {
-  /** Set by the first commit that fails. Nobody knows what the database holds after that, so nothing more is written. */
+  /** Set by the first commit that fails. The database's content is uncertain after that, so nothing more is written. */
   failure: { readonly error: unknown } | undefined;
   readonly #written = new Map<ResourceInstance, StateRecord | undefined>();
 
@@ -23,7 +23,7 @@ export class Journal {
     private readonly onFailure: () => void = () => {},
   ) {}
 
-  /** Resolves once the record is safe. One that has not changed is not written. */
+  /** Resolves once the record is committed. An unchanged record is not written. */
   async put(object: ResourceInstance, record: StateRecord): Promise<void> {
     object.record = record;
     this.inventory.add(object);

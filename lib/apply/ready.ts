@@ -15,7 +15,7 @@ export async function awaitUsable(
   run.queueSave(object, finished(decision, withOutcome(object.record, object.live)));
 }
 
-/** With handlers still to run, it is the chain's last step that marks the record as ready. */
+/** Marks the record as ready, unless handlers still have to run. Then the chain's last step does. */
 export function finished({ handlers }: Decision, record: ResourceInstance["record"]): ResourceInstance["record"] {
   return handlers.length === 0 ? { ...record, status: "ready" } : record;
 }

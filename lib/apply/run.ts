@@ -30,7 +30,7 @@ import type { Journal } from "./journal.ts";
 /** What became of a step that did not fail. */
 export type Result = "done" | "unchanged";
 
-/** How often a change whose outcome is unknown is looked up and tried again. */
+/** How often a change with an unknown outcome is checked and retried. */
 export const MOST_TRIES = 3;
 
 export class Run {
@@ -85,7 +85,7 @@ export class Run {
     this.#lastQueued = Promise.allSettled([this.#lastQueued, this.save(object, record)]).then(() => {});
   }
 
-  /** Resolves once all that was queued is safe. */
+  /** Resolves once everything queued is committed. */
   async flush(): Promise<void> {
     await this.#lastQueued;
     if (this.journal.failure) throw this.journal.failure.error;
@@ -118,7 +118,7 @@ export class Run {
     return this.#turns.getOrInsertComputed(object, () => pLimit(1))(action);
   }
 
-  /** What the plan knew, with the unknowns that can be known by now filled in. */
+  /** The planned props, with the unknowns that are known by now filled in. */
   async desired(decision: Decision, reporter: StepReporter): Promise<Desired> {
     const { node, session, current, request, desired: planned } = decision;
     if (!hasUnknown(planned.props)) return planned;

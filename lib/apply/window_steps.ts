@@ -90,7 +90,7 @@ function asObserved(object: ResourceInstance): Subject<Props, Props> {
   return { ...subjectOf(object), props: observed(object) };
 }
 
-/** What the object should be. A window is closed even if that can no longer be worked out. */
+/** The props for the window. If they can no longer be evaluated, the planned ones are used, so that it still closes. */
 async function windowProps(
   run: Run,
   decision: Decision,

@@ -9,7 +9,7 @@ import { Pacer } from "./pacer.ts";
 export type Verdict =
   /** The service refused, and would again. */
   | "fatal"
-  /** The service did nothing, because calls come too fast. */
+  /** The service did nothing, because of a rate limit. */
   | "throttled"
   /** A time-out, a dropped socket or a server error: the call may or may not have taken effect. */
   | "unknown"
@@ -19,7 +19,10 @@ export type Verdict =
 export interface CallSpec {
   /** For messages, such as "CreateVpc". */
   readonly name: string;
-  /** A `read` changes nothing. An `idempotent` change is safe to send twice. One sent `once` is never resent blindly. */
+  /**
+   * A `read` changes nothing. An `idempotent` change is safe to send twice. A `once` change is not resent if its
+   * outcome is unknown.
+   */
   readonly kind: "read" | "idempotent" | "once";
   /** Calls that share a rate limit. Default: the name. */
   readonly bucket?: string;

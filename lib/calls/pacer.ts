@@ -46,7 +46,7 @@ export class Pacer {
   }
 
   throttled(sentAt: number): void {
-    // Calls that were already under way at the last refusal say nothing new.
+    // Calls that were already in flight at the last refusal say nothing new about the rate.
     if (sentAt <= this.#emptyAt) return;
     const now = this.clock.now();
     const refill = this.#successes * 1000 / (now - this.#emptyAt);

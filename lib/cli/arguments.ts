@@ -1,4 +1,4 @@
-/** Reads a command line against the table of commands. No message quotes a value that could be a secret. */
+/** Parses a command line against the table of commands. No message quotes a value that could be a secret. */
 import { parseArgs } from "node:util";
 import { DavitError } from "../util/errors.ts";
 import { didYouMean } from "../util/suggest.ts";

@@ -16,7 +16,7 @@ export async function confirm(context: CliContext, question: string): Promise<vo
   if (!/^y(es)?$/i.test(await readLine(context))) throw new DavitError("Nothing was changed.", { kind: "refused" });
 }
 
-/** A provider's question. It has a line of its own, so that it stays above the status of a running apply. */
+/** Asks a provider's question on its own line, so that it stays above the status of a running apply. */
 export function prompt(context: CliContext, question: string): Promise<string> {
   context.out.note([question]);
   return readLine(context);

@@ -58,7 +58,7 @@ export async function replaceFile(path: string, cwd: string, text: string, mode:
   const target = resolve(cwd, path);
   const held = await Deno.stat(target).catch(() => undefined);
   try {
-    // A pipe or a device cannot be replaced. A link stays, and leads to the new file.
+    // A pipe or a device cannot be replaced. A symbolic link is kept, and its target is replaced.
     if (held && !held.isFile) await Deno.writeTextFile(target, text);
     else await writeWhole(held ? await Deno.realPath(target) : target, text, mode);
   } catch (cause) {

@@ -15,7 +15,7 @@ export async function launch(loadProviders: () => Promise<BuiltinProviders>, scr
   withholdCredentials();
   const system: System = {
     args: Deno.args,
-    // It asks for one variable at a time, so a narrow --allow-env is enough.
+    // `process.env` reads one variable at a time, so a narrow --allow-env is enough.
     env: process.env,
     cwd: Deno.cwd(),
     stdin: { isTerminal: Deno.stdin.isTerminal(), read: readStdin },

@@ -39,7 +39,7 @@ export async function rollOut(
   await apply(context, site, plan);
 }
 
-/** Says on a terminal why nothing is shown yet. */
+/** Shows a status on a terminal while the plan is being made. */
 export async function whileReading<T>({ out }: CliContext, work: Promise<T>): Promise<T> {
   out.status([styled("dim", "Reading what is deployed…")]);
   return await work.finally(() => out.status([]));

@@ -8,7 +8,7 @@ export interface System {
   readonly stderr: Sink;
   /** Aborted when the user wants the command to stop. */
   readonly signal: AbortSignal;
-  /** It is an executable from `deno compile`, which can import files but no packages. */
+  /** Davit runs as an executable from `deno compile`, which can import files but no packages. */
   readonly isCompiled?: boolean;
   import(url: string): Promise<object>;
 }

@@ -4,7 +4,7 @@ import { canonical } from "./values.ts";
 /** Something that no two objects can hold at once. */
 export interface Claim {
   readonly key: string;
-  /** What is held, for messages: "both need the same …". */
+  /** What is claimed, for messages: "both need the same …". */
   readonly what: string;
   readonly block?: Block;
   readonly party?: string;

@@ -29,7 +29,7 @@ export interface Context<C> extends ProviderContext {
   ask(id: string, offer: string, input: Json): Promise<Json | undefined>;
   /** Tells the user what the step waits for. */
   waiting(what: string): void;
-  /** Shows a line of output. Secrets are masked. */
+  /** Shows a line of output, with secrets masked. */
   log(line: string): void;
   /** Whether the step has a secret input or output. If so, errors must not quote what it printed. */
   isQuiet(): boolean;

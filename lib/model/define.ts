@@ -8,7 +8,10 @@ import { resourceFor } from "./resource.ts";
 import { type AnyDefinition, compileType, TYPE } from "./resource_type.ts";
 import { declare } from "./scope.ts";
 
-/** Declares a resource. It is not generic itself, so that two constants may name each other through `lazy`. */
+/**
+ * Declares a resource. The function itself is not generic, so that two constants may refer to each other through
+ * `lazy`.
+ */
 export type Constructor<Kind extends string, Written, Outputs> = (
   name: string,
   props: Written,

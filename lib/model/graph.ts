@@ -101,7 +101,7 @@ export function collect(exports: Props): Graph {
   };
 }
 
-/** Moves the resources in an export to `reached`, and returns the data that is left, if any. */
+/** Collects the resources in an export into `reached`, and returns the remaining data, if any. */
 function sift(
   value: unknown,
   reached: Set<Declaration>,

@@ -4,7 +4,7 @@ export declare const REF: unique symbol;
 
 /** A value that is known once a resource exists, or that is secret. Any prop takes one, at any depth. */
 export interface Ref<T> {
-  /** Without it, an array would pass for a reference. */
+  /** A brand. Without it, any array would count as a reference, since it has `map` too. */
   readonly [REF]: true;
   /** Derives a value. The function must be pure: it may run several times. */
   map<U>(fn: (value: T) => U): Ref<U>;

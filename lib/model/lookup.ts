@@ -107,7 +107,7 @@ export function declareLookup(written: Omit<Declaration, "name">): Resource {
   });
 }
 
-/** The query much as it was written, without what may be secret. */
+/** The query roughly as it was written, with possible secrets left out. */
 function describeQuery(type: ResourceType, query: Props): string {
   const show = (value: unknown, depth: number): string => {
     const expression = expressionOf(value);

@@ -29,7 +29,7 @@ export interface Node {
   readonly edges: Edge[];
   /** The edges to look-ups. */
   readonly lookups: readonly Edge[];
-  /** The addresses that it had before. */
+  /** Its earlier addresses, from `movedFrom`. */
   readonly formerly: readonly string[];
   /** The secret texts in its props, as far as they are known before any call. */
   readonly masks: ReadonlySet<string>;

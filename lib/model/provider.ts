@@ -71,7 +71,7 @@ export const standalone: ProviderDefinition<z.ZodObject, undefined> = {
   connect: () => ({ location: {}, client: undefined }),
 };
 
-/** Whether a location is the other or lies in it, as a region lies in its account. */
+/** Whether `inner` equals `outer` or is inside it, as a region is inside its account. */
 export function liesIn(inner: Location, outer: Location): boolean {
   return Object.entries(outer).every(([part, value]) => inner[part] === value);
 }

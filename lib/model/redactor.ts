@@ -3,7 +3,9 @@ import { mapLeaves } from "./values.ts";
 
 export const MASK = "(secret)";
 
-/** Shorter texts occur by chance in ids and numbers; masking them there would garble messages and give them away. */
+/**
+ * Shorter strings occur by chance in ids and numbers. Masking them there would garble messages and reveal the secret.
+ */
 export const SHORTEST = 4;
 
 /** A message can quote all that a command printed. Past this length it keeps its first line and its end. */
@@ -26,7 +28,7 @@ export class Redactor {
     }
   }
 
-  /** For Davit's own key and token, which no type is given. */
+  /** For Davit's own key and token, which are never passed to a type. */
   learnCredential(secret: string | undefined): void {
     if (!secret || this.#secrets.has(secret)) return;
     this.#secrets.add(secret);

@@ -20,7 +20,7 @@ export interface PropInfo extends Traits {
   readonly inert: boolean;
   /** `create` sets it, so its handler need not run on a new object. */
   readonly atCreate: boolean;
-  /** Its value if none is given. */
+  /** The prop's default value. */
   fallback(): unknown;
 }
 

@@ -82,7 +82,7 @@ function checkScope(name: unknown, build: unknown, options: unknown): void {
 /** Registers a declaration, with the name prefix and the options of the current scope. */
 export function declare(written: Omit<Declaration, "address">): Declaration {
   const within = current.getStore();
-  // An empty name stays empty, so that it is reported.
+  // An empty name gets no prefix, so that it is still reported as invalid.
   const name = within && written.name ? within.prefixes[0] + written.name : written.name;
   const declaration = {
     ...written,

@@ -55,7 +55,7 @@ export interface Live<P, O> {
 /** What a handler is to do. `props` is what the object should be; a prop that was removed has its default. */
 export interface Update<P, O> extends Subject<P, O> {
   readonly before: Partial<P>;
-  /** The object as the plan showed it. Unlike `before`, it stays the same through releases and retries. */
+  /** The props as the plan showed them. Unlike `before`, they stay the same through releases and retries. */
   readonly planned: Partial<P>;
   changed(key: KeyOf<P>): boolean;
 }

@@ -21,7 +21,7 @@ export interface LinkOptions {
   readonly serves?: boolean;
   /** For triggers: targets of these types that share this object's parent change inside this object's window. */
   readonly staged?: readonly string[];
-  /** Outputs of the target that change when this object does. */
+  /** Outputs of the target that change when this object changes. */
   readonly affects?: readonly string[];
   /** The target may be in another location. */
   readonly anywhere?: boolean;

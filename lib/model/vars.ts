@@ -10,7 +10,7 @@ export function parseVars(schemas: VarSchemas, given: Props): Props {
   const schema = z.strictObject(schemas);
   const values = convert(schema, given, []) as Props;
   const result = schema.safeParse(values);
-  // A variable may be passed to secret() later, so no value is quoted.
+  // Any variable may be passed to secret() later, so errors quote no value.
   const problems = result.error?.issues.flatMap((i) =>
     explain(schema, values, i, { secret: new Set(Object.keys(given)) })
   );

@@ -6,7 +6,7 @@ import { heldClaims, identityOf, type ResourceInstance } from "../runtime/instan
 import { isBlocking } from "../state/record.ts";
 import { failOn, type Problem } from "../util/errors.ts";
 import { type ChangeSet, keeperOf } from "./change_set.ts";
-import { findDoomedLookups } from "./named_ids.ts";
+import { findLookupsOfDeleted } from "./named_ids.ts";
 import { checkProtectOption } from "./protection.ts";
 import { deletedParent } from "./removals.ts";
 
@@ -16,7 +16,7 @@ export function checkChanges(changes: ChangeSet): void {
     ...changes.rivalries,
     ...findCrossings(changes),
     ...findDoubleAdoptions(changes),
-    ...findDoomedLookups(changes),
+    ...findLookupsOfDeleted(changes),
   ]);
   checkProtectOption(changes);
   failOn([...findBlockedDeletes(changes), ...findLastingClashes(changes)]);

@@ -22,19 +22,19 @@ export interface Decided {
   readonly outputs: Outputs;
   /** The results of the look-ups that these decisions and the exports need. */
   readonly answers: Answers;
-  /** A `lazy` reference has assumed an output that turned out otherwise. */
+  /** A `lazy` reference assumed a value for an output that turned out differently. */
   readonly guessedWrong: boolean;
   /** The tokens of half-made replacements that were given up. */
   readonly discarded: readonly string[];
 }
 
-/** What deciding on one resource can see. */
+/** What the decision on one resource can see. */
 interface View {
   readonly basis: Basis;
   readonly reads: Reads;
   readonly outputs: Outputs;
   decisionOn(address: string): Decision | undefined;
-  /** Why it is replaced whatever its diff says. */
+  /** Why the resource must be replaced regardless of its diff, if it must. */
   forcedBy(address: string): string | undefined;
   requestFor(address: string): string | undefined;
   wasDeleted(address: string): boolean;

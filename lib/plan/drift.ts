@@ -21,7 +21,7 @@ export interface Drift {
   readonly props: readonly ValueChange[];
 }
 
-/** Work that an earlier run left half done. The next apply finishes it. */
+/** Work that an earlier run left unfinished. The next apply finishes it. */
 export interface Unfinished {
   readonly address: string;
   readonly what: string;

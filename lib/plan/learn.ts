@@ -57,7 +57,7 @@ function findOutsiders(changes: ChangeSet): string[] {
     .filter((address) => !targets.changes(address) && !targets.excludes(address));
 }
 
-/** The addresses of triggers that are gone from the code. A narrowed plan cannot leave their deletes for later. */
+/** The addresses of triggers that were removed from the code. A narrowed plan must delete them too. */
 function removedTriggers({ decisions, inventory, graph }: ChangeSet): string[] {
   return [...decisions.values()]
     .flatMap(({ current }) => current?.record.links.filter(({ kind }) => kind === "trigger") ?? [])

@@ -1,4 +1,4 @@
-/** Checks the objects that a deployment names and does not own: by a plain id, or through a look-up. */
+/** Checks the objects that a deployment refers to but does not own: by a literal id, or through a look-up. */
 import { keyOf, placeOf } from "../model/declaration.ts";
 import { isPublic } from "../model/parse.ts";
 import { formatLocation } from "../model/provider.ts";
@@ -97,7 +97,7 @@ function isChecked({ foreign, anywhere, by = ["id"] }: LinkTraits): boolean {
 }
 
 /** Look-ups that find an object which this plan deletes. Their users would break, and the next plan would fail. */
-export function findDoomedLookups({ graph, answers, removed }: ChangeSet): Problem[] {
+export function findLookupsOfDeleted({ graph, answers, removed }: ChangeSet): Problem[] {
   if (answers.size === 0) return [];
   const deleted = new Map(
     [...removed].filter(([, action]) => action === "delete").map(([each]) => [identityOf(each), each]),

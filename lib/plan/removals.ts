@@ -1,4 +1,4 @@
-/** Which objects are to go, and which others still hold on to them. */
+/** Which objects are to be removed, and which others still refer to them. */
 import type { Graph } from "../model/graph.ts";
 import { optionOf, type ResourceInstance, stillHolds } from "../runtime/instance.ts";
 import type { Inventory } from "../runtime/inventory.ts";
@@ -19,7 +19,7 @@ export type Holds = ReadonlyMap<ResourceInstance, readonly Hold[]>;
 export interface Removals {
   /** A retained object is only forgotten. */
   readonly removed: ReadonlyMap<ResourceInstance, "delete" | "forget">;
-  /** Objects that should go, and stay for now because something that is excluded uses them. */
+  /** Objects whose removal is put off, because an excluded resource uses them. */
   readonly deferred: readonly ResourceInstance[];
 }
 
@@ -36,7 +36,7 @@ export function holdsIn(inventory: Inventory): Holds {
   return holds;
 }
 
-/** Whether the holder would be harmed by the loss of the target, and not only ordered by it. */
+/** Whether the holder needs the target, and is not only ordered after it. */
 export function relies({ link: { kind } }: Hold): boolean {
   return kind !== "order" && kind !== "trigger";
 }

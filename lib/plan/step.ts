@@ -41,7 +41,7 @@ export interface UpdateWork {
   readonly kind: "update";
   readonly decision: Decision;
   readonly handler: NamedHandler;
-  /** Targets that stay in a list for now, and are released once their users have moved on. */
+  /** Targets that stay in a list for now, and are released once their users have moved. */
   readonly lingering: readonly { readonly prop: string; readonly target: ResourceInstance }[];
 }
 

@@ -14,7 +14,7 @@ import { type Desired, newRecord } from "./recording.ts";
 import type { Read, Runtime } from "./runtime.ts";
 import type { Session } from "./sessions.ts";
 
-/** Whether enough is known to look for the object. */
+/** Whether the props that identify the object are known. */
 export function isIdentified({ type }: Node, { props }: Desired): boolean {
   return [...type.props].every(([key, { handler, derived, inert }]) =>
     handler || (derived && inert) || !hasUnknown(props[key])

@@ -7,7 +7,7 @@ import { type ResourceInstance, subjectOf, withOutcome } from "./instance.ts";
 import { otherOwner } from "./ownership.ts";
 import type { Read, Runtime } from "./runtime.ts";
 
-/** How long an abandoned intent or a missed object is watched, in case it turns up late. */
+/** How long to keep looking for the object of an abandoned intent, or a missed one, in case it appears late. */
 const WATCHED_FOR = 60 * 60_000;
 
 /** Whether an object that a read did not find is new enough to turn up later. */
@@ -23,7 +23,7 @@ export function missing(record: StateRecord): StateRecord {
     : { ...record, id: undefined, status: "abandoned", missed: { id: id!, status } };
 }
 
-/** Reads an object that was missed. If it is there after all, and still ours, it gets its record back. */
+/** Reads an object that an earlier refresh missed. If it exists and is still ours, its record is restored. */
 export async function lookAgain(runtime: Runtime, object: ResourceInstance, read: Read): Promise<boolean> {
   const { missed, ...rest } = object.record;
   const revived: ResourceInstance = { ...object, record: { ...rest, ...missed } };

@@ -1,4 +1,4 @@
-/** Answers look-ups. Each question is asked once, and no answer is ever stored. */
+/** Resolves look-ups. Each query is sent once, and no result is stored in state. */
 import { keyOf, placeOf } from "../model/declaration.ts";
 import type { Edge } from "../model/edges.ts";
 import { type Evaluated, masksOf, type Outputs } from "../model/evaluate.ts";

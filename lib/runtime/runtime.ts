@@ -31,7 +31,7 @@ export class Runtime {
   readonly #freshUntil = new Map<string, number>();
   readonly #batches = new Map<Session, Map<unknown, unknown>>();
   readonly environment: Environment;
-  /** The run's objects, among which `ctx.ask` looks. */
+  /** The run's objects, which `ctx.ask` searches. */
   objects: Iterable<ResourceInstance> = [];
   /** Reads an object as it is now, in one call with others that are asked for at the same time. */
   readonly read: Read = this.reader();
@@ -41,7 +41,7 @@ export class Runtime {
     this.environment = sessions.environment;
   }
 
-  /** Notes a new id. */
+  /** Registers a new id as fresh. */
   made(id: string, freshFor: number = FRESH_FOR): void {
     this.#freshUntil.set(id, this.environment.clock.now() + freshFor);
   }

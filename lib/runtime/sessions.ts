@@ -102,7 +102,7 @@ export class Sessions implements AsyncDisposable {
     return this.#declared.values().some((all) => all.values().some(({ secret }) => secret));
   }
 
-  /** Lets the next run try again what failed, for example after a new login. */
+  /** Drops failed connections, so that the next run tries again, for example after a new login. */
   async forgetFailures(): Promise<void> {
     for (const sessions of this.#sessions.values()) {
       for (const [key, session] of sessions) await session.catch(() => sessions.delete(key));
@@ -131,7 +131,7 @@ export class Sessions implements AsyncDisposable {
     });
   }
 
-  /** A global type shares the connection, and sees a location without the parts that it spans. */
+  /** A global type shares the connection, but its location leaves out the parts in `spans`. */
   sessionFor({ behaviour: { spans } }: ResourceType, given: Session): Session {
     const session = given.base ?? given;
     if (!spans) return session;

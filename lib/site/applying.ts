@@ -38,7 +38,7 @@ export type CheckOptions = Pick<PlanOptions, "target" | "exclude" | "signal"> & 
   readonly allTypes?: boolean;
 };
 
-/** A plan that is applied later than this, in milliseconds, looks for duplicates again. */
+/** A plan that is applied more than this many milliseconds later searches for duplicates again. */
 const SEARCH_AGAIN_AFTER = 2000;
 
 export async function applyPrepared(

@@ -37,7 +37,7 @@ export class Code {
     this.#vars = { ...vars };
   }
 
-  /** As the caller gave them. */
+  /** The variables as the caller gave them. */
   get vars(): Props {
     return this.#vars;
   }

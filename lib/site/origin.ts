@@ -106,7 +106,7 @@ export class OriginGuard {
     };
   }
 
-  /** State that was moved leaves a stale copy behind. It must not be used when the file fails to load. */
+  /** Moving state leaves a stale copy behind. Mark it, so that it is not used when the file fails to load. */
   async #markFormerPlaceLeft(): Promise<void> {
     if (!this.formerPlace || this.formerPlace === this.store.database.label || !this.file) return;
     const former = new OriginGuard(

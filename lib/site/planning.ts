@@ -25,7 +25,7 @@ export interface PlanOptions extends Selection {
   readonly signal?: AbortSignal;
 }
 
-/** A plan with all that applying it takes. */
+/** A plan with everything needed to apply it. */
 export interface PreparedPlan {
   readonly plan: Plan;
   readonly execution: ExecutionPlan;

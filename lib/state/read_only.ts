@@ -6,7 +6,7 @@ import { type Database, database } from "./database.ts";
 
 const MOST_TRIES = 5;
 
-/** SQLite also writes beside the file. */
+/** SQLite also writes beside the file, so the folder must be writable too. */
 export async function isReadOnly(path: string): Promise<boolean> {
   const allows = (file: string, mode: number): Promise<boolean> => access(file, mode).then(() => true, () => false);
   return await allows(path, constants.R_OK) &&

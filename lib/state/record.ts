@@ -38,7 +38,7 @@ export const recordSchema = z.strictObject({
   token: z.string().min(1),
   address: z.string().min(1),
   type: z.string().min(1),
-  /** The highest at an address is the current one. */
+  /** The record with the highest generation at an address is the current one. */
   generation: z.int(),
   /**
    * - `intent`: a create may have been sent.

@@ -25,7 +25,7 @@ export interface Snapshot {
   readonly outputs: StoredOutputs;
   /** The keys of the chunks that each large item uses. */
   readonly chunks: ReadonlyMap<string, readonly Key[]>;
-  /** Keys that an interrupted write left, and that nothing points at. */
+  /** Keys left by an interrupted write, which nothing points at. */
   readonly unusedKeys: readonly Key[];
 }
 

@@ -34,7 +34,7 @@ export interface NewKey {
 
 export class Vault {
   #keyring: Promise<Keyring> | undefined;
-  /** Keys that a rekey has brought. They are newer than the keyring's. */
+  /** Keys added by a rekey. They are newer than the keyring's. */
   readonly #added: SecretKey[] = [];
   /** The ids of the keys that have sealed or opened something. */
   readonly #used = new Set<string>();

@@ -13,7 +13,7 @@ export class Writer {
   #unusedKeys: readonly Key[];
   #meta: Meta;
 
-  /** The snapshot must be current. Holding the lease keeps it so. */
+  /** The snapshot must be current. It stays so while the lease is held. */
   constructor(
     private readonly store: Store,
     private readonly lease: Lease,

@@ -51,7 +51,7 @@ export class Lifecycle implements AsyncDisposable {
       if (equal(inventory, await this.ground.inventory())) checkUnverified(prop, inventory);
     }
 
-    // A type may read only what its record names, which takes real drift to show.
+    // A type may read only what its record names, so real drift is needed to test these.
     const suspects = unwatched.filter(({ isReadBack }) => isReadBack);
     if (suspects.length === 0) return;
     await using other = await this.#bench.fork();

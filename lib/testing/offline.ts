@@ -60,7 +60,7 @@ export class Offline {
     };
   }
 
-  /** What a resolver would find is unknown, but changes exactly when its inputs do. */
+  /** A resolver's result is unknown here, but changes exactly when its inputs do. */
   #standIn(name: string, from: readonly string[]): Normalize {
     return (_, { props }) => {
       const inputs = from.map((key) => props[key]);

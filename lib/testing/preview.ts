@@ -63,7 +63,7 @@ async function asDeployed(graph: Graph, runtime: Runtime): Promise<Inventory> {
   const inventory = new Inventory();
   const objects = new Map<Node, ResourceInstance>();
   const blank: Desired = { props: {}, given: new Set(), secret: new Set(), masks: new Set() };
-  // All exist before any is filled in, since a `lazy` reference looks ahead.
+  // Create all the records before filling any in, since a `lazy` reference points forward.
   for (const node of graph.nodes.values()) {
     const session = await runtime.sessions.declared(node.type, graph.configs.get(node.address), runtime.signal);
     const record = { ...newRecord(node, blank, session, inventory, 0), ...chosenFor(node, blank) };

@@ -32,7 +32,13 @@ export async function importAll(
   const candidates = objects.flatMap(({ address, id, props, record }): Candidate[] => {
     const type = catalog.get(record.type)?.type;
     return type
-      ? [{ type: type.name, id: id!, source: address, place: record.location, props: untold(type, props, exempt) }]
+      ? [{
+        type: type.name,
+        id: id!,
+        source: address,
+        place: record.location,
+        props: unreadableProps(type, props, exempt),
+      }]
       : [];
   });
   const { module, secrets, ...rest } = await generate(catalog, candidates, {
@@ -53,7 +59,7 @@ export async function importAll(
 }
 
 /** The props that `read` need not return. */
-function untold(type: ResourceType, props: Props, exempt: object): Props {
+function unreadableProps(type: ResourceType, props: Props, exempt: object): Props {
   const isSecret = (key: string): boolean => holdsSensitive(type.props.get(key)!.schema);
   return pick(props, (key) => type.props.has(key) && (isSecret(key) || `import ${key}` in exempt));
 }

@@ -62,7 +62,7 @@ export function failOn(problems: readonly Problem[], kind?: ErrorKind): void {
   if (problems.length > 0) throw new DavitError(problems, { kind });
 }
 
-/** Enough to fill any batch of calls. More would only hold memory. */
+/** Enough to fill any batch of calls. More would only use memory. */
 const MOST_AT_ONCE = 2000;
 
 /** Runs an action on every item, and reports all that failed at once. One cause is reported once. */

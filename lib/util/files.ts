@@ -14,7 +14,7 @@ export function draftOf(path: string): string {
  */
 export async function writeWhole(path: string, content: string | Uint8Array, mode?: number): Promise<void> {
   const draft = draftOf(path);
-  // Where it cannot be removed, the write fails too, and says why.
+  // If it cannot be removed, the write fails too and reports the reason.
   const discard = (): Promise<void> => Deno.remove(draft).catch(() => {});
   await discard();
   try {

@@ -22,7 +22,7 @@ export function pathOf(url: string): string {
   }
 }
 
-/** Without `node:fs`, which is slow to load. */
+/** Avoids `node:fs`, which is slow to load. */
 function exists(path: string): boolean {
   try {
     return Boolean(Deno.statSync(path));

@@ -102,7 +102,7 @@ export const command = defineResource({
   },
 });
 
-/** An effect that is gone reads as a command that has not run. */
+/** If the effect is gone, the command reads as not having run. */
 function notRun(reason: string, output?: string): Live<Props, Outputs> {
   return { props: { run: undefined }, stale: { reason, output } };
 }

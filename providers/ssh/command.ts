@@ -97,7 +97,7 @@ export const command = defineResource({
 
 async function read(ctx: SshContext, subject: Intent<Props>): Promise<Live<Props, Outputs>> {
   const { props, props: { check, creates } } = subject;
-  // An effect that is gone reads as a command that has not run.
+  // If the effect is gone, the command reads as not having run.
   const notRun = { run: undefined };
   if (creates) {
     return await hasResult(ctx, props) ? { props: {} } : { props: notRun, stale: { reason: `${creates} is gone` } };

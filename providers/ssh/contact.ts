@@ -47,7 +47,7 @@ export async function recognise(
   } catch (error) {
     if (isOtherKey(error, route)) return await elsewhere(messageOf(error));
     if (edited && route.address && await stillAnswers()) return { route: recorded, mismatch: messageOf(error) };
-    // A machine that cannot be reached is an error only for what has to be read there.
+    // An unreachable machine is an error only for the resources that have to be read there.
     return { route: withKey(route) };
   }
   if (edited && !isPinned(recorded.pins, link.fingerprint) && await stillAnswers()) {

@@ -156,7 +156,7 @@ function idOf({ host, path }: Props): string {
 
 async function read(ctx: SshContext, props: Props, path: string): Promise<Live<Props, Outputs> | undefined> {
   const [found, aside] = await inspect(ctx, props, [path, asideOf(path)]);
-  // While an original waits to be put back, the resource is not gone.
+  // While an original is still set aside, the resource exists, so that its delete restores it.
   if (!found && !aside) return undefined;
   if (found) checkKind(props, found);
   const outputs = { path: props.path, ...aside && { hasOriginal: true } };

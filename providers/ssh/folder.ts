@@ -72,11 +72,11 @@ export const folder = defineResource({
   async create(ctx, { props, props: { path } }) {
     const [live, [realPath]] = await Promise.all([read(ctx, props, path), resolvePaths(ctx, props, [path])]);
     const keeps = props.overwrite && !ctx.takesOver;
-    await make(ctx, props, keeps ? noting(path) : "");
+    await make(ctx, props, keeps ? savingFolder(path) : "");
     return { id: idOf(props), outputs: { path, realPath, hasOriginal: keeps || live?.outputs?.hasOriginal } };
   },
   async mark(ctx, { props, isAdopted }): Promise<void> {
-    if (isAdopted) await run(ctx, props, "Noting", noting(props.path));
+    if (isAdopted) await run(ctx, props, "Noting", savingFolder(props.path));
   },
   sets: ATTRIBUTES,
   handlers: { attributes: { keys: ATTRIBUTES, run: (ctx, { props }) => make(ctx, props, "") } },
@@ -87,7 +87,7 @@ export const folder = defineResource({
     const removal = `if ${IS_FOLDER}; then
   if [ -z "$(ls -A "$path" 2>&1)" ]; then rmdir "$path"; else echo kept; fi
 fi`;
-    const script = outputs.hasOriginal || isAdopted ? givingBack(path, removal) : removal;
+    const script = outputs.hasOriginal || isAdopted ? restoringFolder(path, removal) : removal;
     if (await run(ctx, { ...props, path }, "Deleting", script)) ctx.log(`${path} stays, because it is not empty.`);
   },
 });
@@ -136,7 +136,7 @@ function settingMode(octal: string): string {
 /**
  * Script text that saves the folder's mode and owner, or an empty note if there is no folder. An earlier note is kept.
  */
-function noting(path: string): string {
+function savingFolder(path: string): string {
   return `aside=${pathWord(asideOf(path))}
 if [ ! -e "$aside" ]; then
   if [ -d "$path" ]; then ${STAT}; fi >"$aside.new"
@@ -145,7 +145,7 @@ fi`;
 }
 
 /** Script text that restores the folder. If there is no note, an earlier attempt has done that already. */
-function givingBack(path: string, removal: string): string {
+function restoringFolder(path: string, removal: string): string {
   return `aside=${pathWord(asideOf(path))}
 [ -e "$aside" ] || exit 0
 if [ ! -s "$aside" ]; then

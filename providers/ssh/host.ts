@@ -86,7 +86,7 @@ export const host = defineResource({
   outputs,
   lag: 0,
   resolve: {
-    // A count, so that a saved plan comes out the same when it is applied.
+    // A count and not a time, so that a saved plan comes out the same when it is applied.
     forcedReboots: {
       from: [],
       run(_ctx, _props, { current, request }): number | undefined {

@@ -36,7 +36,7 @@ export async function initialLock(): Promise<string | undefined> {
 export async function copyLibrary(project: string): Promise<boolean> {
   if (!IS_BUILD) return false;
   const target = join(project, LIBRARY);
-  // The copy is made first, since it may be the old one that is running.
+  // Copy first, since the running program may be the old copy.
   const draft = await Deno.makeTempDir({ dir: dirname(target) });
   try {
     await copy(fileURLToPath(HOME), join(draft, "new"));

@@ -55,7 +55,7 @@ function drawing(nodes: readonly DiagramNode[], { width, height, boxes, frames, 
     const { x, y, width, height } = boxes[i];
     const label = labelOf(node);
     const corner = `x="${px(-width / 2)}" y="${px(-height / 2)}"`;
-    // With its length given, a label fits its box in any font.
+    // With `textLength`, a label fits its box in any font.
     return `<a href="#${idOf(i)}" class="${actionOf(node)}" transform="translate(${at({ x, y })})">` +
       `<rect class="${idOf(i)}" ${corner} width="${px(width)}" height="${px(height)}" rx="6"/>` +
       `<text textLength="${px(widthOf(label) * CELL)}">${escape(label)}</text></a>`;

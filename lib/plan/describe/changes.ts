@@ -31,7 +31,7 @@ export function listChanges(plan: ExecutionPlan): Change[] {
   for (const object of inventory) {
     const from = object.stored?.address;
     const { address } = object.record;
-    // A move costs nothing, so it is made outside the targets too.
+    // A move changes only state, so it is made even outside the targets.
     if (!from || from === address || decisions.has(address) || removed.has(object)) continue;
     changes.push({ ...identify(object), action: "move", from, needs: [], props: [] });
   }

@@ -21,15 +21,15 @@ import { isLeftOpen } from "./turns.ts";
 
 interface Restart {
   readonly chain: Chain;
-  /** Each with the object that it has in service. */
+  /** Maps each membership to the object that it puts into service. */
   readonly memberships: ReadonlyMap<ResourceInstance, ResourceInstance>;
-  /** The parts of the memberships' resources that were read, and stay. */
+  /** The parts of the memberships' resources that were read and are not being removed. */
   readonly parts: readonly ResourceInstance[];
-  /** Restarts that have one of these in common take turns. */
+  /** Restarts that share a group run one at a time. */
   readonly groups: readonly unknown[];
 }
 
-/** A stretch of steps during which a machine is out of service. */
+/** The steps during which a machine is out of service. */
 interface Turn {
   readonly groups: readonly unknown[];
   readonly start?: Step;
@@ -43,7 +43,7 @@ export function* orderRestarts(steps: BaseSteps): Rules {
   const parts = Map.groupBy(steps.changes.inventory, ({ record }) => wholeOf(record.address));
   const restarts = chains.map((chain) => restartOf(steps, chain, parts));
 
-  // What an earlier run left out of service comes back before anything else goes. Its new change may be the cure.
+  // Machines that an earlier run left out of service go first, and restart first, since the new change may be the fix.
   const resumed = restarts.filter(isResumed);
   const turns = [
     ...resumed.map((restart) => restartTurn(steps, restart)),
@@ -61,7 +61,7 @@ export function* orderRestarts(steps: BaseSteps): Rules {
     }
   }
 
-  // A membership's own change may take a machine out too.
+  // A change to a membership may take a machine out of service too, so it waits for the restarts.
   for (const { memberships, groups } of restarts) {
     for (const object of memberships.keys()) {
       const change = steps.removals.get(object) ?? steps.chainOf(object)?.first;
@@ -92,7 +92,7 @@ function restartTurn({ chainOf }: BaseSteps, { chain, memberships, parts, groups
   return { groups, start: restart?.ready, end, rules: [...rules, before(done, end, Rank.Hard)] };
 }
 
-/** For memberships that an earlier run left open around a machine that has no restart left. */
+/** Closes the memberships that an earlier run left open for a machine that needs no further restart. */
 function restoreTurns(restarts: readonly Restart[], resumed: readonly Restart[]): Turn[] {
   const covered = new Set(resumed.flatMap(({ memberships }) => [...memberships.keys()]));
   const open = restarts.flatMap(({ memberships, groups }) =>
@@ -124,7 +124,7 @@ function isResumed({ chain, memberships }: Restart): boolean {
 function restartOf(steps: BaseSteps, chain: Chain, parts: ReadonlyMap<string, ResourceInstance[]>): Restart {
   const { inventory, holds } = steps.changes;
   const { node, current } = chain.decision;
-  // What restarts may stand for a machine that it lives on.
+  // The resource that restarts may be a child of the machine that is in service.
   const parents = node.edges.filter(({ link, target }) => link?.vanishes && !steps.chains.get(target.address)?.create)
     .flatMap(({ target }) => inventory.current(target.address) ?? []);
   const machine = closure(
@@ -150,7 +150,7 @@ function restartOf(steps: BaseSteps, chain: Chain, parts: ReadonlyMap<string, Re
   };
 }
 
-/** The ids of the groups that an object is content of. They need not be resources of this deployment. */
+/** The ids of the groups that an object fills. They need not be resources of this deployment. */
 function filledBy(object: ResourceInstance): unknown[] {
   const keys = [...object.type.props.keys()].filter((key) => hasLink(object.type.schema, key, "fills"));
   return keys.flatMap((key) => observed(object)[key] ?? []);

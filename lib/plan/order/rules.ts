@@ -18,7 +18,7 @@ export enum Rank {
   CreateFirst,
   /** The new object is also fully set up before the old one goes. */
   FinishFirst,
-  /** A holder lets go before its target is deleted. Failing that, it releases the target in a step of its own. */
+  /** A holder is updated before its target is deleted. Failing that, it releases the target in a step of its own. */
   Release,
   /** Users move to a target once it is filled. */
   Fill,
@@ -30,7 +30,7 @@ export enum Rank {
   Handover,
 }
 
-/** What is done instead, where a rule has to give way. */
+/** What to do instead when a rule is dropped. */
 export type Fallback =
   | { readonly kind: "deleteFirst"; readonly object: ResourceInstance }
   | { readonly kind: "replace"; readonly holder: ResourceInstance; readonly cause: ResourceInstance }

@@ -33,7 +33,7 @@ const entrySchema = z.object({
 /** Names count down from here, so that a listing starts with the newest entry. */
 const TOP = 10 ** 12;
 
-/** How every name starts. */
+/** The first character of every entry's name. */
 export const NAME_START = "9";
 
 export function nameOf(number: number): string {
@@ -46,7 +46,7 @@ export function numberOf(name: string): number | undefined {
 }
 
 export function encodeEntry({ writes, ...header }: LogEntry): Uint8Array {
-  // Most bytes are JSON. As Latin-1 they stay legible and compress well, which base64 would not.
+  // Most byte values hold JSON. As Latin-1 it stays legible and compresses well, unlike base64.
   const encoded = writes.map(({ value, ...rest }) =>
     value instanceof Uint8Array ? { ...rest, bytes: Buffer.from(value).toString("latin1") } : { ...rest, value }
   );

@@ -98,7 +98,7 @@ export class Log {
     await this.#replica.replay(writes);
     this.#head = { number, ...header };
     if (isSnapshot && before.snapshot > 0) {
-      // Only to save space. `scrub` does not count on it.
+      // This only saves space. `scrub` does not rely on it.
       const erasure = this.#erase(before.snapshot).catch(() => {}).then(() => void this.#background.delete(erasure));
       this.#background.add(erasure);
     }

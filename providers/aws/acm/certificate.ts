@@ -47,7 +47,7 @@ export const certificate = defineTagged({
     const detail = described?.Certificate;
     if (!detail || !tagged) return undefined;
     const { DomainName, SubjectAlternativeNames = [], KeyAlgorithm } = detail;
-    // For some seconds after the request, ACM knows only the ARN.
+    // For a few seconds after the request, ACM returns only the ARN.
     if (!DomainName) return { props: {}, tags: tagged.Tags, pending: "requested" };
     const domain = plainName(DomainName);
     return {

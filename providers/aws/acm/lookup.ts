@@ -4,7 +4,7 @@ import { allPages, DavitError } from "davit/provider";
 import type { Ctx } from "../core/service.ts";
 import { acm } from "./service.ts";
 
-/** Unless it is told otherwise, ACM lists only the first two. */
+/** By default, ACM lists only certificates with the first two of these key types. */
 const KEY_TYPES: KeyAlgorithm[] = [
   "RSA_1024",
   "RSA_2048",

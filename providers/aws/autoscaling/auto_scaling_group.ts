@@ -27,8 +27,15 @@ type Request = Omit<UpdateAutoScalingGroupType, "AutoScalingGroupName">;
 
 const SIZE = ["minSize", "maxSize", "desiredCapacity"] as const;
 const SETTINGS = [
-  ...["launchTemplate", "launchTemplateVersion", "subnets", "healthCheckType", "healthCheckGracePeriod"],
-  ...["defaultInstanceWarmup", "maxInstanceLifetime", "terminationPolicies", "capacityRebalance"],
+  "launchTemplate",
+  "launchTemplateVersion",
+  "subnets",
+  "healthCheckType",
+  "healthCheckGracePeriod",
+  "defaultInstanceWarmup",
+  "maxInstanceLifetime",
+  "terminationPolicies",
+  "capacityRebalance",
   "newInstancesProtectedFromScaleIn",
 ] as const satisfies (keyof Props)[];
 
@@ -71,7 +78,7 @@ export const autoScalingGroup = defineTagged({
     return { id: name };
   },
   sets: [...SETTINGS, ...SIZE, "targetGroups", "instancesRun"],
-  // After the tags and in this order, so that new instances get the new tags, template and target groups.
+  // These run after the tags and in this order, so that new instances get the new tags, template and target groups.
   handlers: {
     settings: {
       keys: SETTINGS,
@@ -150,7 +157,7 @@ async function view(
   const { TargetGroupARNs: listed = [], DefaultInstanceWarmup: warmup = -1 } = group;
   // A target group that is still being attached reads as missing, so that an interrupted run's wait is repeated.
   const states = wants("targetGroups") && listed.length > 0 && !group.Status && await targetGroupStates(ctx, id);
-  // Likewise, a subnet counts until the instances have left it.
+  // Likewise, a removed subnet is still reported until the instances have left it.
   const subnets = [...group.VPCZoneIdentifier?.match(/[^,\s]+/g) ?? []];
   subnets.push(...await occupied(ctx, group, difference(subnets, props.subnets).added));
   return {

@@ -57,7 +57,7 @@ export class Clients {
     input: object,
     { changes, region = this.settings.region }: { changes: boolean; region?: string },
   ): Promise<(signal: AbortSignal) => Promise<unknown>> {
-    // Signing in may wait for a person, so it comes before the call and its deadline.
+    // Signing in may wait for a person, so it happens before the call's deadline starts.
     const [sdk] = await Promise.all([this.#sdks.getOrInsertComputed(service, service.load), this.credentials()]);
     const client = this.#clients.getOrInsertComputed([service.id, changes, region].join(), () => {
       const { profile, transport } = this.settings;

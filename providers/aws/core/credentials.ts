@@ -73,7 +73,7 @@ export async function signIn(
   { region, endpoint, transport }: { region: string; endpoint?: string; transport: Transport },
   ctx: ProviderContext,
 ): Promise<Source> {
-  // The SDK would go on to the next source, which may be another account's.
+  // Otherwise the SDK would try the next source, which may belong to another account.
   if (name && !settings) {
     throw new DavitError(`There is no AWS profile "${name}". \`aws configure list-profiles\` shows those that exist.`);
   }

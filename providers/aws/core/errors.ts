@@ -100,16 +100,16 @@ export function classify(
   if (THROTTLED.test(code) || throttled?.test(message) || status === 429) return "throttled";
   const passing = status !== undefined && patience.find(({ on }) => on.test(message));
   if (passing) return { retry: passing.minutes * 60_000, why: passing.why };
-  // A lack of capacity comes as a server error, but is a plain refusal.
+  // A lack of capacity comes as a server error, but certainly had no effect.
   if (status === undefined || status < 300 || (status >= 500 && !code.startsWith("Insufficient"))) return "unknown";
-  const id = absent.test(message) ? suspects(error, input).find(isFresh) : undefined;
+  const id = absent.test(message) ? idsInQuestion(error, input).find(isFresh) : undefined;
   return id ? { retry: 5 * 60_000, why: `${id} to become visible` } : "fatal";
 }
 
 const ID = /^([a-z-]+-[0-9a-z]+|arn:.+)$/;
 
 /** The ids that a not-found error may be about: those that it quotes, or else all that were sent. */
-function suspects({ detail }: AwsError, input: object): string[] {
+function idsInQuestion({ detail }: AwsError, input: object): string[] {
   const leaves = (value: unknown): string[] =>
     typeof value === "string"
       ? [value]

@@ -72,14 +72,14 @@ type Method<Sdk, Options, Otherwise> = <A extends Actions<Sdk>>(
 export type Service<Sdk> = Method<Sdk, CallOptions, never> & {
   /** For a read of an object that may not exist. Answers undefined at once if it does not. */
   readonly get: Method<Sdk, GoneOptions, undefined>;
-  /** For a call that takes something away. It succeeds at once if that is gone already, and waits while it is in use. */
+  /** For a call that removes something. It succeeds if that is gone already, and waits while it is in use. */
   readonly remove: Method<Sdk, GoneOptions, undefined>;
 };
 
 const READS = /^(Describe|List|Get|BatchGet|Head)/;
 const TOKENS = ["ClientToken", "clientToken", "ClientRequestToken", "IdempotencyToken"];
 
-/** Interfaces of balancers, gateways and endpoints linger for minutes after their owners. */
+/** The network interfaces of balancers, gateways and endpoints outlive them by minutes. */
 const IN_USE: Patience = {
   on: /^(DependencyViolation|[\w.]*InUse(Exception)?)\b/,
   minutes: 20,

@@ -61,7 +61,7 @@ export function defineEc2<
   });
 }
 
-/** EC2 goes on listing some objects, tags and all, for hours after their end. */
+/** EC2 keeps listing some objects, with their tags, for hours after they are deleted. */
 function hasEnded(item: unknown): boolean {
   const { State, Status } = item as { State?: string | { Name?: string }; Status?: { Code?: string } };
   const state = (typeof State === "object" ? State.Name : State) ?? Status?.Code ?? "";

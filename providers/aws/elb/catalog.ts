@@ -16,7 +16,7 @@ interface CatalogSpec<Item> {
   parents?(ctx: Ctx): Promise<string[]>;
 }
 
-/** One Describe call. It always lists, since one missing ARN would fail a call that names it. */
+/** One Describe call. It always lists everything, since one missing ARN would fail a call that names it. */
 export class Catalog<Item> {
   /** All that a parent holds. Questions that are asked together share their calls. */
   readonly list: (ctx: Ctx, parent: string) => Promise<Item[]>;

@@ -11,7 +11,7 @@ export const s3: Service<typeof Sdk> = defineService({
   absent: /^(NoSuchBucket|NoSuchKey|NoSuchVersion|NotFound):/,
   // S3 takes one change of a bucket or key at a time.
   throttled: /^(OperationAborted|ConditionalRequestConflict):/,
-  // Anybody can take the name of a bucket that was deleted, and must not be sent our data.
+  // Anyone can take the name of a deleted bucket, so every request checks the bucket's owner.
   complete: (action, input, { account }) =>
     action === "CreateBucket" || action === "ListBuckets" ? input : { ExpectedBucketOwner: account, ...input },
 });

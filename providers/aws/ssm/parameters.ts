@@ -38,7 +38,7 @@ export async function tagsOf(ctx: Ctx, ResourceId: string): Promise<Tag[] | unde
   return found && (found.TagList ?? []);
 }
 
-/** A put sets everything anew, so what does not change is sent again. */
+/** PutParameter overwrites every setting, so the unchanged ones are sent again. */
 export async function overwrite(
   ctx: Ctx,
   Name: string,

@@ -29,7 +29,7 @@ interface Reply {
 }
 
 export async function refusalIn(response: Response): Promise<Refusal> {
-  // A proxy may answer with a page of HTML.
+  // A proxy may answer with HTML instead of JSON.
   const reply: Reply | undefined = await response.json().catch(() => undefined);
   const { message = `HTTP ${response.status} ${response.statusText}`, errors = [], details = [] } = reply?.error ?? {};
   return new Refusal(message, response.status, [...errors, ...details].map(({ reason }) => reason));

@@ -245,7 +245,7 @@ function placed(level: "region" | "zone"): NonNullable<Shared["normalize"]>[stri
   };
 }
 
-/** Google's calls go by name alone, so each change first makes sure that the object is still the planned one. */
+/** Google's calls go by name alone, so each change first checks that the object is still the planned one. */
 function guarded<C extends Ctx, S extends Subject<Props, Outputs>, Rest extends unknown[], T>(
   action: (ctx: C, subject: S, ...rest: Rest) => T,
 ): (ctx: C, subject: S, ...rest: Rest) => Promise<Awaited<T>> {

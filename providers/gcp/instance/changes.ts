@@ -104,7 +104,7 @@ export const stopped: Window<Props, Outputs, Compute> = {
     });
   },
   async close(ctx, subject, wasRunning): Promise<void> {
-    // Sent even if it looks to be running, since the stop of an interrupted run may be under way.
+    // Sent even if the instance seems to be running, since an interrupted run's stop may still be under way.
     if (wasRunning) await amend(ctx, subject.id, "start", (doc) => !isNamesake(doc, subject) && {});
   },
 };

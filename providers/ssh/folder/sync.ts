@@ -84,7 +84,7 @@ export async function synchronize(
     removal(folder.path, [...inTheWay]),
     mergeInto(upload),
     ...chunks(made, PATHS_A_LINE).map((some) => chown(folder, some.join(" "))),
-    leaving(folder.path, dropped.filter((name) => !inTheWay.has(name)), originals),
+    removingOrRestoring(folder.path, dropped.filter((name) => !inTheWay.has(name)), originals),
   ];
   await uploadFolder(ctx, folder, upload, finish.join("\n"));
   return {
@@ -120,12 +120,12 @@ export async function removeAll(
   originals: readonly string[],
 ): Promise<void> {
   if (names.length === 0) return;
-  const script = `set -e\n${leaving(folder.path, names, new Set(originals))}`;
+  const script = `set -e\n${removingOrRestoring(folder.path, names, new Set(originals))}`;
   await runScript(ctx, folder, { name: `Deleting from ${folder.path}`, kind: "idempotent", script });
 }
 
 /** A name with an original is never removed: after an interruption, what is there may be the original again. */
-function leaving(path: string, names: readonly string[], originals: ReadonlySet<string>): string {
+function removingOrRestoring(path: string, names: readonly string[], originals: ReadonlySet<string>): string {
   const restored = names.filter((name) => originals.has(name)).map((name) => `${path}/${name}`);
   return `${removal(path, names.filter((name) => !originals.has(name)))}\n${restoring(restored)}`;
 }

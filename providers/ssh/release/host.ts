@@ -122,7 +122,7 @@ export const releaseHost = defineResource({
     close: (ctx, subject, duty) => restore(ctx, subject, duty as Duty),
   },
   offers: {
-    /** Checks a release that is still running with the check that was last applied, which may be an older one. */
+    /** Checks the running release with the health check that was last applied. */
     check: (ctx, subject, release) => awaitHealth(ctx, { ...serviceOf(subject), release: release as string }),
   },
   async delete(ctx, subject): Promise<void> {

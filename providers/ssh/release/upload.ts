@@ -47,7 +47,7 @@ export const releaseUpload = defineResource({
   props,
   outputs: z.object(whereabouts),
   lag: 0,
-  // A release or a host that is renamed takes the folder over as it is.
+  // A renamed release or host takes the folder over as it is.
   claims: ({ host, path }) => [{ ...slot("release folder", host, path), seized: true }],
   needs: placementNeeds,
   footprint: onMachine<Props, Whereabouts>((subject) => ({ paths: { folder: `${locationOf(subject)}/releases/` } })),

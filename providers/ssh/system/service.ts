@@ -91,7 +91,7 @@ export const service = defineResource({
     const unit = await unitOf(ctx, props);
     if (!unit.note) return;
     const { name, timeout } = props;
-    const script = `${givingBack(name, unit, unit.note)}\n${forgetting([serviceNote(name)])}`;
+    const script = `${restoringUnit(name, unit, unit.note)}\n${forgetting([serviceNote(name)])}`;
     await change(ctx, props, `Putting ${name} back as it was`, script, { timeout });
   },
 });
@@ -132,7 +132,7 @@ async function steer(ctx: SshContext, intent: Intent<Props>, isTriggered: boolea
     // Save the original before the note says that the file is Davit's.
     note.wroteUnit && !earlier?.wroteUnit ? `set -- "$path"\n${keepingEach("copy")}` : "",
     noting(serviceNote(name), { ...note, wroteUnit: note.wroteUnit || earlier?.wroteUnit, owed }),
-    // The links that `enable` made follow from the old text.
+    // The links that `enable` made come from the old unit file.
     isRewritten && enabled ? systemctl("disable --no-reload", name) : "",
     props.unit !== undefined ? writing(props.unit, quiet) : earlier?.wroteUnit ? removingUnit(earlier) : "",
     // A trigger may be the unit's file, or a drop-in.
@@ -178,7 +178,7 @@ function removingUnit({ keptUnit }: ServiceNote): string {
 }
 
 /** Script text that restores a unit to its state before Davit. */
-function givingBack(name: string, { exists, enabled, running }: Unit, note: ServiceNote): string {
+function restoringUnit(name: string, { exists, enabled, running }: Unit, note: ServiceNote): string {
   const { before, wroteUnit } = note;
   const isBack = before && (exists || wroteUnit);
   return [

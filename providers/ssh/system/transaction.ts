@@ -121,7 +121,7 @@ async function install(requests: readonly Request[], packages: Packages): Promis
     const name = `Installing ${sorted(wanted.map(({ name }) => name)).join(", ")}`;
     await change(ctx, system, name, [...notes, manager.install(wanted)].join("\n"), { log: true });
   } catch (error) {
-    // Whoever has the lock may be installing the very same packages.
+    // The process that holds the lock may be installing the same packages, so drop our notes on them.
     const unchanged = changes.map(({ name }) => packageNote(name));
     if (isLocked(error)) await change(ctx, system, "Noting the packages", forgetting(unchanged));
     throw error;

@@ -81,7 +81,7 @@ export class OpenLink implements FreshLink {
   readonly fingerprint: string;
   readonly ended: AbortSignal;
 
-  // Truly private, so that logging a link shows no key.
+  // A real private field, so that logging a link shows no key.
   readonly #hop: Hop;
   readonly #connection: Connection;
 

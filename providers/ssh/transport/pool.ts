@@ -96,7 +96,7 @@ export class Pool implements AsyncDisposable {
     return link;
   }
 
-  /** A shared link may have been made for a route that had no pins yet. */
+  /** A shared link may have been opened for a route that had no pins yet, so check them again. */
   #checkPins(link: OpenLink, route: Route): void {
     const { trust, jumps } = link.hop;
     checkPin(route, trust, link.fingerprint);

@@ -195,7 +195,7 @@ class Ssh2Connection implements Connection {
   close(reason: Error): Promise<void> {
     if (!this.ended.aborted) {
       this.#ending.abort(reason);
-      // `end` says goodbye, and on a silent link would wait for ever.
+      // `end` disconnects politely, but would wait for ever on a silent link.
       this.client.end();
       this.socket.destroy();
     }

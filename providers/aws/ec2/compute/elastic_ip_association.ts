@@ -31,14 +31,14 @@ export const elasticIpAssociation = defineResource({
   outputs: z.object({ publicIp: z.string() }),
   claims: (p) => [addressInUse(p.elasticIp), slot("public address", p.instance ?? p.networkInterface, p.privateIp)],
   needs: { instance: gatewayOf("instance"), networkInterface: gatewayOf("networkInterface") },
-  // It is found by its address, since its id changes with each move.
+  // Looked up by its address, since the association's id changes with each move.
   read: (ctx, associations) =>
     Promise.all(associations.map(async ({ props }) => {
       const found = await addresses.get(ctx, props.elasticIp);
       if (!found?.AssociationId) return undefined;
       return {
         id: found.AssociationId,
-        // AWS reports all three, whichever were given.
+        // AWS reports all three fields, so keep only those that the user gave.
         props: {
           elasticIp: props.elasticIp,
           instance: props.instance && found.InstanceId,

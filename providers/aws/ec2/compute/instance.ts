@@ -51,7 +51,7 @@ export const instance = defineEc2({
         imageId: item.ImageId,
         instanceType: item.InstanceType,
         securityGroups: readGroups(primary?.Groups, subject.props.securityGroups),
-        // The lack of an address proves nothing: it may be stopped, or have an elastic IP.
+        // A missing address proves nothing: the instance may be stopped, or have an elastic IP.
         ...hasAutomaticAddress(item) && { publicIp: true },
         iamInstanceProfile: profileName(item.IamInstanceProfile),
         metadataOptions: readMetadata(item.MetadataOptions),
@@ -151,7 +151,7 @@ function ending(
   return State?.Name === "terminated" ? undefined : { props: {}, broken: "It is being terminated." };
 }
 
-/** The props that cost further calls. */
+/** The props that need further calls. */
 async function details(ctx: Ctx, item: Instance, subject: Subject<Props, Outputs>): Promise<Partial<Props>> {
   const { id, wants } = subject;
   const attribute = async (Attribute: "userData" | "disableApiTermination"): Promise<InstanceAttribute | undefined> =>

@@ -35,5 +35,5 @@ export const outputs = z.object({
 export type Props = z.output<typeof props>;
 export type Outputs = z.output<typeof outputs>;
 
-/** The outputs that follow the public address. */
+/** The outputs that change with the public address. */
 export const PUBLIC = ["publicIp", "publicDnsName"] as const;

@@ -52,7 +52,7 @@ function withoutComment(line: string): string {
   return line.trim().split(/\s+/, 2).join(" ");
 }
 
-/** A launch names its key pair, while a link holds an id or a name. Undefined if there is no such id. */
+/** A launch needs the key pair's name, but a link holds an id or a name. Undefined if there is no such id. */
 export async function findKeyName(ctx: Ctx, idOrName: string): Promise<string | undefined> {
   return /^key-[0-9a-f]{8,}$/.test(idOrName) ? (await keyPairs.get(ctx, idOrName))?.KeyName : idOrName;
 }

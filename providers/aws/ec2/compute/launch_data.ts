@@ -118,7 +118,7 @@ export async function dataFor(
     const roots = await Promise.all([rootDeviceOf(ctx, p.imageId), rootDeviceIn(ctx, base)]);
     const others = base.BlockDeviceMappings?.filter(({ DeviceName }) => !roots.includes(DeviceName)) ?? [];
     const old = base.BlockDeviceMappings?.find(({ DeviceName }) => DeviceName === roots[1])?.Ebs;
-    // A snapshot belongs to its image.
+    // A snapshot belongs to its image, so it is dropped when the image changes.
     const kept = { DeleteOnTermination: true, ...old, ...changed("imageId") && { SnapshotId: undefined }, ...ebsOf(p) };
     const root = rootMapping(roots[0], p).map((fresh) => base.ImageId ? { ...fresh, Ebs: kept } : fresh);
     data.BlockDeviceMappings = [...root, ...others];

@@ -54,7 +54,7 @@ export const launchTemplate = defineEc2({
     const data = version.LaunchTemplateData as Data;
     const { userData, ...rest } = await readData(ctx, data, props.keyPair);
     return {
-      // User data that nobody declared is not known to be secret, and so is kept out of the state.
+      // Undeclared user data is not marked as secret, so it is kept out of state.
       props: { launchTemplateName, ...rest, ...wants("userData") && { userData } },
       outputs: { launchTemplateName, imageId: data.ImageId, version: version.VersionNumber },
     };

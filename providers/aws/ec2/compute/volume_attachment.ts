@@ -45,7 +45,7 @@ export const volumeAttachment = defineResource({
     // A mounted volume does not detach. If the instance is about to be deleted anyway, stop it first.
     const toBeDeleted = ctx.parentIsGoing ? await instances.get(ctx, instance) : undefined;
     if (toBeDeleted && !isEnding(toBeDeleted)) await setPower(ctx, instance, "stopped");
-    // Never forced, which would lose what the instance has not written yet.
+    // The detach is never forced, since that would lose unwritten data.
     await ec2.remove(ctx, "DetachVolume", { VolumeId: volume, InstanceId: instance }, {
       gone: /^IncorrectState.*'(available|detaching|busy)'/,
     });

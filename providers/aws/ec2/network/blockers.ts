@@ -5,7 +5,7 @@ import type { CallOptions, Ctx } from "../../core/service.ts";
 import { ec2 } from "../service.ts";
 
 const IN_USE = /^(DependencyViolation|[\w.]*InUse)\b/;
-/** Interfaces of balancers, gateways and endpoints linger for minutes after their owners. */
+/** The network interfaces of balancers, gateways and endpoints outlive them by minutes. */
 const MOST_MINUTES = 20;
 const MOST_NAMED = 5;
 /** One page is enough for the message. */

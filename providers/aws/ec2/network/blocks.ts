@@ -16,7 +16,7 @@ export interface Association {
 
 type Current = () => Promise<Association[]>;
 
-/** Former blocks stay listed, so only these count. */
+/** AWS keeps listing disassociated blocks, so filter by state. */
 export function associated(all: readonly Association[]): string[] {
   return all.filter(({ State }) => State === "associated").map(({ block }) => block);
 }

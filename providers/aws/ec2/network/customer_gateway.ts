@@ -66,7 +66,7 @@ function propsOf(item: CustomerGateway): Device {
   };
 }
 
-/** What AWS tells gateways apart by. */
+/** The fields by which AWS identifies a gateway. */
 function identityOf({ ipAddress, certificate, bgpAsn, deviceName }: Device): unknown[] {
   return [ipAddress ?? certificate, bgpAsn, deviceName];
 }

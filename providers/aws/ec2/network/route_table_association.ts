@@ -19,7 +19,7 @@ export const routeTableAssociation = defineResource({
     routeTable: uses("routeTable"),
   }),
   claims: ({ subnet }) => [slot("subnet's route table", subnet)],
-  // It is found by its subnet, since its id changes with its table.
+  // Looked up by its subnet, since the association's id changes with its table.
   read: (ctx, associations) =>
     Promise.all(associations.map(async ({ props: { subnet } }) => {
       const found = await lookUp(ctx, subnet);

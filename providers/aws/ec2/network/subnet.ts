@@ -119,7 +119,7 @@ function flag(
   return { keys: [key], run: (ctx, { id, props }) => setFlag(ctx, id, name, props[key]) };
 }
 
-/** An instance that is launched before the flag reads back would not get it. */
+/** Waits for the flag to read back, since an instance launched before then would not get it. */
 async function setFlag(ctx: Ctx, id: string, name: Flag, Value: boolean): Promise<void> {
   await ec2(ctx, "ModifySubnetAttribute", { SubnetId: id, [name]: { Value } } satisfies ModifySubnetAttributeRequest);
   await ctx.poll(`${name} to take effect`, async () => (await subnets.get(ctx, id))?.[name] === Value, 5 * 60_000);

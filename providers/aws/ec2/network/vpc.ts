@@ -35,7 +35,7 @@ export const vpc = defineEc2({
   }),
   outputs: z.object({ arn: z.string(), cidrBlock: echo(z.string()), ipv6CidrBlock: z.string().optional() }),
   async view(item, { id, wants }, ctx) {
-    // These cost a call each.
+    // Each of these needs its own call.
     const [support, hostnames] = await Promise.all([
       wants("enableDnsSupport") && ec2(ctx, "DescribeVpcAttribute", { VpcId: id, Attribute: "enableDnsSupport" }),
       wants("enableDnsHostnames") && ec2(ctx, "DescribeVpcAttribute", { VpcId: id, Attribute: "enableDnsHostnames" }),

@@ -29,7 +29,7 @@ function peeringsIn(region?: string): Listing<VpcPeeringConnection> {
 export const peerings: Listing<VpcPeeringConnection> = peeringsIn();
 const requestedBy = peerings.finder("requester-vpc-info.vpc-id", (item) => [item.RequesterVpcInfo?.VpcId]);
 
-/** These hold nothing and cannot be deleted. AWS stops listing them after a while. */
+/** Connections in these states hold nothing and cannot be deleted. AWS stops listing them after a while. */
 const DEAD = /^(failed|rejected|expired)$/;
 const IN_TRANSITION: Patience = { on: /^InvalidStateTransition/, minutes: 2, why: "the peering to settle" };
 

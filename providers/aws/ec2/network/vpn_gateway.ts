@@ -46,7 +46,7 @@ export const vpnGateway = defineEc2({
         vpc,
         amazonSideAsn: item.AmazonSideAsn,
         availabilityZone: item.AvailabilityZone,
-        ...wants("propagateTo") && { propagateTo: vpc ? await learners(ctx, id, vpc) : [] },
+        ...wants("propagateTo") && { propagateTo: vpc ? await propagatingTables(ctx, id, vpc) : [] },
       },
       outputs: { amazonSideAsn: item.AmazonSideAsn },
       pending: State === "attaching" ? State : undefined,
@@ -77,14 +77,17 @@ export const vpnGateway = defineEc2({
       keys: ["propagateTo"],
       after: ["attachment"],
       async run(ctx, { id, planned, props: { vpc, propagateTo } }) {
-        const now = await learners(ctx, id, vpc);
+        const now = await propagatingTables(ctx, id, vpc);
         const wanted = withLateArrivals(now, planned.propagateTo, propagateTo);
         const { added, removed } = difference(now, wanted);
         for (const RouteTableId of added) {
           await ec2(ctx, "EnableVgwRoutePropagation", { GatewayId: id, RouteTableId }, { retry: ATTACHING });
         }
         await stopPropagating(ctx, id, removed);
-        await ctx.poll("the tables to show the change", async () => equal(await learners(ctx, id, vpc), wanted));
+        await ctx.poll(
+          "the tables to show the change",
+          async () => equal(await propagatingTables(ctx, id, vpc), wanted),
+        );
       },
     },
   },
@@ -97,12 +100,12 @@ export const vpnGateway = defineEc2({
   },
 });
 
-/** Former attachments stay listed. */
+/** AWS keeps listing detached attachments. */
 function attachmentsOf(item: VpnGateway | undefined): VpcAttachment[] {
   return item?.VpcAttachments?.filter(({ State }) => State !== "detached") ?? [];
 }
 
-async function learners(ctx: Ctx, id: string, vpc: string): Promise<string[]> {
+async function propagatingTables(ctx: Ctx, id: string, vpc: string): Promise<string[]> {
   const tables = await tablesInVpc(ctx, vpc);
   const learning = tables.filter(({ PropagatingVgws = [] }) => PropagatingVgws.some((each) => each.GatewayId === id));
   return sorted(learning.map(({ RouteTableId }) => RouteTableId!));

@@ -1,0 +1,52 @@
+/** The choices that `state recover` makes when the marks allow more than one answer. */
+import { equal } from "../model/values.ts";
+import type { ResourceInstance } from "../runtime/instance.ts";
+import { isRetained, otherOwner, type Unrecorded } from "../runtime/ownership.ts";
+import type { Desired } from "../runtime/recording.ts";
+import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
+import type { Difference } from "./diff.ts";
+import { declaredAddresses } from "./ownership.ts";
+
+/**
+ * The ids of the states whose objects may be recovered. Two states are never merged, so one with no marked objects
+ * takes the id that is found on most of the declared objects.
+ */
+export function chooseStates(
+  { runtime, graph }: PlanInput,
+  { inventory }: RefreshResult,
+  found: readonly Unrecorded[],
+): Set<string | undefined> {
+  const held = [...inventory].filter((object) => !otherOwner(object, runtime))
+    .flatMap(({ live }) => live?.mark?.state ?? []);
+  if (held.length > 0) return new Set([...held, runtime.sessions.stateId]);
+  const addressOf = declaredAddresses(graph);
+  const declared = found.filter((each) => addressOf(each.mark.address) && !isRetained(each));
+  const groups = [...Map.groupBy(declared, ({ mark }) => mark.state)].sort(([, a], [, b]) => b.length - a.length);
+  return new Set(groups.slice(0, 1).map(([id]) => id));
+}
+
+/** An object that could be the current one at an address, and how it differs from the code. */
+interface Rival {
+  readonly object: ResourceInstance;
+  readonly differences: readonly Difference[];
+}
+
+/**
+ * The rivals that fit best. More than one is a tie.
+ *
+ * @param singled Those that their name, a holder or `adopt` points at.
+ * @param desired If given, an object with these resolved props is preferred. They stay pinned, as an image does, so
+ *   both the old and the new object of a replacement fit the code.
+ */
+export function chooseAmong(rivals: readonly Rival[], singled: readonly Rival[], desired?: Desired): readonly Rival[] {
+  if (rivals.length === 1) return rivals;
+  const lasting = rivals.filter(({ object, differences }) =>
+    !object.live?.broken && differences.every(({ effect }) => effect !== "replace")
+  );
+  const upToDate = lasting.filter(({ object }) => desired && isResolvedAs(desired, object));
+  return [singled, upToDate].find(({ length }) => length === 1 && lasting.length > 1) ?? lasting;
+}
+
+function isResolvedAs({ props }: Desired, { type, record }: ResourceInstance): boolean {
+  return Object.keys(type.behaviour.resolve ?? {}).every((key) => equal(props[key], record.props[key]));
+}
