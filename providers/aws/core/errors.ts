@@ -33,6 +33,8 @@ export function toAwsError(error: unknown, gone?: RegExp): Error {
     $metadata?: { httpStatusCode?: number };
   };
   const status = $metadata?.httpStatusCode;
+  // The SDK's name for an answer without a body, as every answer to a Head call is.
+  if (status && name === "Unknown") return new AwsError(`HTTP ${status}`, "The answer gives no reason.", status, error);
   const detail = messageOf(error) || code || name;
   const advice = status === undefined && adviceOn(code ?? name, detail);
   if (advice) return new AwsError(NOT_SENT, advice, undefined, error);

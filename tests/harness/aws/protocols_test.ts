@@ -21,13 +21,10 @@ Deno.test("the stand-in answers services of every protocol", async (t) => {
     assert.deepEqual(JSON.parse(decodeURIComponent(Role!.AssumeRolePolicyDocument!)).Statement, []);
     const elsewhere = aws.at({ account: "210987654321" }).client(IAM);
     await assert.rejects(elsewhere.getRole({ RoleName: "web" }), { name: "NoSuchEntityException" });
-    await rds.createDBInstance({
-      DBInstanceIdentifier: "db",
-      DBInstanceClass: "db.t3.micro",
-      Engine: "postgres",
-      Tags,
-    });
-    assert.deepEqual((await rds.describeDBInstances()).DBInstances!.map(({ TagList }) => TagList), [Tags]);
+    const group = { DBParameterGroupName: "db", DBParameterGroupFamily: "postgres16", Description: "db" };
+    const { DBParameterGroup } = await rds.createDBParameterGroup({ ...group, Tags });
+    const { TagList } = await rds.listTagsForResource({ ResourceName: DBParameterGroup!.DBParameterGroupArn });
+    assert.deepEqual(TagList, Tags);
   });
 
   await t.step("JSON", async () => {

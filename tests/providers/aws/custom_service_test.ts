@@ -57,15 +57,16 @@ Deno.test("a service's own codes mean absent or throttled, a Head call reads, an
     client: "S3Client",
     absent: /^(NoSuchBucket|NotFound):/,
   });
+  const home = { region: "us-east-1" };
   const bucket = defineResource({
     type: "my.bucket",
     provider: aws.provider,
     spans: ["region"],
     props: z.strictObject({}),
     read: (ctx, all) =>
-      Promise.all(all.map(async ({ id }) => await s3.get(ctx, "HeadBucket", { Bucket: id }) && { props: {} })),
+      Promise.all(all.map(async ({ id }) => await s3.get(ctx, "HeadBucket", { Bucket: id }, home) && { props: {} })),
     create: (ctx, { uniqueName: id }) => s3(ctx, "CreateBucket", { Bucket: id }).then(() => ({ id })),
-    delete: async (ctx, { id }) => void await s3.remove(ctx, "DeleteBucket", { Bucket: id }),
+    delete: async (ctx, { id }) => void await s3.remove(ctx, "DeleteBucket", { Bucket: id }, home),
   });
   const code = () => bucket("assets", {});
   const faults = [cloud.faults.fail("CreateBucket", "SlowDown"), cloud.faults.fail("HeadBucket", "InternalError")];
@@ -73,7 +74,7 @@ Deno.test("a service's own codes mean absent or throttled, a Head call reads, an
   assert.deepEqual(faults.map(({ hits }) => hits), [1, 1]);
 
   cloud.faults.fail("HeadBucket", "AccessDenied");
-  await assert.rejects(project.plan(code), /HeadBucket/);
+  await assert.rejects(project.plan(code), /HeadBucket: HTTP 40\d: The answer gives no reason/);
   await using site = await project.open(code, { env: cloud.at({ region: "eu-west-1" }).env });
   assert.deepEqual((await site.plan()).changes, []);
   cloud.faults.fail("DeleteBucket", "NoSuchBucket", { forward: true });
