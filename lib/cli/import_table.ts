@@ -2,7 +2,10 @@
 import type { CoreCommand } from "./command.ts";
 import type { Flag, ImporterEntry } from "./plugin.ts";
 
-const OUT: Flag = { name: "out", value: "FILE", help: "Write a file instead of stdout." };
+const FLAGS: readonly Flag[] = [
+  { name: "out", value: "FILE", help: "Write a file instead of stdout." },
+  { name: "keep-text", help: "Write user data, metadata and small files into the module, not as secrets." },
+];
 
 export const importTerraform: CoreCommand = {
   name: "import terraform",
@@ -10,7 +13,7 @@ export const importTerraform: CoreCommand = {
   details:
     "It takes the ids from STATE and the rest from the live objects, and changes nothing. With -, it reads stdin.",
   operands: ["STATE"],
-  flags: [OUT],
+  flags: FLAGS,
   standalone: true,
   example: "davit import terraform terraform.tfstate --out deploy.ts",
   load: async () => (await import("./commands/import.ts")).fromTerraform,
@@ -23,7 +26,7 @@ export function importCommands(importers: readonly ImporterEntry[]): CoreCommand
         ...entry.ids,
         name: `import ${entry.name}`,
         operands: ["ID…"],
-        flags: [OUT],
+        flags: FLAGS,
         standalone: true,
         load: async () => (await import("./commands/import.ts")).fromIds(entry),
       }]

@@ -6,7 +6,7 @@ import { formatLocation, type Location } from "../model/provider.ts";
 import type { ResourceType } from "../model/resource_type.ts";
 import { holdsSensitive } from "../model/sensitive.ts";
 import type { Subject } from "../model/subject.ts";
-import { kindsAt } from "../model/traits.ts";
+import { kindsAt, linksAt } from "../model/traits.ts";
 import { canonical, equal, pick, type Props, sorted } from "../model/values.ts";
 import type { AnyLive } from "../runtime/instance.ts";
 import { type ReadCache, Runtime } from "../runtime/runtime.ts";
@@ -36,6 +36,8 @@ export class Discovery {
   readonly #cache: ReadCache = new Map();
   readonly #reads = new Map<Session, Map<ResourceType, Read>>();
   readonly #seen = new Set<string>();
+  /** The owner of each object that bears another deployment's mark, by its id. */
+  readonly #owners = new Map<unknown, string>();
   readonly #result: Discovered = { found: [], skipped: [], absent: new Set() };
 
   constructor(private readonly catalog: Catalog, private readonly sessions: Sessions, signal: AbortSignal) {
@@ -55,7 +57,8 @@ export class Discovery {
         return !reason && this.#isFirst(each.type, each.id, sessions[i].location);
       });
       const outcomes = await attemptAll(fresh, (each) => this.#read(each), placeOf);
-      const read = outcomes.flatMap((outcome, i) => {
+      const read = outcomes.flatMap((each, i) => {
+        const outcome = typeof each === "string" ? each : this.#insideForeign(each) ?? each;
         if (typeof outcome === "string") skipped.push({ source: sourceOf(fresh[i]), reason: outcome });
         // It may have been asked for in another spelling, or in another place.
         else if (this.#isFirst(`read ${outcome.type}`, outcome.id, outcome.location)) return [outcome];
@@ -66,6 +69,15 @@ export class Discovery {
     }
     const sources = new Set(found.map(({ source }) => source));
     return { ...this.#result, skipped: sorted(skipped.filter(({ source }) => !sources.has(source))) };
+  }
+
+  /** A route or a record can bear no mark, so it is taken to belong to whoever owns its parent. */
+  #insideForeign({ type: name, props }: Reading): string | undefined {
+    const { behaviour, schema } = this.catalog.get(name)!.type;
+    const isParent = (key: string): boolean => linksAt(schema, [key]).some(({ kind }) => kind === "parent");
+    const parent = Object.keys(props).find((key) => this.#owners.has(props[key]) && isParent(key));
+    if (behaviour.mark || !parent) return undefined;
+    return `It is inside an object of another deployment (${this.#owners.get(props[parent])}).`;
   }
 
   #isFirst(type: string, id: string, location: Location): boolean {
@@ -99,6 +111,7 @@ export class Discovery {
     }
     const owner = live.mark?.owner;
     if (owner !== undefined && !spells(owner, this.sessions.environment.owner)) {
+      this.#owners.set(live.id ?? candidate.id, owner);
       return `It carries the mark of another deployment (${owner}).`;
     }
     if (live.broken) return live.broken;

@@ -7,13 +7,16 @@ import { Discovery } from "./discover.ts";
 import type { Candidate, Skipped } from "./importer.ts";
 import { type Module, writeModule } from "./module.ts";
 import type { Layout } from "./print.ts";
-import { resourcesOf, type Secret } from "./resources.ts";
+import { resourcesOf } from "./resources.ts";
+import type { Secret } from "./secrets.ts";
 
 export interface ImportOptions extends Pick<Environment, "env" | "root" | "clock" | "prompt"> {
   readonly signal: AbortSignal;
   readonly layout: Layout;
   /** Also takes what is inside the candidates, and fails if one of them does not exist. */
   readonly areNamed: boolean;
+  /** Writes free text, such as user data, as it is, unless it looks secret. */
+  readonly keepText?: boolean;
   /** The deployment whose marks are no hindrance. */
   readonly owner?: string;
 }
@@ -33,7 +36,7 @@ const NOBODY = "import";
 export async function generate(
   catalog: Catalog,
   candidates: readonly Candidate[],
-  { signal, layout, areNamed, owner = NOBODY, ...host }: ImportOptions,
+  { signal, layout, areNamed, keepText, owner = NOBODY, ...host }: ImportOptions,
 ): Promise<Imported> {
   await using sessions = new Sessions({ ...host, owner, redactor: new Redactor(), defaults: [] });
   const { found, skipped, absent } = await new Discovery(catalog, sessions, signal).run(candidates, areNamed);
@@ -45,7 +48,7 @@ export async function generate(
         message: `${reason} Check the id and the provider's settings.`,
       })),
   );
-  const { resources, ...rest } = resourcesOf(catalog, found);
+  const { resources, ...rest } = resourcesOf(catalog, found, keepText);
   return {
     ...rest,
     module: resources.length > 0 ? writeModule(resources, layout) : undefined,

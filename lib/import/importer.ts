@@ -44,8 +44,10 @@ export interface ImportRules<Client = unknown> {
   readonly isNamedAfterUser?: boolean;
   /** Props that mean something else when left out, although they have their defaults. */
   readonly keep?: readonly string[];
-  /** Props of free text, such as scripts. What mentions a credential there is written as a secret. */
-  readonly mayBeSecret?: readonly string[];
+  /** Props of free text, such as scripts. They may hold anything, so they are written as secrets. */
+  readonly freeText?: readonly string[];
+  /** Props that refuse secrets. An object that seems to hold a credential in one is left out. */
+  readonly neverSecret?: readonly string[];
   /** A link to an object whose own props cover this one, unless this one bears a mark. */
   readonly partOf?: string;
 }

@@ -4,7 +4,8 @@ import { canonical, mapLeaves, pick, type Props } from "../model/values.ts";
 import { arrange, type Block } from "./arrange.ts";
 import { Names } from "./names.ts";
 import { callOf, Code, inline, type Layout, Printer, quoted } from "./print.ts";
-import { Reference, type Resource, Secret } from "./resources.ts";
+import { Reference, type Resource } from "./resources.ts";
+import { Secret } from "./secrets.ts";
 
 export interface Module {
   readonly imports: string;
@@ -102,7 +103,7 @@ class Writer {
       if (leaf instanceof Reference) return this.#reference(resource, leaf);
       if (!(leaf instanceof Secret)) return leaf;
       this.#used.add("secretEnv");
-      return callOf("secretEnv", quoted(leaf.variable));
+      return callOf("secretEnv", quoted(leaf.variable), leaf.isBytes ? ".map(Uint8Array.fromBase64)" : "");
     }) as Props;
     const options = pick({ adopt: id, retain: retain || undefined, provider: this.#providerOf(resource) }, () => true);
     const callee = `${indent || "export "}const ${this.#constants.get(resource)} = ${type.name}`;

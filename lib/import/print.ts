@@ -12,8 +12,11 @@ export class Code {
 }
 
 /** A call with one argument, which moves to a line of its own if need be. */
-export function callOf(callee: string, argument: string): Code {
-  return new Code(`${callee}(${argument})`, (indent) => `${callee}(\n${indent}  ${argument},\n${indent})`);
+export function callOf(callee: string, argument: string, tail = ""): Code {
+  return new Code(
+    `${callee}(${argument})${tail}`,
+    (indent) => `${callee}(\n${indent}  ${argument},\n${indent})${tail}`,
+  );
 }
 
 /** Controls, invisible characters, line separators and halves of surrogate pairs. */
@@ -47,12 +50,7 @@ function labelOf(key: string, value: unknown): string {
   return value instanceof Code && value.text === key ? "" : `${keyOf(key)}: `;
 }
 
-function codeOf(value: unknown): unknown {
-  return value instanceof Uint8Array ? callOf("Uint8Array.fromBase64", quoted(value.toBase64())) : value;
-}
-
-export function inline(given: unknown): string {
-  const value = codeOf(given);
+export function inline(value: unknown): string {
   if (value instanceof Code) return value.text;
   if (Array.isArray(value)) return `[${value.map(inline).join(", ")}]`;
   if (!isPlainObject(value)) return typeof value === "string" ? quoted(value) : String(value);
@@ -69,8 +67,7 @@ export class Printer {
   }
 
   /** `head`, the value and `tail`: on one line if they fit. `head` holds the indent of its line. */
-  value(indent: string, head: string, given: unknown, tail: string): string {
-    const value = codeOf(given);
+  value(indent: string, head: string, value: unknown, tail: string): string {
     const isScript = typeof value === "string" && value.trimEnd().includes("\n");
     if (isScript && this.fits(head + template(value).split("\n", 1)[0])) return head + template(value) + tail;
     const text = inline(value);

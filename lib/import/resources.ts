@@ -1,12 +1,11 @@
 /** Makes resources of objects: names, references in place of ids, and secrets that stay out of the code. */
-import { isPublic } from "../model/parse.ts";
-import { sensitiveParts } from "../model/sensitive.ts";
 import { linksAt } from "../model/traits.ts";
-import { canonical, equal, formatPath, mapLeaves, type Path, type Props } from "../model/values.ts";
+import { canonical, mapLeaves, type Path, type Props } from "../model/values.ts";
 import type { Catalog, Entry } from "./catalog.ts";
 import type { Reading } from "./discover.ts";
 import type { Found, Skipped } from "./importer.ts";
 import { Names, slug } from "./names.ts";
+import { concealSecrets, holdsPlainCredential, type Secret } from "./secrets.ts";
 import { settable, written } from "./written.ts";
 
 export interface Resource extends Entry {
@@ -31,10 +30,6 @@ export class Reference {
   ) {}
 }
 
-export class Secret {
-  constructor(readonly variable: string, readonly of: string, readonly value: string) {}
-}
-
 export interface Resources {
   readonly resources: Resource[];
   readonly secrets: Secret[];
@@ -43,8 +38,11 @@ export interface Resources {
   readonly notes: Skipped[];
 }
 
-export function resourcesOf(catalog: Catalog, readings: readonly Reading[]): Resources {
-  const result: Resources = { resources: [], secrets: [], skipped: [], notes: [] };
+const PLAIN_CREDENTIAL = "It seems to hold a credential, and is not stored as a secret. " +
+  "Store it as one, or pass --keep-text to write its value into the module.";
+
+export function resourcesOf(catalog: Catalog, readings: readonly Reading[], keepText = false): Resources {
+  const result: Omit<Resources, "secrets"> = { resources: [], skipped: [], notes: [] };
   const all = readings.map((each) => ({ ...each, props: settable(catalog.get(each.type)!.type, each.props) }));
   const byType = Map.groupBy(all, ({ type }) => type);
   const ids = new Set(all.map(({ id }) => id));
@@ -55,7 +53,9 @@ export function resourcesOf(catalog: Catalog, readings: readonly Reading[]): Res
     const { source, session } = object;
     const outcome = written(entry, session, { ...object.props, ...tidy?.(object, (type) => byType.get(type) ?? []) });
     if ("reason" in outcome) result.skipped.push({ source, reason: outcome.reason });
-    else {
+    else if (!keepText && holdsPlainCredential(entry, object)) {
+      result.skipped.push({ source, reason: PLAIN_CREDENTIAL });
+    } else {
       for (const reason of outcome.unmanaged) result.notes.push({ source, reason });
       const scope = object.scope?.split("/").map((part) => slug(part) || "module").join("/") ?? "";
       result.resources.push({ ...entry, object, scope, name: "", props: outcome.props, references: [] });
@@ -63,9 +63,7 @@ export function resourcesOf(catalog: Catalog, readings: readonly Reading[]): Res
   }
   link(result.resources);
   name(result.resources);
-  const variables = new Names("_");
-  for (const resource of result.resources) conceal(resource, variables, result.secrets);
-  return result;
+  return { ...result, secrets: concealSecrets(result.resources, keepText) };
 }
 
 function link(resources: readonly Resource[]): void {
@@ -138,32 +136,3 @@ function name(resources: readonly Resource[]): void {
 }
 
 export const compareNames: (a: string, b: string) => number = new Intl.Collator("en", { numeric: true }).compare;
-
-const CREDENTIAL =
-  /pass(word|wd|phrase)|secret|token|credential|(private|api|access)[ _-]?key|:\/\/[^\s/:@]+:[^\s/@]+@/i;
-
-function conceal(resource: Resource, variables: Names, secrets: Secret[]): void {
-  const { type, rules, object, scope, name } = resource;
-  const sensitive = sensitiveParts(type.schema, resource.props).flatMap((part) => leavesOf(part));
-  const marked = object.secrets ?? [];
-  function isSecret(text: string, path: Path): boolean {
-    if (sensitive.includes(text) || marked.some((start) => equal(start, path.slice(0, start.length)))) return true;
-    const prop = String(path[0]);
-    // Terraform may have a further attribute for the same text, with a longer name.
-    const isMarked = marked.some(([name]) => name !== prop && String(name).startsWith(prop));
-    return Boolean(rules.mayBeSecret?.includes(prop)) && (isMarked || CREDENTIAL.test(`${formatPath(path)} ${text}`));
-  }
-  resource.props = mapLeaves(resource.props, (leaf, path) => {
-    if (typeof leaf !== "string" || !leaf || isPublic(type, String(path[0])) || !isSecret(leaf, path)) return leaf;
-    const variable = variables.constant([scope, name, ...path.map(String)].join(" "));
-    const address = `${type.name}.${scope && `${scope}/`}${name}`;
-    secrets.push(new Secret(variable, `${formatPath(path)} of ${address}`, leaf));
-    return secrets.at(-1);
-  }) as Props;
-}
-
-function leavesOf(value: unknown): unknown[] {
-  const leaves: unknown[] = [];
-  mapLeaves(value, (leaf) => leaves.push(leaf));
-  return leaves;
-}

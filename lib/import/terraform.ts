@@ -27,7 +27,7 @@ const instance = z.object({
 const resource = z.object({
   module: z.string().max(10_000).optional(),
   mode: z.enum(["managed", "data"]),
-  type: z.string(),
+  type: z.string().regex(/^[a-z][\w-]*$/),
   name: z.string(),
   provider: z.string().default(""),
   instances: z.array(instance),

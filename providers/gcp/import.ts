@@ -100,7 +100,7 @@ const rules: readonly ImportRules<Compute>[] = [
       privateIp: reserving(instance.props.privateIp, instance, imported("gcp.address")) ?? instance.props.privateIp,
       publicIp: reserving(instance.outputs.publicIp, instance, imported("gcp.address")) ?? instance.props.publicIp,
     }),
-    mayBeSecret: ["metadata"],
+    freeText: ["metadata"],
   },
   { type: types.route, terraform: { google_compute_route: itself } },
   {

@@ -32,6 +32,12 @@ export async function startImport(env: Env) {
   };
 }
 
+/** `secretEnv` reads the variables of the process. */
+export function withVariables(variables: Record<string, string>): Disposable {
+  for (const [name, value] of Object.entries(variables)) Deno.env.set(name, value);
+  return { [Symbol.dispose]: () => Object.keys(variables).forEach((name) => Deno.env.delete(name)) };
+}
+
 export async function deno(cwd: string, ...args: string[]): Promise<void> {
   const { success, stderr } = await new Deno.Command(Deno.execPath(), { args, cwd, env: { NO_COLOR: "1" } }).output();
   assert.ok(success, new TextDecoder().decode(stderr));

@@ -4,7 +4,7 @@ import { SSM } from "@aws-sdk/client-ssm";
 import { assert } from "../harness/assert.ts";
 import { network, ONE_INSTANCE } from "../harness/aws/fixtures.ts";
 import { type Aws, startAws } from "../harness/aws/mod.ts";
-import { startImport, stateOf, tf } from "./import_support.ts";
+import { startImport, stateOf, tf, withVariables } from "./import_support.ts";
 import { assertFails } from "./support.ts";
 
 const name = ({ ec2 }: Pick<Aws, "ec2">, id: string, Value: string, Key = "Name") =>
@@ -48,7 +48,7 @@ Deno.test("import aws writes a VPC and all inside it as a module that only adopt
   await name(aws, RouteTableId, "`'\\", '"}, evil: {');
 
   await using cli = await startImport(aws.env);
-  const { stderr, stdout } = await cli.ok("import", "aws", VpcId, SubnetId, "--out", "deploy.ts");
+  const { stderr, stdout } = await cli.ok("import", "aws", VpcId, SubnetId, "--keep-text", "--out", "deploy.ts");
   const text = cli.read("deploy.ts");
   assert.deepEqual([stdout, changes(aws)], ["", []]);
   assert.match(stderr, new RegExp(`It comes and goes with its VPC.*\n(    .*\n)*    ${main}\n`));
@@ -207,12 +207,8 @@ Deno.test("import terraform makes scopes of modules, folds split types in, and f
     NET_JUMP_0_USER_DATA: "hunter3",
     NET_JUMP_1_USER_DATA: "export DB_PASSWORD=hunter4",
   };
-  using restore = new DisposableStack();
-  for (const [variable, value] of Object.entries(secrets)) {
-    assert.match(stderr, new RegExp(`  ${variable}: `));
-    Deno.env.set(variable, value);
-    restore.defer(() => Deno.env.delete(variable));
-  }
+  for (const variable of Object.keys(secrets)) assert.match(stderr, new RegExp(`  ${variable}: `));
+  using _ = withVariables(secrets);
   assert.deepEqual(await cli.adoptAll(), [
     "aws.bucket.assets",
     "aws.instance.net/jump-0",
@@ -244,6 +240,7 @@ Deno.test("import terraform says what is wrong with a file that is no state of v
       stateOf({ ...tf("aws_vpc.a"), instances: [{ attributes: "hunter2" }] }),
       /damaged at resources\[0\]\.instances\[0\]\.attributes\. `/,
     ],
+    [stateOf({ ...tf("aws_vpc.a"), type: " AWS_VPC" }), /damaged at resources\[0\]\.type/],
     [`{"version":4,"resources":${"[".repeat(5000)}`, /nested too deeply/],
     [stateOf({ ...tf("aws_vpc.a"), instances: many }), /at most 50,000 objects/],
     [`\ufeff${stateOf(tf("aws_vpc.a", { id: {} }), tf("constructor.b", {}))}`, /no id for it[^]*nothing to import/],

@@ -5,6 +5,7 @@ import { systemClock } from "../../calls/clock.ts";
 import { type Catalog, catalogOf, identify } from "../../import/catalog.ts";
 import { generate, type Imported } from "../../import/generate.ts";
 import type { Skipped } from "../../import/importer.ts";
+import type { Secret } from "../../import/secrets.ts";
 import { readTerraform, type TerraformState } from "../../import/terraform.ts";
 import { widthOf } from "../columns.ts";
 import type { CliContext } from "../command.ts";
@@ -43,6 +44,7 @@ async function write(context: CliContext, catalog: Catalog, input: TerraformStat
     prompt: stdin.isTerminal ? (question) => prompt(context, question) : undefined,
     signal,
     areNamed,
+    keepText: flags.has("keep-text"),
     layout: { lineWidth: await lineWidthIn(path ? dirname(resolve(cwd, path)) : cwd), widthOf },
   });
   const most = flags.has("verbose") ? Infinity : MOST_LISTED;
@@ -67,8 +69,13 @@ function byReason(heading: string, all: readonly Skipped[], most: number): Line[
 function nextSteps({ count: resources, secrets }: Imported, path: string | undefined): Line[] {
   return [
     ...secrets.length > 0 ? ["Set these variables to the present values:"] : [],
-    ...secrets.map(({ variable, of }) => `  ${variable}: ${of}`),
+    ...secrets.map((secret) => `  ${secret.variable}: ${secret.of}${formOf(secret)}`),
     `Wrote ${count(resources, "resource")}${path ? ` to ${path}` : ""}. Nothing was changed: ` +
     "`davit plan` shows the adoptions, and `davit apply` makes them.",
   ];
+}
+
+/** A shell's `$(…)` drops a final line break, and the plan would then show a change. */
+function formOf({ isBytes, value }: Secret): string {
+  return isBytes ? ", in base64" : value.endsWith("\n") ? ", with its final line break" : "";
 }

@@ -10,7 +10,10 @@ import { s3 } from "./service.ts";
 /** The most bytes of an object that go into the code. */
 const LONGEST_TEXT = 16 * 1024;
 
-const object = (each: TerraformObject): Mention => ({ id: `${each.text("bucket")}/${each.text("key")}` });
+/** Terraform stores an object without the leading and doubled slashes that its key may have. */
+function object(each: TerraformObject): Mention {
+  return { id: `${each.text("bucket")}/${each.text("key")}`.replace(/\/+/g, "/") };
+}
 
 /** A bucket's name does not tell its region. */
 async function placeOf(ctx: Ctx, bucket: string, { place }: Candidate): Promise<Partial<Candidate> | string> {
@@ -48,6 +51,6 @@ export const rules: readonly Rules[] = [
         isUtf8(await (await s3(ctx, "GetObject", input, options)).Body!.transformToByteArray());
       return isText ? place : "It is no short text. Declare it with its `source`, and `adopt: true`.";
     },
-    mayBeSecret: ["content"],
+    freeText: ["content"],
   },
 ];

@@ -7,4 +7,5 @@ export const rules: readonly Rules[] = [{
   // The ARN of a path swallows its first slash.
   id: arn("ssm", "parameter(?:/(?=[^/]+$))?(?<id>.+)"),
   terraform: { aws_ssm_parameter: "name" },
+  neverSecret: ["plainValue"],
 }];

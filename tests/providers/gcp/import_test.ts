@@ -1,4 +1,4 @@
-import { startImport, stateOf, tf } from "../../cli/import_support.ts";
+import { startImport, stateOf, tf, withVariables } from "../../cli/import_support.ts";
 import { assert } from "../../harness/assert.ts";
 import { startGcp } from "../../harness/gcp/mod.ts";
 
@@ -22,7 +22,7 @@ Deno.test("import terraform takes over Google's objects, in the project that the
     machineType: `${zone}/machineTypes/e2-small`,
     disks: [{ boot: true, initializeParams: { sourceImage: "projects/debian-cloud/global/images/family/debian-12" } }],
     networkInterfaces: [{ subnetwork, accessConfigs: [{ natIP: address }] }],
-    metadata: { items: [{ key: "role", value: "web" }] },
+    metadata: { items: [{ key: "role", value: "hunter2" }, { key: "enable-oslogin", value: "TRUE" }] },
   });
 
   await using cli = await startImport({ ...cloud.env, GOOGLE_CLOUD_PROJECT: "another-project" });
@@ -43,6 +43,9 @@ Deno.test("import terraform takes over Google's objects, in the project that the
     cli.read("deploy.ts"),
     /nats: \[\{ name: "out" \}\][^]*subnetwork: mainSubnetwork,[^]*publicIp: webAddress/,
   );
+  assert.match(cli.read("deploy.ts"), /role: secretEnv\("WEB_METADATA_ROLE"\)/);
+  assert.match(cli.read("deploy.ts"), /"enable-oslogin": "TRUE"/);
   await cli.vet("fmt");
+  using _ = withVariables({ WEB_METADATA_ROLE: "hunter2" });
   assert.equal((await cli.adoptAll()).length, 5);
 });

@@ -45,14 +45,14 @@ export const rules: readonly Rules[] = [
       ...instance.props.rootVolumeType === "gp3" &&
         unlessUsual(instance, { rootVolumeIops: BASELINE.iops, rootVolumeThroughput: BASELINE.throughput }),
     }),
-    mayBeSecret: ["userData"],
+    freeText: ["userData"],
   },
   {
     type: types.launchTemplate,
     id: ec2Id("lt"),
     terraform: { aws_launch_template: "id" },
     tidy: launch,
-    mayBeSecret: ["userData"],
+    freeText: ["userData"],
   },
   {
     type: types.volume,
