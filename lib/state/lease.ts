@@ -150,9 +150,14 @@ export class Lease implements AsyncDisposable {
       await this.#renew();
       this.#isFailing = false;
     } catch (error) {
-      if (!this.#isFailing && !this.#lost) this.onFailure?.(messageOf(error));
-      this.#isFailing = true;
+      this.#report(error);
     }
+  }
+
+  /** Once for each outage. */
+  #report(error: unknown): void {
+    if (!this.#isFailing && !this.#lost) this.onFailure?.(messageOf(error));
+    this.#isFailing = true;
   }
 
   #renew(): Promise<void> {
@@ -167,7 +172,9 @@ export class Lease implements AsyncDisposable {
     // A lease that cannot be released expires by itself.
     await Promise.allSettled([
       this.#renewal,
-      this.commit([{ key: this.owner.key }, { key: this.store.key("heartbeat") }]),
+      this.commit([{ key: this.owner.key }, { key: this.store.key("heartbeat") }]).catch((error) =>
+        this.#report(error)
+      ),
     ]);
     this.#lost = true;
     this.file?.[Symbol.dispose]();

@@ -20,6 +20,8 @@ export type Fault = "drop" | "lose" | "stall" | "conflict" | "deny" | "redirect"
 export interface Seen {
   readonly method: string;
   readonly path: string;
+  /** It is signed with temporary credentials. */
+  readonly hasToken: boolean;
 }
 
 type Hook = (request: Seen) => Fault | undefined | void | Promise<Fault | undefined | void>;
@@ -28,7 +30,7 @@ export async function startRelay(target: string) {
   async function handle(request: IncomingMessage, response: ServerResponse) {
     const { method, url, headers } = request;
     const body = await buffer(request);
-    const seen = { method: method!, path: url!.split("?")[0] };
+    const seen = { method: method!, path: url!.split("?")[0], hasToken: "x-amz-security-token" in headers };
     relay.requests.push(seen);
     const fault = await relay.before?.(seen);
     if (fault === "drop") return request.socket.destroy();

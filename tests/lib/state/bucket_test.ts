@@ -240,6 +240,27 @@ Deno.test("bucket: a store that falls silent fails all that waits for it within 
   for (const failure of failures.slice(1)) assert.match(failure, /it is not answering/);
 });
 
+Deno.test("bucket: ?assumeRole= signs in once, and signs every request as the role", async () => {
+  await using relay = await startRelay(minio.endpoint);
+  const state = `${newState(relay.endpoint).state}&assumeRole=arn:aws:iam::123456789012:role/state`;
+  await using project = await startMemoryProject({ state, env: minio.env });
+  await using site = await project.open();
+  assert.deepEqual(await site.list(), []);
+  const [first, ...rest] = relay.requests;
+  assert.deepEqual([first.method, first.hasToken], ["POST", false]);
+  assert.deepEqual([...new Set(rest.map(({ method, hasToken }) => `${method} ${hasToken}`))], ["GET true"]);
+});
+
+Deno.test("bucket: a lock that cannot be given back is reported", async () => {
+  await using bucket = await start();
+  await using site = await bucket.project.open();
+  const failures: string[] = [];
+  const lock = await site.lock({ onStateFailure: (message) => failures.push(message) });
+  bucket.relay.before = () => "deny";
+  await lock[Symbol.asyncDispose]();
+  assert.match(failures.join("\n"), /^Cannot write the state at .*AccessDenied.*$/);
+});
+
 Deno.test("bucket: a value that becomes secret is erased from the log, as is an old key's ciphertext", async () => {
   await using bucket = await start();
   await bucket.project.deploy(() => mem.net("a", { label: "hunter2!" }));
