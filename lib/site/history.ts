@@ -2,9 +2,11 @@
 import type { Summary } from "../apply/events.ts";
 import { matcher } from "../model/address.ts";
 import type { Redactor } from "../model/redactor.ts";
-import { equal, type Props } from "../model/values.ts";
-import { toJson } from "../plan/describe/values.ts";
+import { canonical, equal, type Props } from "../model/values.ts";
+import { durationsIn } from "../plan/describe/hints.ts";
+import { toJson, valueChanges } from "../plan/describe/values.ts";
 import type { Change, Plan, ValueChange } from "../plan/plan.ts";
+import type { ResourceInstance } from "../runtime/instance.ts";
 import { type HistoryEntry, readHistory, saveRun } from "../state/history.ts";
 import type { Lease } from "../state/lease.ts";
 import type { StateRecord } from "../state/record.ts";
@@ -34,11 +36,40 @@ export interface HistoryOptions {
 export function appliedPlan({ plan, execution }: PreparedPlan, redactor: Redactor, summary?: Summary): AppliedPlan {
   const { selection, locations, outputs, warnings } = plan;
   const unfinished = new Set([...summary?.failed ?? [], ...summary?.skipped ?? []].map(({ address }) => address));
+  const removed = new Map(execution.removed.keys().map((object) => [keyOf(object.record), object]));
   const changes = plan.changes.map((change) => {
+    if (change.action === "delete" || change.action === "forget") {
+      const object = removed.get(keyOf(change));
+      const secretNow = execution.decisions.get(change.address)?.desired.secret;
+      return object ? asRemoved(change, object, secretNow, redactor) : change;
+    }
     const object = summary && !unfinished.has(change.address) && execution.inventory.current(change.address);
-    return object && change.action !== "delete" ? asApplied(change, object.record, redactor) : change;
+    return object ? asApplied(change, object.record, redactor) : change;
   });
   return { selection, locations, changes, outputs, warnings, unfinished: [...unfinished] };
+}
+
+function keyOf({ address, id }: Pick<Change, "address" | "id">): string {
+  return canonical([address, id]);
+}
+
+/**
+ * A plan lists no values for a removal. Once the record is gone, only history can tell what the object was.
+ * @param secretNow The props that the code makes secret at its address.
+ */
+function asRemoved(
+  change: Change,
+  { type, record, stored = record }: ResourceInstance,
+  secretNow: ReadonlySet<string> | undefined,
+  redactor: Redactor,
+): Change {
+  const props = [...type.props].flatMap(([key, { derived, inert, fallback }]) => {
+    const value = stored.props[key];
+    if (value === undefined || (derived && inert) || equal(value, fallback())) return [];
+    const isSecret = stored.secret.props.includes(key) || secretNow?.has(key);
+    return valueChanges(key, value, undefined, isSecret ? { secret: true } : {}, redactor);
+  });
+  return { ...change, props, hints: { names: {}, defaults: {}, durations: durationsIn(type, stored.props) } };
 }
 
 function asApplied(change: Change, { id, props, secret }: StateRecord, redactor: Redactor): Change {
@@ -117,7 +148,11 @@ export async function maskPlans(
   for (const entry of await readHistory(store)) {
     const old = await planOf(store, entry);
     if (!old) continue;
-    const changes = old.changes.map((each) => ({ ...each, props: hide(each.props, secretProps.get(each.address)) }));
+    const changes = old.changes.map(({ contents, ...each }) => {
+      const keys = secretProps.get(each.address);
+      // The diff of a file belongs to no prop, so it goes as soon as any of them is secret.
+      return { ...each, props: hide(each.props, keys), ...contents && !keys?.size && { contents } };
+    });
     const masked = { ...old, changes, outputs: hide(old.outputs, secretOutputs) };
     const cleaned = redactor.cleanAll(masked);
     if (!equal(cleaned, old)) await saveRun(store, lease, entry, await pack(cleaned));

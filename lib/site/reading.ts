@@ -1,12 +1,17 @@
 /** Queries that read only state. The key is needed only to reveal a secret. */
 import { isWithin } from "../model/address.ts";
+import { emptyGraph, type Graph } from "../model/graph.ts";
 import type { Location } from "../model/provider.ts";
 import { HiddenSecret } from "../model/ref.ts";
+import type { ResourceType } from "../model/resource_type.ts";
 import { type Json, mapValues, sorted } from "../model/values.ts";
+import { durationsIn } from "../plan/describe/hints.ts";
+import { typesOf } from "../runtime/types.ts";
 import type { StoredRecord } from "../state/record.ts";
 import { openOutputs, openRecords } from "../state/sealing.ts";
 import { DavitError } from "../util/errors.ts";
 import { didYouMean } from "../util/suggest.ts";
+import { graphIfAny } from "./planning.ts";
 import type { Setup } from "./setup.ts";
 
 export interface RevealOptions {
@@ -32,6 +37,8 @@ export interface ResourceDetails<Value = Json | HiddenSecret> extends ResourceSu
   readonly outputs: Readonly<Record<string, Value>>;
   /** The props and outputs that are secret. */
   readonly secret: readonly string[];
+  /** The places in `props` of numbers that are milliseconds, such as `healthCheck.interval`. */
+  readonly durations: readonly string[];
   readonly dependsOn: readonly string[];
   readonly protect: boolean;
   readonly retain: boolean;
@@ -74,10 +81,11 @@ export async function listResources({ store }: Setup): Promise<ResourceSummary[]
 }
 
 export async function showResource(
-  { store, vault }: Setup,
+  setup: Setup,
   address: string,
   { showSecrets }: RevealOptions,
 ): Promise<ResourceDetails> {
+  const { store, vault } = setup;
   const { records } = await store.load();
   const [summary, stored] = summarize(records).find(([each]) => each.address === address) ?? [];
   if (!summary || !stored) throw notInState(address, records);
@@ -90,15 +98,27 @@ export async function showResource(
     outputs: { ...stored.outputs, ...masked(stored.secret.outputs) },
   };
   const addresses = new Map(records.map((record) => [record.token, record.address]));
+  const type = await typeIfKnown(setup, stored);
   return {
     ...summary,
     props: props as ResourceDetails["props"],
     outputs: outputs as ResourceDetails["outputs"],
     secret: sorted([...stored.secret.props, ...stored.secret.outputs]),
+    durations: type ? durationsIn(type, props) : [],
     dependsOn: sorted(stored.links.flatMap(({ token }) => addresses.get(token) ?? [])),
     protect: Boolean(stored.protect),
     retain: Boolean(stored.retain),
   };
+}
+
+/** The code is built only for a custom type that the deployment does not list. */
+async function typeIfKnown(setup: Setup, record: StoredRecord): Promise<ResourceType | undefined> {
+  const findWith = (graph: Graph): Promise<ResourceType | undefined> =>
+    typesOf([record], graph, setup.code.types, setup.code.builtins).then(
+      (all) => all.get(record.type),
+      () => undefined,
+    );
+  return await findWith(emptyGraph) ?? await findWith((await graphIfAny(setup)).graph);
 }
 
 /** The records of a resource and of its parts. */

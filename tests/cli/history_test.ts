@@ -68,3 +68,17 @@ Deno.test("a value that becomes secret is masked in the runs that showed it", as
     assert.doesNotMatch((await cli.ok("history", "show", id, "--json")).stdout, /-password/);
   }
 });
+
+Deno.test("history keeps what a deleted object was but its secrets, and durations keep their units", async () => {
+  const command = `export const c = local.command("c", { run: "true", timeout: "90m" });`;
+  const key = `export const k = local.file("k", { path: "k.txt", content: secret("hunter2!") });`;
+  await using cli = await startInProcess({ "deploy.ts": filesOf({ a: "one" }, command + key) });
+  await cli.ok("apply", "--yes");
+  assert.match((await cli.ok("show", "local.command.c")).stdout, /timeout +(90m|1h ?30m)\n/);
+  await cli.ok("destroy", "--yes");
+  const { stdout } = await cli.ok("history", "show", "last");
+  assert.match(stdout, /- local.file.a .*\n.*\n +content +"one" → \(none\)/);
+  assert.match(stdout, /timeout +(90m|1h ?30m) → /);
+  assert.match(stdout, /- local.file.k .*\n.*\n +content +\(secret\)/);
+  assert.doesNotMatch((await cli.ok("history", "show", "last", "--json")).stdout, /hunter/);
+});

@@ -1,8 +1,9 @@
 import { pad } from "../columns.ts";
 import type { CliContext } from "../command.ts";
+import { withHints } from "../render/labels.ts";
 import { maskOutputs } from "../render/outputs.ts";
 import { describeLocation } from "../render/plan.ts";
-import { renderValues } from "../render/values.ts";
+import { asChanges, renderChanges } from "../render/values.ts";
 import { type Line, styled } from "../text.ts";
 import { openForReading } from "./reading.ts";
 
@@ -20,14 +21,20 @@ export async function show(context: CliContext): Promise<void> {
     "depends on": details.dependsOn.join(", "),
     options: (["protect", "retain"] as const).filter((option) => details[option]).join(", "),
   };
-  const section = (title: string, values: typeof details.props): Line[] => {
-    const lines = renderValues(values, { whole: true, formats: context.program.formats }, "    ");
+  const section = (title: string, values: typeof details.props, durations: readonly string[] = []): Line[] => {
+    const props = withHints({
+      action: "create",
+      address,
+      props: asChanges(values),
+      hints: { names: {}, defaults: {}, durations },
+    }, true);
+    const lines = renderChanges(props, true, { whole: true, formats: context.program.formats });
     return lines.length > 0 ? ["", styled("bold", title), ...lines] : [];
   };
   out.print([
     styled("bold", details.address),
     ...Object.entries(facts).flatMap(([label, text]) => text ? [["    ", ...pad(label, 22), text]] : []),
-    ...section("Props:", details.props),
+    ...section("Props:", details.props, details.durations),
     ...section("Outputs:", details.outputs),
   ]);
 }

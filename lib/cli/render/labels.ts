@@ -8,7 +8,10 @@ export class Label {
   constructor(readonly text: string) {}
 }
 
-export function withHints({ props, hints, action, address }: Change, whole: boolean): ValueChange[] {
+export function withHints(
+  { props, hints, action, address }: Pick<Change, "props" | "hints" | "action" | "address">,
+  whole: boolean,
+): ValueChange[] {
   const { names = {}, durations = [], defaults = {} } = hints ?? {};
   const isHidden = (value: unknown, place: string): boolean =>
     !whole && Object.hasOwn(defaults, place) && equal(value, defaults[place]);

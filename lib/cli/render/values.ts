@@ -108,8 +108,11 @@ export function renderValues(
   detail: Detail,
   indent: string,
 ): Line[] {
-  const changes = Object.entries(values).map(([path, value]) => ({ path, after: escapeKeys(value) as Json }));
-  return renderChanges(changes, true, detail, indent);
+  return renderChanges(asChanges(values), true, detail, indent);
+}
+
+export function asChanges(values: Readonly<Record<string, Json | undefined>>): ValueChange[] {
+  return Object.entries(values).map(([path, value]) => ({ path, after: escapeKeys(value) as Json }));
 }
 
 function describe(change: ValueChange, fresh: boolean, detail: Detail): { summary?: Line; rows?: Span[] } {

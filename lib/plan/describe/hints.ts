@@ -1,6 +1,7 @@
 /** Display hints for a change: the address behind each id, and which values are defaults or durations. */
 import type { Edge } from "../../model/edges.ts";
 import type { Node } from "../../model/node.ts";
+import type { ResourceType } from "../../model/resource_type.ts";
 import { keysAt, takesDuration } from "../../model/traits.ts";
 import { hasUnknown, isPlainObject, isUnknown, type Json, type Path, pick, type Props } from "../../model/values.ts";
 import { outputOf } from "../../runtime/instance.ts";
@@ -12,14 +13,13 @@ export function hintsFor({ address, props }: Change, plan: ExecutionPlan): Hints
   const decision = props.length > 0 ? plan.decisions.get(address) : undefined;
   if (!decision) return undefined;
   const { node, differences, desired } = decision;
-  const { schema } = node.type;
   const shown = new Set(props.map(({ path }) => path.split(".", 1)[0]));
   const durations = new Set<string>();
   const defaults = new Map<string, Json>();
   for (const key of shown.difference(desired.secret)) {
     const before = differences.find((each) => each.key === key)?.before;
-    for (const [path, value] of [before, desired.props[key]].flatMap((side) => [...branches(side, [key])])) {
-      if (typeof value === "number" && takesDuration(schema, path)) durations.add(placeIn(path));
+    for (const side of [before, desired.props[key]]) {
+      for (const place of durationsIn(node.type, { [key]: side })) durations.add(place);
     }
     for (const [path, object] of branches(desired.props[key], [key])) {
       if (!isPlainObject(object)) continue;
@@ -30,6 +30,12 @@ export function hintsFor({ address, props }: Change, plan: ExecutionPlan): Hints
   const names = namesIn(decision, shown, plan);
   if (names.size + durations.size + defaults.size === 0) return undefined;
   return { names: Object.fromEntries(names), durations: [...durations], defaults: Object.fromEntries(defaults) };
+}
+
+/** The places in these props that hold milliseconds. */
+export function durationsIn({ schema }: ResourceType, props: Props): string[] {
+  const found = branches(props, []).filter(([path, value]) => typeof value === "number" && takesDuration(schema, path));
+  return [...new Set(found.map(([path]) => placeIn(path)))];
 }
 
 /** A value and all that is inside it. */
