@@ -15,7 +15,7 @@ export function arrange(resources: readonly Resource[]): Block[] {
   const needs = ({ references }: Resource): Resource[] => targetsOf(references.filter(({ isLazy }) => !isLazy));
   const ordered = inOrder(sorted, needs);
 
-  // What stands at the top level can go anywhere, so each is a group of its own.
+  // A top-level resource can go anywhere, so each is a group of its own.
   const wholeScope = (resource: Resource): unknown => resource.scope || resource;
   const scopes = groupsOf(ordered, wholeScope, needs);
   const cycles = components(scopes.members.keys(), scopes.needs);
@@ -49,7 +49,7 @@ function breakCycles(resources: readonly Resource[]): void {
   }
 }
 
-/** Each comes after all that it needs, and otherwise stays as near its place as it can. */
+/** A topological order that stays as near the given order as it can. */
 function inOrder<T>(items: readonly T[], needs: (item: T) => readonly T[]): T[] {
   const place = new Map(items.map((item, i) => [item, i]));
   const { layers: levels, stuck } = layers(items, needs);

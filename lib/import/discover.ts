@@ -16,7 +16,7 @@ import type { Catalog } from "./catalog.ts";
 import type { Candidate, Found, Skipped } from "./importer.ts";
 
 /** Far more than anybody would keep in one file. */
-export const MOST_OBJECTS = 50_000;
+const MOST_OBJECTS = 50_000;
 
 export interface Reading extends Found {
   readonly session: Session;
@@ -44,7 +44,7 @@ export class Discovery {
     this.#runtime = new Runtime(sessions, signal, true);
   }
 
-  /** Of two candidates for one object, the first counts. */
+  /** If two candidates are the same object, the first wins. */
   async run(candidates: readonly Candidate[], withContents: boolean): Promise<Discovered> {
     const placeOf = (each: Candidate): { address: string } => ({ address: sourceOf(each) });
     const { found, skipped } = this.#result;
@@ -115,7 +115,7 @@ export class Discovery {
       return `It carries the mark of another deployment (${owner}).`;
     }
     if (live.broken) return live.broken;
-    // No read can tell that a secret is unset.
+    // A read cannot show that a secret is unset, so the given one is kept.
     const secrets = pick(candidate.props, (key) => !live.props[key] && holdsSensitive(type.props.get(key)!.schema));
     return {
       ...candidate,
@@ -147,7 +147,7 @@ export function checkCount(objects: number): void {
   throw new DavitError(`One import takes at most ${MOST_OBJECTS.toLocaleString("en")} objects. Split it up.`);
 }
 
-/** Where ids are names, another account may well have a namesake. */
+/** Where ids are names, another account may have an object of the same name. */
 function outOfReach({ place = {} }: Candidate, location: Location): string | undefined {
   const part = Object.keys(place).find((each) => (location[each] ?? place[each]) !== place[each]);
   return part && `It is in ${place[part]}, and the credentials lead to ${formatLocation(location)}.`;
@@ -157,7 +157,7 @@ function sourceOf({ source, id }: Candidate): string {
   return source ?? id;
 }
 
-/** It wants every prop, but no secret that may as well stay with the cloud. */
+/** Wants every prop, except the secrets that the candidate does not give. */
 function subjectOf(type: ResourceType, { id, props = {} }: Candidate): Subject<Props, Props> {
   const isSecret = (key: string): boolean => key in props && holdsSensitive(type.props.get(key)!.schema);
   const blank = (key: string): unknown => kindsAt(type.schema, [key])[0] === "array" ? [] : undefined;

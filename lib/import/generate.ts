@@ -17,7 +17,7 @@ export interface ImportOptions extends Pick<Environment, "env" | "root" | "clock
   readonly areNamed: boolean;
   /** Writes free text, such as user data, as it is, unless it looks secret. */
   readonly keepText?: boolean;
-  /** The deployment whose marks are no hindrance. */
+  /** The deployment whose marks do not prevent an import. */
   readonly owner?: string;
 }
 
@@ -30,7 +30,7 @@ export interface Imported {
   readonly notes: readonly Skipped[];
 }
 
-/** No deployment has this name, which lacks a stage. */
+/** An owner that matches no deployment, since it has no stage. */
 const NOBODY = "import";
 
 export async function generate(

@@ -11,7 +11,7 @@ export interface Importer<Client = unknown> {
   readonly types: readonly ImportRules<Client>[];
   /** The argument of `config()` that leads to a location, or to the parts of it that are known. */
   settingsFor(place: Location): Props;
-  /** The argument that generated code gives it, if that is to say more. */
+  /** The argument of `config()` in generated code, if it needs more than `settingsFor` gives. */
   pin?(location: Location): Props;
   /** What an id says about its object's location. */
   placeOfId?(id: string): Partial<Location>;
@@ -30,25 +30,25 @@ export interface ImportRules<Client = unknown> {
   readonly id?: RegExp;
   /** Terraform's types for such an object, each with the attribute that holds the id, or a way to work it out. */
   readonly terraform?: Readonly<Record<string, string | ((object: TerraformObject) => Mention | Mention[])>>;
-  /** Terraform's types that are mere props here, each with the attribute that holds the id of the whole. */
+  /** Terraform's types that are only props here, each with the attribute that holds the owning object's id. */
   readonly folds?: Readonly<Record<string, string | ((object: TerraformObject) => Mention)>>;
-  /** Runs before `read`. It adds what that needs or cannot tell, or says why the object is left out. */
+  /** Runs before `read`. Returns what `read` needs or cannot find out, or the reason to skip the object. */
   inspect?(ctx: Context<Client>, candidate: Candidate): Awaitable<Partial<Candidate> | string | undefined>;
   /** What is inside an object. */
   contents?(ctx: Context<Client>, object: Found): Awaitable<readonly (Candidate | Skipped)[]>;
-  /** Props to lay over the live ones, as a person would write them. `undefined` leaves one out. */
+  /** Props that override the live ones, as a person would write them. `undefined` leaves one out. */
   tidy?(object: Found, imported: (type: string) => readonly Found[]): Props;
   /** For an object without a name: what tells it from others in its parent. Default: its identifying props. */
   label?(object: Found): unknown;
-  /** Without a name of its own, it takes that of what uses it. */
+  /** If it has no name, it is named after the object that uses it. */
   readonly isNamedAfterUser?: boolean;
-  /** Props that mean something else when left out, although they have their defaults. */
+  /** Props to write even at their defaults, because leaving them out means something else. */
   readonly keep?: readonly string[];
   /** Props of free text, such as scripts. They may hold anything, so they are written as secrets. */
   readonly freeText?: readonly string[];
   /** Props that refuse secrets. An object that seems to hold a credential in one is left out. */
   readonly neverSecret?: readonly string[];
-  /** A link to an object whose own props cover this one, unless this one bears a mark. */
+  /** A link prop whose target's own props cover this object. It is then skipped, unless it has a mark. */
   readonly partOf?: string;
 }
 
@@ -62,7 +62,7 @@ export interface Candidate {
   readonly props?: Props;
   /** It cannot be deleted. */
   readonly retain?: boolean;
-  /** How messages call it. Default: its id. */
+  /** Its name in messages. Default: its id. */
   readonly source?: string;
   readonly name?: string;
   readonly scope?: string;

@@ -127,7 +127,7 @@ class Writer {
     return new Code(text, (indent) => `${members.slice(0, -1).join(".")}\n${indent}  .${members.at(-1)}`);
   }
 
-  /** Nothing for a resource that is at home, or that inherits its parent's. */
+  /** Undefined for a resource in the default location, or one that inherits its parent's provider. */
   #providerOf(resource: Resource): Code | undefined {
     const { type, references, object: { location } } = resource;
     const { name } = type.provider;

@@ -21,7 +21,7 @@ export interface Resource extends Entry {
 export class Reference {
   isLazy = false;
 
-  /** @param citation It stands for an output of the target, and the text that follows. */
+  /** @param citation Set if it stands for an output of the target, followed by some text. */
   constructor(
     readonly target: Resource,
     readonly prop: string,
@@ -91,7 +91,7 @@ function link(resources: readonly Resource[]): void {
   }
 }
 
-/** Only in a document, and only in one that can change in place, so that a new target never replaces its holder. */
+/** Only inside a document that can change in place, so that replacing the target never replaces its holder. */
 function cite(holder: Resource, text: string, path: Path, byName: Map<string, Resource[]>): Reference | undefined {
   const [prop, output] = [String(path[0]), holder.importer.citedBy];
   if (!output || path.length < 3 || !holder.type.props.get(prop)!.handler) return undefined;
@@ -105,7 +105,7 @@ function areNeighbours(a: Found, b: Found): boolean {
   return Object.entries(a.location).every(([part, value]) => (b.location[part] ?? value) === value);
 }
 
-/** Those with names of their own choose first. The others are named after what they belong to. */
+/** Objects with names of their own are named first. The others are named after what they belong to. */
 function name(resources: readonly Resource[]): void {
   const pools = new Map<string, Names>();
   const give = (resource: Resource, wanted: string): void => {

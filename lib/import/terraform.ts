@@ -166,7 +166,7 @@ function mappingsOf(catalog: Catalog): Map<string, Mapping> {
   return mappings;
 }
 
-/** State does not keep a provider's settings. An object that does not say where it is lies with others of its alias. */
+/** Terraform's state has no provider settings. An object with no location gets that of others with the same alias. */
 function places(items: readonly Item[], mappings: Map<string, Mapping>): (item: Item, entry: Entry) => Location {
   const own = ({ object }: Item, { importer }: Entry): Location => placeFrom(importer.placeOfTerraform?.(object));
   const byAlias = new Map<string, Location>();
@@ -177,7 +177,7 @@ function places(items: readonly Item[], mappings: Map<string, Mapping>): (item: 
   return (item, entry) => ({ ...byAlias.get(item.alias), ...own(item, entry) });
 }
 
-/** A fold adds nothing that the read of its whole does not, except for props that no read tells. */
+/** A folded resource only contributes the props that the read of its owner cannot return. */
 function fold(state: TerraformState, folds: readonly Candidate[]): TerraformState {
   const keyOf = ({ type, id }: Candidate): string => canonical([type, id]);
   const wholes = new Set(state.candidates.map(keyOf));

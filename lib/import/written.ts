@@ -6,7 +6,7 @@ import { equal, formatPath, isPlainObject, mapValues, type Path, pick, type Prop
 import type { Session } from "../runtime/sessions.ts";
 import type { Entry } from "./catalog.ts";
 
-/** The live props that users can set. What a resolver has filled in stands in for the selector that led to it. */
+/** The live props that users can set. A resolved value is written in place of the prop that it was resolved from. */
 export function settable(type: ResourceType, live: Props): Props {
   const props = { ...live };
   for (const [key, resolver] of Object.entries(type.behaviour.resolve ?? {})) {
@@ -43,7 +43,7 @@ export function written({ type, rules }: Entry, session: Session, all: Props): W
   return { props: pick(props, () => true), unmanaged };
 }
 
-/** Equal for two values that declare the same. Never equal for one that is not valid. */
+/** Maps a value to a form that is equal for values that declare the same thing, and never for an invalid one. */
 type Meaning = (value: unknown) => unknown;
 
 /** @param normalizes A single value is not completed from the connection, which may lead elsewhere tomorrow. */
@@ -62,7 +62,7 @@ function meaningOf(type: ResourceType, session: Session, given: Props, key: stri
   };
 }
 
-/** Leaves out each nested default, and writes each duration as text. The schema is the judge of both. */
+/** Leaves out nested defaults and writes durations as text, wherever the schema parses the result to the same value. */
 function shortest(type: ResourceType, value: unknown, path: Path, meaning: Meaning): unknown {
   const isSame = (other: unknown): boolean => equal(meaning(other), meaning(value));
   if (typeof value === "number" && value >= 1000) return [durationText(value)].find(isSame) ?? value;

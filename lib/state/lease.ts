@@ -43,7 +43,7 @@ export function describeHolder({ user, host, pid, command, since }: Holder): str
 }
 
 export function identify(command: string, env: Env): Holder {
-  // Without permission to ask, the lock is only less informative.
+  // Without permission to read these, the lock is only less informative.
   const ask = (question: () => string | undefined): string | undefined => {
     try {
       return question();
@@ -140,7 +140,7 @@ export class Lease implements AsyncDisposable {
   async ensureHeld(): Promise<void> {
     if (this.#lost) throw lost();
     this.store.database.checkFile();
-    // The wall clock, because it goes on while a laptop sleeps.
+    // Uses the wall clock, because it keeps running while a laptop sleeps.
     while (Math.abs(Date.now() - this.#renewedAt) > this.timing.lapse / 2) await this.#renew();
   }
 
