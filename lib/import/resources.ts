@@ -93,7 +93,8 @@ function link(resources: readonly Resource[]): void {
 
 /** Only inside a document that can change in place, so that replacing the target never replaces its holder. */
 function cite(holder: Resource, text: string, path: Path, byName: Map<string, Resource[]>): Reference | undefined {
-  const [prop, output] = [String(path[0]), holder.importer.citedBy];
+  const prop = String(path[0]);
+  const output = holder.importer.citedBy;
   if (!output || path.length < 3 || !holder.type.props.get(prop)!.handler) return undefined;
   const [rest = ""] = /[/:]\*$/.exec(text) ?? [];
   const target = byName.get(canonical([output, text.slice(0, text.length - rest.length)]))?.[0];

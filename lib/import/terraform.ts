@@ -65,7 +65,8 @@ export function readTerraform(catalog: Catalog, text: string, file: string): Ter
   const mappings = mappingsOf(catalog);
   const placeOf = places(items, mappings);
   const result: TerraformState = { candidates: [], skipped: [], notes: [] };
-  const [companions, folds]: Candidate[][] = [[], []];
+  const companions: Candidate[] = [];
+  const folds: Candidate[] = [];
   for (const item of items) {
     const { source, name, scope, secrets, object } = item;
     const skip = (reason: string): void => void result.skipped.push({ source, reason });

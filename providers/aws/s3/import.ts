@@ -44,7 +44,8 @@ export const rules: readonly Rules[] = [
       const [Bucket, ...path] = candidate.id.split("/");
       const place = await placeOf(ctx, Bucket, candidate);
       if (typeof place === "string") return place;
-      const [input, options] = [{ Bucket, Key: path.join("/") }, { region: place.place!.region }];
+      const input = { Bucket, Key: path.join("/") };
+      const options = { region: place.place!.region };
       const { ContentLength } = await s3.get(ctx, "HeadObject", input, options) ?? {};
       if (ContentLength === undefined) return place;
       const isText = ContentLength <= LONGEST_TEXT &&
