@@ -1,8 +1,8 @@
 /** The types of some importers, by name. */
-import { DavitError } from "../util/errors.ts";
 import type { Location } from "../model/provider.ts";
 import { type ResourceType, typeOf } from "../model/resource_type.ts";
 import { pick } from "../model/values.ts";
+import { DavitError } from "../util/errors.ts";
 import type { Candidate, Importer, ImportRules } from "./importer.ts";
 
 export interface Entry {

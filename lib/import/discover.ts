@@ -1,5 +1,5 @@
 /** Reads the objects that are to be imported, and those inside them. It changes nothing. */
-import { attemptAll, DavitError } from "../util/errors.ts";
+import { batched } from "../calls/batch.ts";
 import type { Context } from "../model/context.ts";
 import { spells } from "../model/mark.ts";
 import { formatLocation, type Location } from "../model/provider.ts";
@@ -11,7 +11,7 @@ import { canonical, equal, pick, type Props, sorted } from "../model/values.ts";
 import type { AnyLive } from "../runtime/instance.ts";
 import { type ReadCache, Runtime } from "../runtime/runtime.ts";
 import type { Session, Sessions } from "../runtime/sessions.ts";
-import { batched } from "../calls/batch.ts";
+import { attemptAll, DavitError } from "../util/errors.ts";
 import type { Catalog } from "./catalog.ts";
 import type { Candidate, Found, Skipped } from "./importer.ts";
 

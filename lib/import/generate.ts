@@ -1,7 +1,7 @@
 /** From candidates to a module: read → props as written → references and names → order → text. */
-import { failOn } from "../util/errors.ts";
 import { Redactor } from "../model/redactor.ts";
 import { type Environment, Sessions } from "../runtime/sessions.ts";
+import { failOn } from "../util/errors.ts";
 import type { Catalog } from "./catalog.ts";
 import { Discovery } from "./discover.ts";
 import type { Candidate, Skipped } from "./importer.ts";

@@ -1,9 +1,9 @@
 /** Reads a state file of Terraform or OpenTofu for the ids in it. The props come from the live objects. */
 import { z } from "zod";
-import { DavitError } from "../util/errors.ts";
 import { parseDocument } from "../model/limits.ts";
 import type { Location } from "../model/provider.ts";
 import { canonical, formatPath, isPlainObject, type Path, pick, type Props } from "../model/values.ts";
+import { DavitError } from "../util/errors.ts";
 import { type Catalog, type Entry, placeFrom } from "./catalog.ts";
 import { checkCount } from "./discover.ts";
 import type { Candidate, ImportRules, Mention, Skipped, TerraformObject } from "./importer.ts";

@@ -1,9 +1,9 @@
 /** Turns an object's live props into those that a person would write. */
-import { formatDuration } from "../util/duration.ts";
 import type { ResourceType } from "../model/resource_type.ts";
 import { keysAt } from "../model/traits.ts";
 import { equal, formatPath, isPlainObject, mapValues, type Path, pick, type Props } from "../model/values.ts";
 import type { Session } from "../runtime/sessions.ts";
+import { formatDuration } from "../util/duration.ts";
 import type { Entry } from "./catalog.ts";
 
 /** The live props that users can set. A resolved value is written in place of the prop that it was resolved from. */

@@ -1,12 +1,12 @@
 /** `davit import`: writes the code for what exists, and changes nothing. */
 import { dirname, resolve } from "node:path";
-import { DavitError } from "../../util/errors.ts";
 import { systemClock } from "../../calls/clock.ts";
 import { type Catalog, catalogOf, identify } from "../../import/catalog.ts";
 import { generate, type Imported } from "../../import/generate.ts";
 import type { Skipped } from "../../import/importer.ts";
 import type { Secret } from "../../import/secrets.ts";
 import { readTerraform, type TerraformState } from "../../import/terraform.ts";
+import { DavitError } from "../../util/errors.ts";
 import { widthOf } from "../columns.ts";
 import type { CliContext } from "../command.ts";
 import { prompt } from "../confirm.ts";

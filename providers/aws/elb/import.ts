@@ -2,8 +2,8 @@
 import type { Mention, TerraformObject } from "davit/provider";
 import { arn, candidates, type Rules } from "../core/import.ts";
 import type { Ctx } from "../core/service.ts";
-import { groupOf } from "../ec2/contents.ts";
 import { instances } from "../ec2/compute/instances.ts";
+import { groupOf } from "../ec2/contents.ts";
 import { listeners, rules as listenerRules, targetGroups } from "./catalog.ts";
 import * as types from "./mod.ts";
 import { mappingsOf, type Place } from "./placement.ts";
