@@ -173,9 +173,12 @@ Deno.test("a launch that fails says why, and the next run launches again", async
     Code: "Client.VolumeLimitExceeded",
     Message: "Client.VolumeLimitExceeded: Volume limit exceeded",
   };
+  // Once for the failed apply, and once for the next plan.
+  let left = 2;
   project.cloud.faults.rewrite<Reply>("DescribeInstances", ({ Reservations }) => {
+    if (Reservations.length === 0 || left-- <= 0) return;
     Object.assign(Reservations[0].Instances[0], { State: { Name: "terminated" }, StateReason });
-  }, { times: 2 });
+  }, { times: Infinity });
   await assert.rejects(project.apply(server()), /terminated it at launch: .*Volume limit exceeded/);
   await project.deploy(server());
   assert.equal(project.cloud.count("RunInstances"), 2);
