@@ -8,7 +8,6 @@ import {
   shared,
   slot,
   type Subject,
-  type Update,
 } from "davit/provider";
 import { failedWith, isGone } from "../core/errors.ts";
 import { provider } from "../core/provider.ts";
@@ -55,15 +54,17 @@ export const dnsRecord = defineResource({
     values: (values, { props }) => isUnknown(props.type) ? values : plainValues(props.type, values),
   },
   claims: ({ zone, name, type, setIdentifier }) => [
-    slot("DNS name and type", zone, name, type, setIdentifier),
+    { ...slot("DNS name and type", zone, name, type, setIdentifier), seized: true },
     shared(type === "CNAME", slot("DNS name, which a CNAME shares with no other type", zone, name)),
     shared(!setIdentifier, slot("DNS name and type, where all records have a weight or none has", zone, name, type)),
   ],
+  // A renamed resource takes the record over. Resolvers would remember even a moment without it for many minutes.
+  footprint: { isNear: ({ name }, other) => name === other.name, of: (_, { props }) => ({ record: recordId(props) }) },
   read: (ctx, subjects) => Promise.all(subjects.map((subject) => view(ctx, subject).catch((error: Error) => error))),
   locate: async (ctx, key) => await recordAt(ctx, key) && recordId(key),
   async create(ctx, { props }) {
-    const receipt = await changeRecords(ctx, props.zone, [{ Action: "CREATE", ResourceRecordSet: recordSetOf(props) }]);
-    await receipt.synced();
+    if (ctx.takesOver) await write(ctx, { id: recordId(props), props });
+    else await send(ctx, props.zone, [{ Action: "CREATE", ResourceRecordSet: recordSetOf(props) }]);
     return { id: recordId(props), outputs: { name: props.name } };
   },
   sets: [...ANSWER, ...KIND],
@@ -119,7 +120,7 @@ async function view(ctx: Ctx, subject: Subject<Props, Outputs>): Promise<Live<Pr
   };
 }
 
-async function write(ctx: Ctx, { id, props }: Update<Props, Outputs>): Promise<{ id: string }> {
+async function write(ctx: Ctx, { id, props }: { id: string; props: Props }): Promise<{ id: string }> {
   const live = await recordAt(ctx, keyOf(id));
   const wanted = recordSetOf(props);
   if (live && canonical(recordSetOf({ ...props, ...propsOf(props.zone, live) })) === canonical(wanted)) return { id };
@@ -129,6 +130,10 @@ async function write(ctx: Ctx, { id, props }: Update<Props, Outputs>): Promise<{
     ...live ? [{ Action: "DELETE" as const, ResourceRecordSet: live }] : [],
     { Action: "CREATE", ResourceRecordSet },
   ];
-  await (await changeRecords(ctx, props.zone, changes)).synced();
+  await send(ctx, props.zone, changes);
   return { id: recordId(props) };
+}
+
+async function send(ctx: Ctx, zone: string, changes: readonly Change[]): Promise<void> {
+  await (await changeRecords(ctx, zone, changes)).synced();
 }

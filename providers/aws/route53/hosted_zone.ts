@@ -1,10 +1,10 @@
 import type { GetHostedZoneResponse, ResourceRecordSet, VPC, VPCRegion } from "@aws-sdk/client-route-53";
-import { chunks, DavitError, derived, echo, set, setting, slot, sorted, type Subject, z } from "davit/provider";
+import { chunks, DavitError, derived, echo, equal, set, setting, slot, sorted, type Subject, z } from "davit/provider";
 import type { Patience } from "../core/errors.ts";
 import { uses } from "../core/links.ts";
 import type { Ctx } from "../core/service.ts";
 import { creationTags, defineTagged, type Tagging } from "../core/tagged.ts";
-import { tagList, tags } from "../core/tags.ts";
+import { readTags, tagList, tags } from "../core/tags.ts";
 import { whileNew } from "../elb/patience.ts";
 import { changeRecords } from "./changes.ts";
 import { dnsName, plainName } from "./names.ts";
@@ -90,13 +90,12 @@ export const hostedZone = defineTagged({
     return ids.filter((id) => !existing.has(id));
   },
   find: async (ctx, { token }) => (await allZones(ctx)).filter((zone) => zone.CallerReference === token).map(zoneId),
+  async predict(ctx, { props: { name, vpcs } }) {
+    if (equal(vpcs, [])) await refuseTwin(ctx, name);
+    return {};
+  },
   async create(ctx, { token, props: { name, comment, vpcs } }) {
     const isPrivate = vpcs.length > 0;
-    const twin = !isPrivate &&
-      (await allZones(ctx)).find((zone) => plainName(zone.Name!) === name && !zone.Config?.PrivateZone);
-    if (twin) {
-      ctx.log(`${zoneId(twin)} is a zone for ${name} too. Only the one that the domain is delegated to answers.`);
-    }
     const { HostedZone } = await route53(ctx, "CreateHostedZone", {
       Name: name,
       CallerReference: token,
@@ -143,6 +142,20 @@ export const hostedZone = defineTagged({
     await route53.remove(ctx, "DeleteHostedZone", { Id: id });
   },
 });
+
+/** Route 53 would make a second public zone of the name, which nobody asks, since the domain is delegated to the first. */
+async function refuseTwin(ctx: Ctx, name: string): Promise<void> {
+  const ids = (await allZones(ctx)).filter((zone) => plainName(zone.Name!) === name && !zone.Config?.PrivateZone).map(
+    zoneId,
+  );
+  const marks = (await tagsOfZones(ctx, ids)).map((tags) => readTags(tags).mark);
+  const twin = ids.find((_, index) => marks[index].owner !== ctx.owner);
+  if (!twin) return;
+  throw new DavitError(
+    `${twin} is a zone for ${name} already, and this deployment did not make it. ` +
+      `Use it through aws.lookup.hostedZone(), or take it over with the option \`adopt: "${twin}"\`.`,
+  );
+}
 
 async function contentsOf(ctx: Ctx, zone: string): Promise<ResourceRecordSet[]> {
   const records = await recordsIn(ctx, zone);

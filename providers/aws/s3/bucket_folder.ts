@@ -13,13 +13,13 @@ import {
 } from "davit/provider";
 import { provider } from "../core/provider.ts";
 import type { Ctx } from "../core/service.ts";
-import { describeFile, type Files, sent, survey, synchronize } from "./folder_sync.ts";
+import { describeFile, type Files, prune, sent, survey, synchronize } from "./folder_sync.ts";
 import {
   contentTypeOf,
-  deleteAll,
+  forEach,
   head,
   isOurs,
-  keyClaim,
+  keyClaims,
   listObjects,
   LONGEST_KEY,
   objectProps,
@@ -54,7 +54,13 @@ export const bucketFolder = defineResource({
   outputs: z.object({ objects: z.record(z.string(), sent).describe("What Davit has put there, by key.") }),
   lag: 0,
   claims: ({ bucket, prefix, files }) =>
-    hasUnknown([prefix, files]) ? [] : Object.keys(files ?? {}).map((name) => keyClaim(bucket, prefix + name)),
+    hasUnknown([prefix, files])
+      ? []
+      : Object.keys(files ?? {}).flatMap((name) => keyClaims("folder", bucket, prefix + name)),
+  footprint: {
+    isNear: ({ bucket }, other) => bucket === other.bucket && "prefix" in other,
+    of: (_, { outputs: { objects = {} } }) => Object.fromEntries(Object.keys(objects).map((key) => [key, key])),
+  },
   resolve: {
     files: {
       from: ["source", "exclude"],
@@ -68,10 +74,14 @@ export const bucketFolder = defineResource({
   read: (ctx, subjects) => Promise.all(subjects.map((subject) => survey(ctx, subject))),
   // A create sends nothing, so an interrupted one has made nothing.
   find: () => [],
+  // What another folder of this state has sent is not in the way: it is taken over.
   async locate(ctx, props) {
-    for (const key of await takenKeys(ctx, props)) {
-      if (!props.overwrite || isOurs(ctx, await head(ctx, props.bucket, key) ?? {})) return `${props.bucket}/${key}`;
-    }
+    let found: string | undefined;
+    await forEach(props.overwrite ? [] : await takenKeys(ctx, props), async (key) => {
+      const object = !found && await head(ctx, props.bucket, key);
+      if (object && !isOurs(ctx, object)) found ??= key;
+    });
+    return found && `${props.bucket}/${found}`;
   },
   async predict(ctx, { props }, mayAdopt) {
     if (!mayAdopt) await refuseTakenKeys(ctx, props);
@@ -104,7 +114,7 @@ export const bucketFolder = defineResource({
   },
   async delete(ctx, subject) {
     const objects = (await survey(ctx, subject))?.outputs?.objects ?? {};
-    await deleteAll(ctx, subject.props.bucket, Object.keys(objects).map((Key) => ({ Key })));
+    await prune(ctx, { ...subject, outputs: { objects } }, Object.keys(objects));
   },
 });
 

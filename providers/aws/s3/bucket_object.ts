@@ -22,7 +22,7 @@ import {
   head,
   header,
   isOurs,
-  keyClaim,
+  keyClaims,
   LONGEST_KEY,
   markAsMetadata,
   markOf,
@@ -60,7 +60,11 @@ export const bucketObject = defineResource({
   props,
   outputs,
   lag: 0,
-  claims: ({ bucket, key }) => [keyClaim(bucket, key)],
+  claims: ({ bucket, key }) => keyClaims("object", bucket, key),
+  footprint: {
+    isNear: ({ key }, other) => key === other.key,
+    of: (_, { props: { bucket, key } }) => ({ object: `${bucket}/${key}` }),
+  },
   normalize: { contentType: (type, { props: { key } }) => type ?? (hasUnknown(key) ? key : contentTypeOf(key)) },
   resolve: {
     sha256: {
@@ -89,7 +93,7 @@ export const bucketObject = defineResource({
   async create(ctx, intent) {
     const { bucket, key, overwrite } = intent.props;
     if (overwrite) await refuseForeign(ctx, intent.props, [key]);
-    return { id: `${bucket}/${key}`, outputs: await write(ctx, intent, !overwrite) };
+    return { id: `${bucket}/${key}`, outputs: await write(ctx, intent, !overwrite && !ctx.takesOver) };
   },
   sets: ["content", "sha256", "contentType", "cacheControl"],
   handlers: {

@@ -1,8 +1,8 @@
 /** Compares a bucket folder with what was sent, and sends the difference. */
 import { join } from "node:path";
 import type { HeadObjectOutput } from "@aws-sdk/client-s3";
-import { asLabel, count, type Live, localPath, type Subject, type Update, z } from "davit/provider";
-import type { Ctx } from "../core/service.ts";
+import { asLabel, count, type Live, localPath, type StepContext, type Subject, type Update, z } from "davit/provider";
+import type { Aws, Ctx } from "../core/service.ts";
 import {
   deleteAll,
   forEach,
@@ -103,7 +103,10 @@ function wasSentBy(ctx: Ctx, { token, address, outputs }: Subject<Props, Outputs
 }
 
 /** Uploads pages after the assets that they may refer to, and deletes last, so that visitors meet no broken link. */
-export async function synchronize(ctx: Ctx, update: Update<Props, Outputs>): Promise<Outputs["objects"]> {
+export async function synchronize<P extends Props>(
+  ctx: StepContext<P, Outputs, Aws>,
+  update: Update<P, Outputs>,
+): Promise<Outputs["objects"]> {
   const { bucket, prefix, files, cacheControl } = update.props;
   const live = await survey(ctx, update);
   const objects = new Map(Object.entries(live?.outputs?.objects ?? {}));
@@ -137,7 +140,17 @@ export async function synchronize(ctx: Ctx, update: Update<Props, Outputs>): Pro
   await forEach(groups.pages, send);
 
   const stale = [...objects.keys()].filter((key) => !Object.hasOwn(files, key.slice(prefix.length)));
-  await deleteAll(ctx, bucket, stale.map((Key) => ({ Key })));
+  await prune(ctx, { ...update, outputs: { objects: Object.fromEntries(objects) } }, stale);
   for (const key of stale) objects.delete(key);
   return Object.fromEntries(objects);
+}
+
+/** Deletes some of a folder's objects, except those that another folder has taken over. */
+export async function prune<P extends Props>(
+  ctx: StepContext<P, Outputs, Aws>,
+  folder: Subject<P, Outputs>,
+  keys: readonly string[],
+): Promise<void> {
+  const kept = await ctx.overlap("staying", folder);
+  await deleteAll(ctx, folder.props.bucket, keys.filter((key) => !kept.has(key)).map((Key) => ({ Key })));
 }

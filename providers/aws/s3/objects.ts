@@ -13,6 +13,7 @@ import {
   parent,
   setting,
   sha256Of,
+  shared,
   slot,
   z,
 } from "davit/provider";
@@ -41,8 +42,10 @@ const WIDTH = 16;
 
 export type Writer = Pick<Intent<unknown>, "address" | "token">;
 
-export function keyClaim(bucket: string, key: string): Claim {
-  return slot("key in the bucket", bucket, key);
+/** A key passes between two resources of one kind without being deleted, so a rename takes no file offline. */
+export function keyClaims(kind: "object" | "folder", bucket: string, key: string): Claim[] {
+  const what = "key in the bucket";
+  return [shared(kind, slot(what, bucket, key)), { ...slot(what, bucket, key, kind), seized: true }];
 }
 
 export function contentTypeOf(key: string): string {

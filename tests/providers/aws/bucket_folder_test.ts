@@ -95,6 +95,7 @@ Deno.test("files survive a rename of their folder, and a move to another resourc
   await using project = await startS3Project();
   await project.write({ "a.css": "1", "b.html": "1" });
   await project.deploy(site());
+  project.cloud.calls.length = 0;
   await project.deploy(site({}, "renamed"));
   assert.deepEqual(await project.keys(), ["a.css", "b.html"]);
   const split = (first: string[], second: string[]) => () => {
@@ -109,6 +110,46 @@ Deno.test("files survive a rename of their folder, and a move to another resourc
   assert.deepEqual(await project.keys(), ["a.css", "b.html"]);
   await project.deploy(site({}, "renamed"));
   assert.deepEqual(await project.keys(), ["a.css", "b.html"]);
+  assert.equal(project.cloud.count(/PutObject|DeleteObject/), 0);
+
+  await project.write({ "a.css": "2", "c.html": "1" });
+  await project.deploy(site());
+  assert.deepEqual([await project.keys(), await project.text("a.css")], [["a.css", "c.html"], "2"]);
+  await project.destroy();
+  assert.deepEqual(await project.cloud.inventory(), []);
+});
+
+Deno.test("a renamed object is never deleted, and its key passes to a folder and back", async () => {
+  await using project = await startS3Project();
+  const object = (name: string) => () => aws.bucketObject(name, { bucket: bucket(), key: "a.txt", content: name });
+  await project.deploy(object("one"));
+  await project.deploy(object("two"));
+  assert.deepEqual([await project.text("a.txt"), project.cloud.count(/DeleteObject/)], ["two", 0]);
+  await project.write({ "a.txt": "file" });
+  await project.deploy(site());
+  assert.equal(await project.text("a.txt"), "file");
+  await project.deploy(object("one"));
+  assert.equal(await project.text("a.txt"), "one");
+});
+
+Deno.test("after lost state, what was sent to somebody else's bucket is taken back as the manual says", async () => {
+  await using project = await startS3Project();
+  await project.s3.createBucket({ Bucket });
+  await project.put("upload.jpg");
+  await project.write({ "a.txt": "1", "b.txt": "1" });
+  const code = (adopt: boolean) => () => [
+    aws.bucketFolder("site", { bucket: Bucket, source: "site" }, { adopt }),
+    aws.bucketObject("robots", { bucket: Bucket, key: "robots.txt", content: "", overwrite: adopt }),
+  ];
+  await project.deploy(code(false));
+  await using lost = await project.open(code(true), { state: ":memory:" });
+  await lost.apply(await lost.plan());
+  assert.deepEqual([await project.keys(), (await lost.plan()).changes], [
+    ["a.txt", "b.txt", "robots.txt", "upload.jpg"],
+    [],
+  ]);
+  await lost.destroy();
+  assert.deepEqual(await project.keys(), ["upload.jpg"]);
 });
 
 Deno.test("a source that is empty or holds a link is refused", async () => {

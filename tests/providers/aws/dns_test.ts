@@ -299,3 +299,18 @@ Deno.test("a scaling policy that exists is never overwritten, and lost state fin
     /exists already/,
   );
 });
+
+Deno.test("a renamed record is never deleted, and a public zone that exists is not made again", async () => {
+  await using project = await startAwsProject();
+  const code = (name: string, ip: string) => () =>
+    aws.dnsRecord(name, { zone: shop(), name: "www.shop.example", values: [ip] });
+  await project.deploy(code("one", "192.0.2.1"));
+  project.cloud.calls.length = 0;
+  await project.deploy(code("two", "192.0.2.1"));
+  assert.equal(project.cloud.count(CHANGE), 0);
+  await project.deploy(code("three", "192.0.2.3"));
+  assert.deepEqual([project.cloud.count(CHANGE), await records(project.cloud)], [1, ["www.shop.example. A"]]);
+
+  await using other = await project.open(shop, { name: "other", state: ":memory:" });
+  await assert.rejects(other.plan(), /is a zone for shop.example already.*adopt: "\w+"/s);
+});
