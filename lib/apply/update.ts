@@ -1,7 +1,7 @@
 /** Runs one handler on an object that exists. */
 import { isUncertain } from "../calls/call.ts";
 import type { Outcome } from "../model/subject.ts";
-import { equal, hasUnknown, mapValues, type Props, sorted } from "../model/values.ts";
+import { equal, hasUnknown, mapValues, pick, type Props, sorted } from "../model/values.ts";
 import { diff, owedAfterCreate } from "../plan/diff.ts";
 import type { UpdateWork } from "../plan/step.ts";
 import { nameIn, observed, type ResourceInstance, subjectOf, withOutcome, withSecrets } from "../runtime/instance.ts";
@@ -28,7 +28,8 @@ export async function update(
   const { decision, handler } = work;
   const desired = await run.desired(decision, reporter);
   await run.renewAccess(object, desired);
-  const task = taskFor(run, work, object, desired);
+  let task = taskFor(run, work, object, desired);
+  if (task.keys.length === 0 && await rereadUses(run, work, object)) task = taskFor(run, work, object, desired);
   if (task.keys.length === 0) return "unchanged";
   const { keys, after } = task;
   run.checkClaims(decision, after, object);
@@ -66,6 +67,22 @@ export async function update(
     links: [...object.record.links.filter((link) => !keys.includes(link.prop) || lingers(link)), ...links],
   });
   return "done";
+}
+
+/**
+ * A new object can have the name of one that was just deleted, and that delete may have changed the props that name it.
+ * Reads those props again, and returns whether there are any.
+ */
+async function rereadUses(run: Run, { decision, handler }: UpdateWork, object: ResourceInstance): Promise<boolean> {
+  const { live } = object;
+  if (!live || run.made.has(object)) return false;
+  const props = decision.node.edges.filter(({ kind, prop, target }) =>
+    kind === "value" && handler.keys.includes(prop) && prop in live.props &&
+    run.made.has(run.inventory.current(target.address)!)
+  ).map(({ prop }) => prop);
+  const now = props.length > 0 ? await run.runtime.read(object) : undefined;
+  if (now) object.live = { ...live, props: { ...live.props, ...pick(now.props, (key) => props.includes(key)) } };
+  return now !== undefined;
 }
 
 /** What is left of the planned change now that its unknowns are known. It is never more than was planned. */

@@ -194,3 +194,18 @@ Deno.test("with global and regional types side by side, recovery finds each obje
   const { recovered, unrecovered } = await site.recoverState();
   assert.deepEqual([recovered.map(({ address }) => address), unrecovered], [["aws.logGroup.web", "aws.role.web"], []]);
 });
+
+Deno.test("a role that is made again under its name is trusted again in the same apply", async () => {
+  await using project = await startAwsProject();
+  const iam = project.cloud.client(IAM);
+  const code = () => aws.role("next", { name: "next", trust: aws.role("web", { name: "web", trust: EC2 }).arn });
+  await project.deploy(code);
+  // IAM shows a deleted principal by its unique id, which no new role has.
+  const PolicyDocument = AssumeRolePolicyDocument.replace(`"Service":"${EC2}"`, '"AWS":"AROADELETED"');
+  project.cloud.faults.drop("DeleteRole", {
+    hook: () => iam.updateAssumeRolePolicy({ RoleName: "next", PolicyDocument }),
+  });
+  await project.apply(code, { replace: ["aws.role.web"] });
+  const { Role } = await iam.getRole({ RoleName: "next" });
+  assert.match(decodeURIComponent(Role!.AssumeRolePolicyDocument!), /role\/web/);
+});
