@@ -41,7 +41,7 @@ export type { CheckReport, Drift, Unfinished } from "./lib/plan/drift.ts";
 export type { Action, Change, Permission, Plan, PlannedStep, ValueChange } from "./lib/plan/plan.ts";
 export type { ApplyOptions, CheckOptions } from "./lib/site/applying.ts";
 export type { UnrecordedObject } from "./lib/plan/ownership.ts";
-export type { Recovery } from "./lib/plan/recover.ts";
+export type { Recovery } from "./lib/plan/recovery.ts";
 export type { RecoverOptions } from "./lib/site/recovering.ts";
 export type { Rekeyed, RekeyOptions } from "./lib/site/rekeying.ts";
 export type { PlanOptions } from "./lib/site/planning.ts";

@@ -22,6 +22,8 @@ export interface Handler<P, O, C> {
   readonly after?: readonly string[];
   /** Whether this change can be made in place. Without it, every change can. */
   accepts?(before: Partial<P>, after: P): "update" | "replace" | { readonly refuse: string };
+  /** `accepts` never answers "replace", so a value that is unknown is planned as an update, and judged at apply. */
+  readonly neverReplaces?: boolean;
   /** Outputs that this makes unknown. Unless `run` returns outputs, the object is read again. */
   readonly affects?: readonly (KeyOf<O> | "id")[];
   /** It runs inside the type's window. */
@@ -201,6 +203,11 @@ export interface Behaviour<P, O, C, Args = Props> {
   delete?(ctx: DeleteContext<P, O, C>, subject: Subject<P, O>): Awaitable<void>;
   /** The objects whose mark names `ctx.owner`, so that none is made twice and lost records can be rebuilt. */
   list?(ctx: Context<C>, search: Search): Awaitable<readonly Marked[]>;
+  /**
+   * For a value that only state holds: what `create` could have returned, judging by a text that may contain the value.
+   * `state recover` passes the props of the objects that use it, and keeps the outcome that explains them.
+   */
+  recognize?(text: string, props: P): readonly Outcome<O>[];
   /** Puts `ctx.markFor(subject)` on an object: one that is adopted, renamed or retained, or has lost its mark. */
   mark?(ctx: Context<C>, subject: Subject<P, O>): Awaitable<void>;
 

@@ -96,7 +96,9 @@ function judge(
   if (difference.effect !== "update" || !handler?.accepts) return difference;
   const own = all.filter(({ key }) => handler.keys.includes(key));
   // `accepts` cannot judge an unknown, so assume a replacement.
-  if (own.some((each) => isUnknown(each.after))) return { ...difference, effect: "replace", certain: false };
+  if (own.some((each) => isUnknown(each.after))) {
+    return handler.neverReplaces ? difference : { ...difference, effect: "replace", certain: false };
+  }
   const verdict = handler.accepts(before, after);
   if (verdict === "update") return difference;
   return verdict === "replace" ? { ...difference, effect: "replace" } : { ...difference, refusal: verdict.refuse };

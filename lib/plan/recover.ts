@@ -6,9 +6,9 @@ import type { ResourceType } from "../model/resource_type.ts";
 import { equal, hasUnknown, someLeaf } from "../model/values.ts";
 import { isIdentified, readCandidate } from "../runtime/adoption.ts";
 import { desiredProps } from "../runtime/desired.ts";
-import { identityOf, type ResourceInstance } from "../runtime/instance.ts";
+import { identityOf, type ResourceInstance, withOutcome } from "../runtime/instance.ts";
 import { isRetained, otherOwner, placeKey, type Unrecorded } from "../runtime/ownership.ts";
-import type { Desired } from "../runtime/recording.ts";
+import { type Desired, newRecord } from "../runtime/recording.ts";
 import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
 import type { Read } from "../runtime/runtime.ts";
 import type { Session } from "../runtime/sessions.ts";
@@ -16,15 +16,9 @@ import { attemptAll } from "../util/errors.ts";
 import { diff, type Difference } from "./diff.ts";
 import { findOnOldHalves } from "./old_halves.ts";
 import { declaredAddresses, declaredPlaces, searchEverywhere } from "./ownership.ts";
+import { doubtUnreadable, recognize } from "./recognize.ts";
+import { chooseStates, type Recovery, whyLeft } from "./recovery.ts";
 import { complete, relink } from "./relink.ts";
-
-/** What `state recover` found. */
-export interface Recovery {
-  /** A `leftover` is the old object of a replacement that did not finish. The next plan deletes it. */
-  readonly recovered: readonly { readonly address: string; readonly id: string; readonly leftover?: true }[];
-  /** Resources and objects that still have no record. */
-  readonly unrecovered: readonly { readonly address: string; readonly id?: string; readonly reason: string }[];
-}
 
 export interface Rebuilt extends Recovery {
   /** The records to write (`changed`), and the records that they replace (`superseded`). */
@@ -69,7 +63,7 @@ class Rebuilder {
     this.#addressOf = declaredAddresses(input.graph);
     this.#read = input.runtime.reader(refreshed.cache);
     this.#identities = new Set(Array.from(refreshed.inventory, identityOf));
-    this.#stateIds = this.#chooseStates();
+    this.#stateIds = chooseStates(input, refreshed, found);
     const isOurs = ({ mark: { state } }: Unrecorded): boolean => !state || this.#stateIds.has(state);
     this.#pool = Map.groupBy(found.filter((each) => isOurs(each) && !isRetained(each)), placeKey);
   }
@@ -83,7 +77,7 @@ class Rebuilder {
         const nodes = layer.filter((node) => !done.has(node));
         await attemptAll(nodes, (node) => this.#recover(node), ({ declaration }) => placeOf(declaration));
       }
-    } while (this.#settleTies());
+    } while (this.#settleTies() || await this.#recognizeValues());
     for (const [object, node] of await findOnOldHalves(this.input, this.refreshed, this.#recovered)) {
       const oldest = inventory.at(node.address).at(-1)?.record.generation ?? 1;
       if (!this.#identities.has(identityOf(object))) this.#add(object, node, oldest - 1);
@@ -95,6 +89,7 @@ class Rebuilder {
       async ([object, node]) => complete(object, node, await this.#desire(node, object.session!, object), inventory),
       ([, node]) => placeOf(node.declaration),
     );
+    for (const [, node] of recovered) if (node.type.behaviour.recognize) doubtUnreadable(node, graph, inventory);
     const addresses = new Set(recovered.map(([, node]) => node.address));
     const superseded = gone.filter(({ record }) => addresses.has(record.address));
     const relinked = relink(inventory, superseded);
@@ -115,21 +110,10 @@ class Rebuilder {
         ...this.found.filter((each) => !this.#taken.has(each)).map((each) => ({
           address: this.#addressOf(each.mark.address) ?? each.mark.address ?? each.type.name,
           id: each.id,
-          reason: this.#whyLeft(each),
+          reason: whyLeft(each, this.#addressOf(each.mark.address), this.#stateIds),
         })),
       ],
     };
-  }
-
-  /** Two states are never merged. A state with no marked objects takes the id found on most of the declared objects. */
-  #chooseStates(): Set<string | undefined> {
-    const { runtime } = this.input;
-    const held = [...this.refreshed.inventory].filter((object) => !otherOwner(object, runtime))
-      .flatMap(({ live }) => live?.mark?.state ?? []);
-    if (held.length > 0) return new Set([...held, runtime.sessions.stateId]);
-    const declared = this.found.filter((each) => this.#addressOf(each.mark.address) && !isRetained(each));
-    const groups = [...Map.groupBy(declared, ({ mark }) => mark.state)].sort(([, a], [, b]) => b.length - a.length);
-    return new Set(groups.slice(0, 1).map(([id]) => id));
   }
 
   async #recover(node: Node): Promise<void> {
@@ -214,6 +198,31 @@ class Rebuilder {
     return this.#settled.size > before;
   }
 
+  /** Returns whether it found any, since that may identify more objects. */
+  async #recognizeValues(): Promise<boolean> {
+    const { graph, runtime } = this.input;
+    const { inventory } = this.refreshed;
+    const before = this.#recovered.size;
+    for (const node of graph.nodes.values()) {
+      const { type, address } = node;
+      if (!type.behaviour.recognize || inventory.current(address)) continue;
+      const session = await runtime.sessions.declared(type, graph.configs.get(address), runtime.signal);
+      const desired = await this.#desire(node, session);
+      const outcome = recognize(node, desired.props, graph, inventory);
+      if (!outcome) continue;
+      const intent = newRecord(node, desired, session, inventory, 0);
+      const object = {
+        type,
+        session,
+        record: withOutcome(intent, { id: intent.token, ...outcome }),
+        live: { props: {} },
+      };
+      runtime.track(object);
+      this.#add(object, node, intent.generation);
+    }
+    return this.#recovered.size > before;
+  }
+
   /** An unmarked object is ours if its parent is, or if it matches the code and uses an object of ours. */
   async #recoverUnmarked(node: Node, session: Session): Promise<void> {
     const { runtime } = this.input;
@@ -287,15 +296,5 @@ class Rebuilder {
     inventory.add(object);
     this.#identities.add(identityOf(object));
     this.#recovered.set(object, node);
-  }
-
-  #whyLeft(object: Unrecorded): string {
-    const { state, address } = object.mark;
-    if (isRetained(object)) return "it was retained. Take it back with `adopt`.";
-    if (address && !this.#addressOf(address)) {
-      return "the code does not declare its address. Declare it, and recover again.";
-    }
-    if (state && !this.#stateIds.has(state)) return "another state of the same name and stage made it.";
-    return "it matches no one resource. Name it in that resource's `adopt`, and recover again.";
   }
 }

@@ -7,7 +7,7 @@ import type { Json } from "../model/values.ts";
 import type { CheckReport } from "../plan/drift.ts";
 import { guardData } from "../plan/guard.ts";
 import type { Change, Plan } from "../plan/plan.ts";
-import type { Recovery } from "../plan/recover.ts";
+import type { Recovery } from "../plan/recovery.ts";
 import type { HistoryEntry } from "../state/history.ts";
 import { breakLease, type Holder, type Lease, type LockOptions } from "../state/lease.ts";
 import { parseExport, writeExport } from "../state/transfer.ts";

@@ -1,5 +1,6 @@
 import { randomInt } from "node:crypto";
 import { defineResource, type Intent, sensitive, triggers, z } from "davit/provider";
+import { stretches } from "./stretches.ts";
 
 const LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 const DIGITS = "0123456789";
@@ -22,16 +23,23 @@ export const password = defineResource({
   outputs: z.object({ value: sensitive(z.string()) }),
   lag: 0,
   create: (_, intent) => ({ id: intent.token, ...draw(intent) }),
+  recognize: (text, { length, symbols }) =>
+    stretches(text, length).filter((value) => isValid(value, symbols)).map((value) => ({ outputs: { value } })),
   sets: ["length", "symbols", "triggers"],
   handlers: { draw: { keys: ["length", "symbols", "triggers"], affects: ["value"], run: (_, update) => draw(update) } },
 });
 
 function draw({ props: { length, symbols } }: Intent<Props>): { outputs: { value: string } } {
   const alphabet = [...new Set(LETTERS + DIGITS + symbols)];
-  const rules = [/^[A-Za-z]/, /[A-Z]/, /[a-z]/, /\d/, ...symbols ? [/[^A-Za-z\d]/] : []];
   // Retrying, unlike patching in the missing characters, keeps every valid password equally likely.
   while (true) {
     const value = Array.from({ length }, () => alphabet[randomInt(alphabet.length)]).join("");
-    if (rules.every((rule) => rule.test(value))) return { outputs: { value } };
+    if (isValid(value, symbols)) return { outputs: { value } };
   }
+}
+
+function isValid(value: string, symbols: string): boolean {
+  const rules = [/^[A-Za-z]/, /[A-Z]/, /[a-z]/, /\d/, ...symbols ? [/[^A-Za-z\d]/] : []];
+  return rules.every((rule) => rule.test(value)) &&
+    [...value].every((each) => (LETTERS + DIGITS + symbols).includes(each));
 }

@@ -17,10 +17,14 @@ Deno.test("a whole service is planned, applied, edited, recovered and destroyed,
   const edit = (from: string, to: string) => cli.write("deploy.ts", cli.read("deploy.ts").replace(from, to));
 
   const passwords = new Set<string>();
-  async function assertNewPassword() {
+  async function sharedPassword() {
     const password = (await cloud.inventory()).find((line) => line.startsWith("db-instance"))!.split(" ")[2];
     const { Parameter } = await cloud.client(SSM).getParameter({ Name: "/shop/db-url", WithDecryption: true });
     assert.equal(new URL(Parameter!.Value!).password, password);
+    return password;
+  }
+  async function assertNewPassword() {
+    const password = await sharedPassword();
     assert.ok(password.length >= 32 && !passwords.has(password));
     passwords.add(password);
   }
@@ -68,7 +72,7 @@ Deno.test("a whole service is planned, applied, edited, recovered and destroyed,
     assert.match(await davit("apply --yes", 3), /state recover/);
     await davit("state recover --yes");
     await davit("apply --yes");
-    await assertNewPassword();
+    assert.equal(await sharedPassword(), [...passwords].at(-1));
     await davit("plan --detailed-exitcode");
     assert.deepEqual(await kinds(), deployed);
   });

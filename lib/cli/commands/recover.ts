@@ -1,4 +1,4 @@
-import type { Recovery } from "../../plan/recover.ts";
+import type { Recovery } from "../../plan/recovery.ts";
 import type { CliContext } from "../command.ts";
 import { lockOptionsOf } from "../options.ts";
 import { annotate } from "../render/values.ts";

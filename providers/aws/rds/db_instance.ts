@@ -18,7 +18,7 @@ export const dbInstance = defineRds({
   catalog: instances,
   props,
   outputs,
-  loses: "its data",
+  loses: "its data (except for the final snapshot, if one is taken)",
   holdsData: async (ctx, { id }) =>
     (await describe(ctx, instances, id))?.DBInstanceStatus !== "deleting" && "It holds data",
   protection: {

@@ -1,5 +1,5 @@
 import type { Parameter } from "@aws-sdk/client-rds";
-import { allPages, chunks, derived, echo, setting, z } from "davit/provider";
+import { allPages, chunks, derived, echo, z } from "davit/provider";
 import type { Ctx } from "../core/service.ts";
 import { creationTags } from "../core/tagged.ts";
 import { tagChanges, tagList, tags } from "../core/tags.ts";
@@ -30,7 +30,7 @@ export const dbParameterGroup = defineRds({
     parameters: z.record(z.string(), value).default({}).describe(
       "One that is removed goes back to its default. A static one restarts the databases that take this resource.",
     ),
-    staticParameters: derived(setting(z.record(z.string(), z.string()))),
+    staticParameters: derived(z.record(z.string(), z.string())),
     tags,
   }),
   outputs: z.object({
@@ -70,7 +70,8 @@ export const dbParameterGroup = defineRds({
   },
   handlers: {
     parameters: {
-      keys: ["parameters"],
+      keys: ["parameters", "staticParameters"],
+      affects: ["staticParameters"],
       async run(ctx, { id: DBParameterGroupName, before, props }) {
         const { set, removed } = tagChanges(before.parameters, props.parameters);
         const fixed = await staticNames(ctx, props.family);
@@ -90,6 +91,7 @@ export const dbParameterGroup = defineRds({
         for (const Parameters of batches(Object.keys(set))) {
           await rds(ctx, "ModifyDBParameterGroup", { DBParameterGroupName, Parameters }, { retry: BUSY });
         }
+        return { outputs: { staticParameters: props.staticParameters } };
       },
     },
   },

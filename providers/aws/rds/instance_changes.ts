@@ -150,6 +150,7 @@ export const handlers: Record<string, Handler<Props, Outputs, Aws>> = {
   version: {
     keys: ["engineVersion"],
     after: ["parameters"],
+    neverReplaces: true,
     accepts({ actual }, { engineVersion: wanted }) {
       const running = actual?.engineVersion;
       return !running || !wanted || meets(running, wanted) || compareVersions(wanted, running) > 0
@@ -181,6 +182,7 @@ export const handlers: Record<string, Handler<Props, Outputs, Aws>> = {
   // Last, since RDS then optimises the storage for hours, and takes few other changes meanwhile.
   storage: {
     keys: ["allocatedStorage", "maxAllocatedStorage", "storageType", "iops", "storageThroughput"],
+    neverReplaces: true,
     accepts: ({ allocatedStorage: size = 0 }, { allocatedStorage }) =>
       allocatedStorage >= size ? "update" : { refuse: `Its storage cannot shrink. Declare ${size} or more.` },
     reboots: (before, after) =>

@@ -1,5 +1,5 @@
 import { RDS } from "@aws-sdk/client-rds";
-import type { Plan } from "davit";
+import { type Plan, text } from "davit";
 import * as aws from "davit/aws";
 import * as random from "davit/random";
 import { assert } from "../../harness/assert.ts";
@@ -166,4 +166,48 @@ Deno.test("a plan reads all databases in one call", async () => {
   await project.apply(code);
   project.cloud.calls.length = 0;
   assert.deepEqual([(await project.plan(code)).changes, project.cloud.count("DescribeDBInstances")], [[], 1]);
+});
+
+Deno.test("a size and a static parameter that only apply can tell change the database in place, at once", async () => {
+  await using project = await start();
+  const code = (length: number) => () => {
+    const size = random.id("size", { length }).value.map((value) => value.length * 5);
+    const parameterGroup = aws.dbParameterGroup("main", {
+      family: "postgres16",
+      parameters: { max_connections: size },
+    });
+    return database({ allocatedStorage: size, parameterGroup })();
+  };
+  await project.deploy(code(4));
+  assert.deepEqual(needsOf(await project.deploy(code(8))), ["reboot"]);
+  assert.deepEqual([(await project.live()).AllocatedStorage, project.cloud.count("RebootDBInstance")], [40, 1]);
+  await assert.rejects(project.apply(code(6)), /cannot shrink/);
+});
+
+Deno.test("random values come back with lost state, so nothing is replaced and the password stays", async () => {
+  await using project = await start();
+  const code = () => {
+    const suffix = random.id("suffix", {}).value;
+    const password = random.password("db", {}).value;
+    const { db } = database({ name: text`Orders-${suffix}`, password })();
+    return [
+      aws.parameter("url", { value: text`postgres://app:${password}@${db.endpoint}/app` }),
+      aws.bucketObject("key", {
+        bucket: aws.bucket("assets", { name: text`cafe${suffix}` }),
+        key: suffix,
+        content: "",
+      }),
+    ];
+  };
+  await project.deploy(code);
+  const before = await project.cloud.inventory();
+  const password = (await project.show("random.password.db")).outputs.value as string;
+  await using lost = await project.open(code, { state: project.folder.at("new.db") });
+  const recovery = await lost.recoverState();
+  assert.deepEqual(recovery.unrecovered, []);
+  const plan = await lost.plan();
+  assert.deepEqual(actions(plan), [`update ${ADDRESS}`]);
+  await lost.apply(plan);
+  assert.deepEqual([await project.cloud.inventory(), (await lost.plan()).changes], [before, []]);
+  assert.ok(!JSON.stringify([recovery, plan, await lost.exportState()]).includes(password));
 });

@@ -30,6 +30,7 @@ export const rdsContracts = [
   }),
   contract({
     type: aws.dbParameterGroup,
+    exempt: { "drift staticParameters": "They are among the parameters, whose drift is seen." },
     setUp: hardAws,
     readBack: read.dbParameterGroup,
     scenario: () => ({

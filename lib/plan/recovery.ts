@@ -1,0 +1,39 @@
+/** Whose objects `state recover` takes, and what it reports. */
+import { isRetained, otherOwner, type Unrecorded } from "../runtime/ownership.ts";
+import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
+import { declaredAddresses } from "./ownership.ts";
+
+/** What `state recover` found. */
+export interface Recovery {
+  /** A `leftover` is the old object of a replacement that did not finish. The next plan deletes it. */
+  readonly recovered: readonly { readonly address: string; readonly id: string; readonly leftover?: true }[];
+  /** Resources and objects that still have no record. */
+  readonly unrecovered: readonly { readonly address: string; readonly id?: string; readonly reason: string }[];
+}
+
+type StateIds = ReadonlySet<string | undefined>;
+
+/** Two states never merge. One that holds no marked object takes the id that most of the declared objects bear. */
+export function chooseStates(
+  { runtime, graph }: PlanInput,
+  { inventory }: RefreshResult,
+  found: readonly Unrecorded[],
+): StateIds {
+  const held = [...inventory].filter((object) => !otherOwner(object, runtime)).flatMap(({ live }) =>
+    live?.mark?.state ?? []
+  );
+  if (held.length > 0) return new Set([...held, runtime.sessions.stateId]);
+  const addressOf = declaredAddresses(graph);
+  const declared = found.filter((each) => addressOf(each.mark.address) && !isRetained(each));
+  const groups = [...Map.groupBy(declared, ({ mark }) => mark.state)].sort(([, a], [, b]) => b.length - a.length);
+  return new Set(groups.slice(0, 1).map(([id]) => id));
+}
+
+/** @param declared The address in the code that the object's mark names. */
+export function whyLeft(object: Unrecorded, declared: string | undefined, stateIds: StateIds): string {
+  const { state, address } = object.mark;
+  if (isRetained(object)) return "it was retained. Take it back with `adopt`.";
+  if (address && !declared) return "the code does not declare its address. Declare it, and recover again.";
+  if (state && !stateIds.has(state)) return "another state of the same name and stage made it.";
+  return "it matches no one resource. Name it in that resource's `adopt`, and recover again.";
+}
