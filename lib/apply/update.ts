@@ -115,7 +115,7 @@ function taskFor(
   return { keys: differences.map(({ key }) => key), before, planned: { ...before, ...shown }, after };
 }
 
-/** Props that wait for a later step keep the values that they have. */
+/** Unknown props, which a later step sets, keep their current values. */
 export function knownOr(props: Props, fallback: Props): Props {
   return mapValues(props, (value, key) => hasUnknown(value) ? fallback[key] : value);
 }
@@ -139,7 +139,7 @@ async function runHandler(
       });
     } catch (error) {
       if (!isUncertain(error) || tries === MOST_TRIES) throw error;
-      // It is only tried again if a read shows how far it got.
+      // Retry only if a read can show how far the handler got.
       const live = await ctx.read();
       if (!live || !keys.every((key) => key in live.props)) throw error;
       object.record = withOutcome(object.record, live);

@@ -139,7 +139,7 @@ export interface Claimant {
   readonly address: string;
   readonly id: string;
   readonly root: string;
-  /** Answers only for ids that are unknown. */
+  /** Answers only for ids that are unknown, that is, of resources still to be created. */
   readonly lookup: Lookup;
 }
 
@@ -174,7 +174,7 @@ export interface Definition<Kind extends string, Schema extends z.ZodObject, Out
 export interface Behaviour<P, O, C, Args = Props> {
   /**
    * Reads many objects at once, and answers in the same order: undefined for one that is absent, an error for one that
-   * could not be read. Without `read`, an object exists as long as its record does.
+   * could not be read. Without `read`, an object is taken to exist as long as its record does.
    */
   read?(ctx: Context<C>, subjects: readonly Subject<P, O>[]): Awaitable<readonly (Live<P, O> | Error | undefined)[]>;
   /** The ids of the objects that carry the intent's token, for recovering from an interrupted create. */
@@ -199,9 +199,9 @@ export interface Behaviour<P, O, C, Args = Props> {
   readonly sets?: readonly KeyOf<P>[];
   /** A changed prop that no handler owns replaces the object. */
   readonly handlers?: Readonly<Record<string, Handler<P, O, C>>>;
-  /** Must succeed if the object is absent, and return only when its claims are free. */
+  /** Must succeed if the object is absent, and return only when another object can take its claims. */
   delete?(ctx: DeleteContext<P, O, C>, subject: Subject<P, O>): Awaitable<void>;
-  /** The objects whose mark names `ctx.owner`, so that none is made twice and lost records can be rebuilt. */
+  /** The objects whose mark names `ctx.owner`. Used to prevent duplicates and to rebuild lost records. */
   list?(ctx: Context<C>, search: Search): Awaitable<readonly Marked[]>;
   /**
    * For a value that only state holds: what `create` could have returned, judging by a text that may contain the value.
@@ -214,7 +214,7 @@ export interface Behaviour<P, O, C, Args = Props> {
   /** What this object holds exclusively in its location, such as a name. Ids and other values may be unknown. */
   claims?(props: P, self: Claimant): readonly (Claim | false | undefined)[];
   readonly footprint?: Footprint<P, O, C>;
-  /** Order that no reference shows: a prop that `needs` something is set after whatever `provides` it. */
+  /** Dependencies that no reference shows: a prop that `needs` a claim is set after whatever `provides` it. */
   readonly needs?: { readonly [K in KeyOf<P>]?: (props: P, lookup: Lookup) => readonly Claim[] };
   provides?(props: P, lookup: Lookup): readonly Claim[];
   /**

@@ -91,7 +91,7 @@ const FOOTPRINT: Entries<Footprint<Props, Props, unknown>> = { isNear: true, of:
 const PROTECTION: Entries<Protection<Props, Props, unknown>> = { off: true, reason: true };
 const EFFECTS: Entries<Effects<Props>> = { place: true, isUndone: true };
 
-/** Other tools' words for the entries that matter most. */
+/** Other tools' names for the most important keys, for "Did you mean". */
 const SYNONYMS: Readonly<Record<string, string>> = { destroy: "delete", remove: "delete", update: "handlers" };
 
 /** Describes an unknown or missing key, if there is one. `path` is the prefix for messages, and ends in a dot. */

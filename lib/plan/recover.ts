@@ -3,7 +3,7 @@ import { placeOf } from "../model/declaration.ts";
 import { isAdoptionToken } from "../model/mark.ts";
 import type { Node } from "../model/node.ts";
 import type { ResourceType } from "../model/resource_type.ts";
-import { equal, hasUnknown, someLeaf } from "../model/values.ts";
+import { hasUnknown, someLeaf } from "../model/values.ts";
 import { isIdentified, readCandidate } from "../runtime/adoption.ts";
 import { desiredProps } from "../runtime/desired.ts";
 import { identityOf, type ResourceInstance, withOutcome } from "../runtime/instance.ts";
@@ -17,7 +17,7 @@ import { diff, type Difference } from "./diff.ts";
 import { findOnOldHalves } from "./old_halves.ts";
 import { declaredAddresses, declaredPlaces, searchEverywhere } from "./ownership.ts";
 import { doubtUnreadable, recognize } from "./recognize.ts";
-import { chooseStates, type Recovery, whyLeft } from "./recovery.ts";
+import { chooseAmong, chooseStates, type Recovery, whyLeft } from "./recovery.ts";
 import { complete, relink } from "./relink.ts";
 
 export interface Rebuilt extends Recovery {
@@ -36,15 +36,11 @@ export async function rebuild(
   return await new Rebuilder(input, refreshed, found).run();
 }
 
-function isResolvedAs({ props }: Desired, { type, record }: ResourceInstance): boolean {
-  return Object.keys(type.behaviour.resolve ?? {}).every((key) => equal(props[key], record.props[key]));
-}
-
 class Rebuilder {
   readonly #addressOf: (field: string | undefined) => string | undefined;
   readonly #read: Read;
   readonly #stateIds: ReadonlySet<string | undefined>;
-  /** The objects that may be taken, by place. */
+  /** The unrecorded objects that may be recovered, by place. */
   readonly #pool: ReadonlyMap<string, Unrecorded[]>;
   readonly #taken = new Set<Unrecorded>();
   readonly #recovered = new Map<ResourceInstance, Node>();
@@ -155,14 +151,7 @@ class Rebuilder {
       ...chosen,
       ...current ? [{ object: current, differences: await this.#differences(node, current) }] : [],
     ];
-    const lasting = rivals.filter(({ object, differences }) =>
-      !object.live?.broken && differences.every(({ effect }) => effect !== "replace")
-    );
-    // Resolved props, such as an image, stay pinned, so old and new objects both fit the code. Prefer the up-to-date
-    // one.
-    const fresh = lasting.filter(({ object }) => named.length > 0 && isResolvedAs(desired, object));
-    const best = [singled, fresh].find(({ length }) => length === 1 && lasting.length > 1) ?? lasting;
-    const winners = rivals.length === 1 ? rivals : best;
+    const winners = chooseAmong(rivals, singled, named.length > 0 ? desired : undefined);
     if (winners.length !== 1) {
       this.#ties.set(node.address, rivals.map(({ object }) => object.record.id!));
       const ids = this.#ties.get(node.address)!.join(", ");

@@ -1,4 +1,8 @@
 /** Whose objects `state recover` takes, and what it reports. */
+import { equal } from "../model/values.ts";
+import type { ResourceInstance } from "../runtime/instance.ts";
+import type { Desired } from "../runtime/recording.ts";
+import type { Difference } from "./diff.ts";
 import { isRetained, otherOwner, type Unrecorded } from "../runtime/ownership.ts";
 import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
 import { declaredAddresses } from "./ownership.ts";
@@ -36,4 +40,30 @@ export function whyLeft(object: Unrecorded, declared: string | undefined, stateI
   if (address && !declared) return "the code does not declare its address. Declare it, and recover again.";
   if (state && !stateIds.has(state)) return "another state of the same name and stage made it.";
   return "it matches no one resource. Name it in that resource's `adopt`, and recover again.";
+}
+
+/** An object that could be the current one at an address, and how it differs from the code. */
+interface Rival {
+  readonly object: ResourceInstance;
+  readonly differences: readonly Difference[];
+}
+
+/**
+ * The rivals that fit best. More than one is a tie.
+ *
+ * @param singled Those that their name, a holder or `adopt` points at.
+ * @param desired If given, an object with these resolved props is preferred. They stay pinned, as an image does, so
+ *   both the old and the new object of a replacement fit the code.
+ */
+export function chooseAmong(rivals: readonly Rival[], singled: readonly Rival[], desired?: Desired): readonly Rival[] {
+  if (rivals.length === 1) return rivals;
+  const lasting = rivals.filter(({ object, differences }) =>
+    !object.live?.broken && differences.every(({ effect }) => effect !== "replace")
+  );
+  const upToDate = lasting.filter(({ object }) => desired && isResolvedAs(desired, object));
+  return [singled, upToDate].find(({ length }) => length === 1 && lasting.length > 1) ?? lasting;
+}
+
+function isResolvedAs({ props }: Desired, { type, record }: ResourceInstance): boolean {
+  return Object.keys(type.behaviour.resolve ?? {}).every((key) => equal(props[key], record.props[key]));
 }

@@ -25,7 +25,10 @@ export const BUSY: Patience = {
 
 export const UNSEEN_GROUP = /^Invalid.*security group/i;
 
-/** Its status can still be "available" just after a change, so `isDone` looks at the change itself. */
+/**
+ * Waits until the database is at rest. The status can still be "available" just after a change, so `isDone` checks the
+ * change itself.
+ */
 function untilResting(ctx: Ctx, id: string, isDone: (item: DBInstance) => boolean = () => true): Promise<DBInstance> {
   return ctx.poll(`${id} to be available`, async () => {
     const item = await describe(ctx, instances, id);
@@ -37,7 +40,7 @@ function untilResting(ctx: Ctx, id: string, isDone: (item: DBInstance) => boolea
   }, PATIENCE);
 }
 
-/** `ApplyImmediately` also sets off what others have left for the maintenance window, so it is sent only if needed. */
+/** `ApplyImmediately` also applies what others have left for the maintenance window, so it is sent only if needed. */
 async function modify(ctx: Ctx, DBInstanceIdentifier: string, input: Input): Promise<DBInstance> {
   const retry = [BUSY, ...whileNew(ctx, input.VpcSecurityGroupIds ?? [], UNSEEN_GROUP)];
   await rds(ctx, "ModifyDBInstance", { DBInstanceIdentifier, ...input }, { retry });

@@ -191,7 +191,7 @@ function vpcInput(ctx: Ctx, network: Network): VPC {
   return { VPCId: idOf(network), VPCRegion: region as VPCRegion };
 }
 
-/** A VPC keeps the form in which it was given, so that another default region changes nothing. */
+/** Keeps a VPC in the form in which it was given, so that changing the default region causes no diff. */
 function asDeclared(ctx: Ctx, { VPCId, VPCRegion }: VPC, declared: readonly Network[] = []): Network {
   return [declared].flat().find((each) => idOf(each) === VPCId) ??
     (VPCRegion === ctx.client.region ? VPCId! : { vpc: VPCId!, region: VPCRegion! });

@@ -13,7 +13,7 @@ import {
 } from "davit/provider";
 import { provider } from "../core/provider.ts";
 import type { Ctx } from "../core/service.ts";
-import { describeFile, type Files, prune, sent, survey, synchronize } from "./folder_sync.ts";
+import { describeFile, type Files, prune, readFolder, sent, synchronize } from "./folder_sync.ts";
 import {
   contentTypeOf,
   forEach,
@@ -71,8 +71,8 @@ export const bucketFolder = defineResource({
       },
     },
   },
-  read: (ctx, subjects) => Promise.all(subjects.map((subject) => survey(ctx, subject))),
-  // A create sends nothing, so an interrupted one has made nothing.
+  read: (ctx, subjects) => Promise.all(subjects.map((subject) => readFolder(ctx, subject))),
+  // `create` makes no call, so an interrupted one has made nothing.
   find: () => [],
   // What another folder of this state has sent is not in the way: it is taken over.
   async locate(ctx, props) {
@@ -87,7 +87,7 @@ export const bucketFolder = defineResource({
     if (!mayAdopt) await refuseTakenKeys(ctx, props);
     return {};
   },
-  // Folders may share a prefix, so that alone is no id.
+  // Folders may share a prefix, so the id needs a unique part too.
   create: (_, { props, uniqueName }) => ({
     id: `${props.bucket}/${props.prefix}#${uniqueName}`,
     outputs: { objects: {} },
@@ -113,7 +113,7 @@ export const bucketFolder = defineResource({
     close() {},
   },
   async delete(ctx, subject) {
-    const objects = (await survey(ctx, subject))?.outputs?.objects ?? {};
+    const objects = (await readFolder(ctx, subject))?.outputs?.objects ?? {};
     await prune(ctx, { ...subject, outputs: { objects } }, Object.keys(objects));
   },
 });

@@ -51,7 +51,10 @@ export function describeFile(contentType: string | undefined, sha256 = ""): stri
 }
 
 /** One listing, and a call for each object that may be the folder's and is not as recorded. */
-export async function survey(ctx: Ctx, subject: Subject<Props, Outputs>): Promise<Live<Props, Outputs> | undefined> {
+export async function readFolder(
+  ctx: Ctx,
+  subject: Subject<Props, Outputs>,
+): Promise<Live<Props, Outputs> | undefined> {
   const { props: { bucket, prefix, files = {} }, outputs: { objects: recorded }, duty: since } = subject;
   const listed = await listObjects(ctx, bucket, prefix);
   if (!listed) return undefined;
@@ -108,7 +111,7 @@ export async function synchronize<P extends Props>(
   update: Update<P, Outputs>,
 ): Promise<Outputs["objects"]> {
   const { bucket, prefix, files, cacheControl } = update.props;
-  const live = await survey(ctx, update);
+  const live = await readFolder(ctx, update);
   const objects = new Map(Object.entries(live?.outputs?.objects ?? {}));
   const isPresent = (name: string): boolean => Object.hasOwn(live?.props.files ?? {}, name);
   const due = Object.keys(files).filter((name) => {

@@ -91,7 +91,7 @@ export async function head(
   try {
     return await s3.get(ctx, "HeadObject", { Bucket, Key, VersionId });
   } catch (cause) {
-    // The answer has no body, so only its status tells. An object under a customer's own key shows nothing at all.
+    // The reply has no body, so go by its status. An object encrypted with a customer's key gives a 400.
     const status = statusOf(cause);
     if (status === 400) return {};
     if (status !== 301 && status !== 403) throw cause;
