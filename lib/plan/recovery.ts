@@ -1,10 +1,10 @@
 /** Whose objects `state recover` takes, and what it reports. */
 import { equal } from "../model/values.ts";
 import type { ResourceInstance } from "../runtime/instance.ts";
-import type { Desired } from "../runtime/recording.ts";
-import type { Difference } from "./diff.ts";
 import { isRetained, otherOwner, type Unrecorded } from "../runtime/ownership.ts";
+import type { Desired } from "../runtime/recording.ts";
 import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
+import type { Difference } from "./diff.ts";
 import { declaredAddresses } from "./ownership.ts";
 
 /** What `state recover` found. */
