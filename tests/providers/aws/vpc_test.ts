@@ -121,7 +121,7 @@ for (const code of ["InvalidAllocationID.NotFound", "AuthFailure"]) {
     const plan = await site.plan();
     await project.cloud.ec2.releaseAddress({ AllocationId: plan.changes[0].id });
     project.cloud.faults.fail("ReleaseAddress", code, { times: Infinity });
-    await site.apply(plan);
+    await site.apply(plan, { allow: { delete: true } });
     assert.deepEqual([await site.list(), project.cloud.count("ReleaseAddress")], [[], 1]);
   });
 }
