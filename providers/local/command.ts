@@ -1,5 +1,5 @@
-import { lstatSync } from "node:fs";
 import { resolve } from "node:path";
+import { getBuiltinModule } from "node:process";
 import {
   access,
   captured,
@@ -116,6 +116,8 @@ function shellFor(
 }
 
 function hasResult({ root }: Context<undefined>, { cwd, creates }: Props): boolean {
+  // Loaded on first use, since it would slow down every start.
+  const { lstatSync } = getBuiltinModule("node:fs");
   return lstatSync(resolve(root, cwd, creates!), { throwIfNoEntry: false }) !== undefined;
 }
 
