@@ -35,7 +35,9 @@ export function davit({ program }: Build, workload: Workload, env: Env = {}): To
   };
 }
 
-export async function openTofu(workload: Workload): Promise<Tool> {
+export async function openTofu(
+  workload: Pick<Workload, "vars"> & { files: Pick<Workload["files"], "opentofu"> },
+): Promise<Tool> {
   const { version, aws, random } = OPENTOFU;
   const packages = [`opentofu=${version}`, `terraform-provider-aws=${aws}`, `terraform-provider-random=${random}`];
   const prefix = await ensureInstalled(

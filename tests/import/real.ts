@@ -18,13 +18,12 @@ const changes = (aws: Aws) => aws.calls.filter(({ mutating }) => mutating).map((
 
 Deno.test("state that OpenTofu wrote becomes a module that only adopts", async () => {
   await using aws = await startAws();
-  const tool = await openTofu();
-  const workload = (path: string) => [path, Deno.readTextFileSync(join(import.meta.dirname!, "workload", path))];
-  const files = Object.fromEntries(["main.tf", "network/main.tf"].map(workload));
-  await using tofu = await startCli({ files, env: { ...aws.env, ...tool.env } });
+  const source = (path: string) => [path, Deno.readTextFileSync(join(import.meta.dirname!, "workload", path))];
+  const files = Object.fromEntries(["main.tf", "network/main.tf"].map(source));
+  const tool = await openTofu({ files: { opentofu: files }, vars: () => [] });
+  await using tofu = await startCli({ files, env: { ...aws.env, ...tool.env!(aws) } });
   await tool.prepare(tofu);
-  const [program] = tool.commands(0, aws.endpoint).create!;
-  succeeded(await tofu.spawn(["apply", "-auto-approve", "-no-color"], { program: [program] }).result);
+  succeeded(await tofu.spawn([], { program: tool.command("create") }).result);
 
   await using cli = await startImport(aws.env);
   const state = tofu.folder.at("terraform.tfstate");
