@@ -29,6 +29,33 @@ Deno.test("every link in the docs leads somewhere", () => {
   for (const link of links) Deno.statSync(link);
 });
 
+/** The anchors that GitHub gives a page's headings. A repeated heading gets a number. */
+function anchorsOf(text: string) {
+  const headings = text.replace(/^ *```.*?^ *```/gms, "").matchAll(/^#+ (.+)$/gm);
+  const slugs = Array.from(
+    headings,
+    ([, title]) => title.toLowerCase().replace(/[^\p{L}\p{N}_ -]/gu, "").replaceAll(" ", "-"),
+  );
+  return slugs.map((slug, i) => {
+    const earlier = slugs.slice(0, i).filter((other) => other === slug).length;
+    return earlier ? `${slug}-${earlier}` : slug;
+  });
+}
+
+Deno.test("every anchor in a link names a heading", () => {
+  const changelog = { path: "CHANGELOG.md", text: Deno.readTextFileSync(join(root, "CHANGELOG.md")) };
+  const links = [...pages, changelog].flatMap(({ path, text }) =>
+    Array.from(text.matchAll(/\]\((?!https?:)([^)#]*)#([^)]*)\)/g), ([, target, anchor]) => ({
+      from: path,
+      to: target ? join(dirname(path), target) : path,
+      anchor,
+    }))
+  );
+  assert.ok(links.length > 10);
+  const broken = links.filter(({ to, anchor }) => !anchorsOf(Deno.readTextFileSync(join(root, to))).includes(anchor));
+  assert.deepEqual(broken, []);
+});
+
 Deno.test("the docs' samples type-check", async () => {
   await using folder = await tempFolder();
   // What a sample means by "./deploy.ts".
