@@ -27,6 +27,10 @@ export function readDocument(path: string, cwd: string): Promise<string> {
   return readText(path, cwd, DOCUMENT_LIMITS.megabytes);
 }
 
+export function isSavedPlan(path: string, cwd: string): Promise<boolean> {
+  return readDocument(path, cwd).then((text) => "saved" in identify(text)).catch(() => false);
+}
+
 /** "-" is stdin. `advice` is for a user who has piped nothing in. */
 export async function readDocumentOrInput(context: CliContext, path: string, advice: string): Promise<string> {
   if (path !== "-") return await readDocument(path, context.cwd);

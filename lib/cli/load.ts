@@ -8,6 +8,7 @@ import { DavitError, isDavitError, isInterruption, messageOf } from "../util/err
 import { framesOf, pathOf } from "../util/frames.ts";
 import { didYouMean } from "../util/suggest.ts";
 import type { CliContext } from "./command.ts";
+import { isSavedPlan } from "./documents.ts";
 import { shorten } from "./files.ts";
 import { syntaxErrorIn } from "./parse_diagnostic.ts";
 import type { System } from "./system.ts";
@@ -39,6 +40,10 @@ async function importModule(loader: Loader, file: string): Promise<Loaded> {
   } catch (cause) {
     takeLooseDeclarations();
     if (isInterruption(cause)) throw cause;
+    if (await isSavedPlan(file, system.cwd)) {
+      const shown = shorten(file, system.cwd);
+      throw new DavitError(`${shown} is a saved plan, not a deployment. Run it with \`davit apply --plan ${shown}\`.`);
+    }
     const syntaxError = system.isCompiled && await syntaxErrorIn(messageOf(cause));
     if (syntaxError) throw new DavitError([syntaxError]);
     const site = siteOf(cause, file);

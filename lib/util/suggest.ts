@@ -7,7 +7,9 @@ export function didYouMean(typed: string, candidates: Iterable<string>): string 
     const other = candidate.toLowerCase();
     const sharesStem = Math.min(wanted.length, other.length) > 2 &&
       (other.startsWith(wanted) || wanted.startsWith(other));
-    const distance = Math.min(editDistance(wanted, other), sharesStem ? 2 : Infinity);
+    // A resource's name, typed without the type that its address starts with.
+    const lacksPrefix = other.endsWith(`.${wanted}`);
+    const distance = lacksPrefix ? 0 : Math.min(editDistance(wanted, other), sharesStem ? 2 : Infinity);
     if (distance < bestDistance && distance < typed.length) {
       best = candidate;
       bestDistance = distance;

@@ -69,3 +69,10 @@ Deno.test("an export or a plan past its limits is refused before it is parsed", 
     assertFails(await cli.run(...command, "huge.json"), 1, /larger than 256 MB/);
   }
 });
+
+Deno.test("a saved plan that is given as the deployment is recognised", async () => {
+  await using cli = await startInProcess({ "deploy.ts": filesOf({ a: "1" }) });
+  await cli.ok("plan", "--out", "prod.plan");
+  assertFails(await cli.run("apply", "prod.plan", "--yes"), 1, /is a saved plan.*`davit apply --plan prod.plan`/);
+  await cli.ok("apply", "--plan", "prod.plan", "--yes");
+});

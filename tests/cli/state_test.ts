@@ -69,3 +69,11 @@ Deno.test("graph draws what stays, comes and goes", async () => {
   assert.match(stdout, /"local.command.fresh" -> "local.file.a";/);
   assert.doesNotMatch((await cli.ok("graph", "--no-plan")).stdout, /create|delete/);
 });
+
+Deno.test("a resource's bare name gets its address as a hint", async () => {
+  await using cli = await startInProcess({ "deploy.ts": filesOf({ page: "1" }) });
+  await cli.ok("apply", "--yes");
+  for (const command of [["show"], ["state", "forget"], ["plan", "--target"], ["plan", "--replace"]]) {
+    assertFails(await cli.run(...command, "page"), 1, /Did you mean "local.file.page"/);
+  }
+});

@@ -22,7 +22,7 @@ export async function plan(context: CliContext): Promise<number> {
   if (flags.has("json")) out.json(plan);
   else if (flags.value("format") === "markdown") out.raw(renderMarkdown(plan, viewOf(context)));
   else out.print(renderPlan(plan, viewOf(context)));
-  if (path) out.note([`Saved to ${path}. \`davit apply --plan\` runs it.`]);
+  if (path) out.note([`Saved to ${path}. \`davit apply --plan ${path}\` runs it.`]);
   const pending = plan.changes.length + plan.outputs.length > 0;
   return pending && flags.has("detailed-exitcode") ? EXIT.pending : EXIT.done;
 }
