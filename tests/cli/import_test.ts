@@ -94,6 +94,8 @@ Deno.test("import aws refuses what it cannot find, and --out loses no file", asy
   assertFails(await cli.run("import", "aws", VpcId, "--out", "new.ts"), 1, /UnauthorizedOperation/);
   assert.ok(!cli.exists("new.ts"));
 
+  assert.match((await cli.ok("import", "aws", GroupId, "--out", "new.ts")).stderr, /`davit plan new.ts` shows/);
+
   const toFile = () => cli.run("import", "aws", GroupId, "--out", "deploy.ts");
   cli.write("deploy.ts", "// mine\n");
   assertFails(await toFile(), 1, /deploy.ts exists, and Davit did not write it/);

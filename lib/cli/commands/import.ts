@@ -67,11 +67,12 @@ function byReason(heading: string, all: readonly Skipped[], most: number): Line[
 }
 
 function nextSteps({ count: resources, secrets }: Imported, path: string | undefined): Line[] {
+  const file = path && path !== "deploy.ts" ? ` ${path}` : "";
   return [
     ...secrets.length > 0 ? ["Set these variables to the present values:"] : [],
     ...secrets.map((secret) => `  ${secret.variable}: ${secret.of}${formOf(secret)}`),
     `Wrote ${count(resources, "resource")}${path ? ` to ${path}` : ""}. Nothing was changed: ` +
-    "`davit plan` shows the adoptions, and `davit apply` makes them.",
+    `\`davit plan${file}\` shows the adoptions, and \`davit apply${file}\` makes them.`,
   ];
 }
 
