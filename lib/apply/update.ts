@@ -122,7 +122,7 @@ export function knownOr(props: Props, fallback: Props): Props {
 
 async function runHandler(
   run: Run,
-  { handler }: UpdateWork,
+  { handler, lingering }: UpdateWork,
   object: ResourceInstance,
   { keys, before, planned, after }: Task,
   reporter: StepReporter,
@@ -135,6 +135,7 @@ async function runHandler(
         props: after,
         before,
         planned,
+        lingering: lingering.map(({ prop, target }) => nameIn(object, prop, target)),
         changed: (key) => keys.includes(key),
       });
     } catch (error) {

@@ -54,6 +54,8 @@ export interface Live<P, O> {
 
 /** What a handler is to do. `props` is what the object should be; a prop that was removed has its default. */
 export interface Update<P, O> extends Subject<P, O> {
+  /** Items that `props` keeps for now, although the code dropped them. `release` removes them later. See `fills`. */
+  readonly lingering?: readonly unknown[];
   readonly before: Partial<P>;
   /** The props as the plan showed them. Unlike `before`, they stay the same through releases and retries. */
   readonly planned: Partial<P>;

@@ -1,5 +1,5 @@
 import type { AutoScalingGroup, UpdateAutoScalingGroupType } from "@aws-sdk/client-auto-scaling";
-import { difference, type Live, type Ref, slot, sorted, type Subject } from "davit/provider";
+import { difference, equal, type Live, type Ref, slot, sorted, type Subject } from "davit/provider";
 import { internetFor } from "../core/links.ts";
 import type { Ctx } from "../core/service.ts";
 import { withLateArrivals } from "../core/sets.ts";
@@ -16,6 +16,7 @@ import {
   leave,
   ownedGroups,
   targetGroupStates,
+  untilHealthyIn,
   untilInService,
   untilServing,
 } from "./scaling.ts";
@@ -107,9 +108,17 @@ export const autoScalingGroup = defineTagged({
     },
     targetGroups: {
       keys: ["targetGroups"],
-      async run(ctx, { id, planned, props }) {
+      async run(ctx, { id, planned, props, lingering = [] }) {
         const { added, removed } = difference(planned.targetGroups, props.targetGroups);
         await join(ctx, id, added);
+        if (removed.length + lingering.length > 0) {
+          // The new target groups may check for something that only the new template serves.
+          if (props.instanceRefresh && !equal(planned.instancesRun, props.instancesRun)) {
+            await refreshInstances(ctx, id, props.instanceRefresh, "outdated");
+          }
+          const staying = props.targetGroups.filter((arn) => !lingering.includes(arn));
+          await untilHealthyIn(ctx, id, staying, props.capacityTimeout);
+        }
         await leave(ctx, id, removed);
       },
     },
@@ -129,7 +138,13 @@ export const autoScalingGroup = defineTagged({
         props.instanceRefresh && refreshInstances(ctx, id, props.instanceRefresh, "outdated"),
     },
   },
-  release: { targetGroups: (ctx, { id }, arns) => leave(ctx, id, arns) },
+  release: {
+    // The listeners have moved by now, so target groups that had no balancer have begun their checks.
+    async targetGroups(ctx, { id, props }, arns) {
+      await untilHealthyIn(ctx, id, difference(arns, props.targetGroups).added, props.capacityTimeout);
+      await leave(ctx, id, arns);
+    },
+  },
   async delete(ctx, { id }) {
     const options = { retry: BUSY, gone: GROUP_GONE };
     if (ctx.successor) await untilServing(ctx, ctx.successor.id, ctx.successor.props.capacityTimeout);

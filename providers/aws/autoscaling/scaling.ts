@@ -120,14 +120,18 @@ export async function untilServing(ctx: Ctx, name: string, timeout: number): Pro
   const group = timeout > 0 && await groupNamed(ctx, name);
   if (!group) return;
   await untilInService(ctx, name, timeout);
+  await untilHealthyIn(ctx, name, group.TargetGroupARNs ?? [], timeout);
+  // An instance that failed its checks may have been ended meanwhile.
+  await untilInService(ctx, name, timeout);
+}
+
+/** A target group that no balancer uses checks nothing, and is not waited for. */
+export async function untilHealthyIn(ctx: Ctx, name: string, arns: readonly string[], timeout: number): Promise<void> {
+  if (timeout === 0) return;
   const targets = async (): Promise<{ Id: string }[]> =>
     ((await groupNamed(ctx, name))?.Instances ?? [])
       .flatMap(({ InstanceId, LifecycleState }) =>
         /^(InService|Pending)/.test(LifecycleState!) ? { Id: InstanceId! } : []
       );
-  for (const arn of group.TargetGroupARNs ?? []) {
-    await untilHealthy(ctx, arn, `the instances of ${name}`, targets, timeout);
-  }
-  // An instance that failed its checks may have been ended meanwhile.
-  await untilInService(ctx, name, timeout);
+  for (const arn of arns) await untilHealthy(ctx, arn, `the instances of ${name}`, targets, timeout);
 }

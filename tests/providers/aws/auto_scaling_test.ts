@@ -223,3 +223,43 @@ Deno.test("a refresh may take any time while it makes progress, and one that sta
   step = 1;
   await project.deploy(spread([2]));
 });
+
+for (const isInUse of [true, false]) {
+  Deno.test(`a group stays in its target group until it is healthy in ${isInUse ? "a used" : "an unused"} one`, async () => {
+    await using project = await startAwsProject();
+    const { cloud } = project;
+    const code = (chosen: number) => () => {
+      const { vpc, subnet } = network();
+      const subnets = [subnet("a", 0)];
+      const both = [80, 81].map((port) => aws.targetGroup(`p${port}`, { vpc, protocol: "TCP", port }));
+      const loadBalancer = aws.loadBalancer("web", { type: "network", subnets });
+      const listen = (port: number, n: number) =>
+        aws.listener(`p${port}`, { loadBalancer, protocol: "TCP", port, targetGroup: both[n] });
+      const shape = { launchTemplate: aws.launchTemplate("web", SMALL), subnets, minSize: 1, maxSize: 1 };
+      const group = aws.autoScalingGroup("web", { ...shape, targetGroups: [both[chosen]], capacityTimeout: "5s" });
+      return [group, ...both, listen(80, chosen), ...isInUse ? [listen(81, 1)] : []];
+    };
+    await project.apply(code(0));
+    cloud.faults.rewrite<{ TargetHealthDescriptions: { TargetHealth: object }[] }>("DescribeTargetHealth", (reply) => {
+      if (!isInUse && cloud.count("ModifyListener") === 0) return;
+      for (const each of reply.TargetHealthDescriptions) {
+        each.TargetHealth = { State: "initial", Reason: "Elb.Initial" };
+      }
+    }, { times: Infinity });
+    for (let run = 0; run < 2; run++) await assert.rejects(project.apply(code(1)), /to be healthy.*Elb.Initial/);
+    assert.deepEqual([cloud.count("ModifyListener"), cloud.count(/^DetachLoadBalancer/)], [isInUse ? 0 : 1, 0]);
+    cloud.faults.clear();
+    await project.deploy(code(1));
+    assert.deepEqual((await groups(project))[0].TargetGroupARNs, [(await project.show("aws.targetGroup.p81")).id]);
+  });
+}
+
+Deno.test("a group that changes its template and its target group refreshes before it leaves", async () => {
+  await using project = await startAwsProject();
+  await project.deploy(fleet({ instanceRefresh: {} }, "t3.micro", 443));
+  project.cloud.calls.length = 0;
+  await project.deploy(fleet({ instanceRefresh: {} }, "t3.small", 8443));
+  const order = ["AttachLoadBalancerTargetGroups", "StartInstanceRefresh", "DetachLoadBalancerTargetGroups"];
+  // The usual refresh follows too, and skips the instances that match.
+  assertOrder([...new Set(project.cloud.calls.map(({ action }) => action))], order);
+});
