@@ -6,6 +6,7 @@ import { heldClaims, identityOf, type ResourceInstance } from "../runtime/instan
 import { isBlocking } from "../state/record.ts";
 import { failOn, type Problem } from "../util/errors.ts";
 import { type ChangeSet, keeperOf } from "./change_set.ts";
+import { makesObject } from "./decision.ts";
 import { findLookupsOfDeleted } from "./named_ids.ts";
 import { checkProtectOption } from "./protection.ts";
 import { deletedParent } from "./removals.ts";
@@ -94,7 +95,10 @@ function findBlockedDeletes({ removed, decisions, holds }: ChangeSet): Problem[]
 function findLastingClashes(changes: ChangeSet): Problem[] {
   return changes.clashes.flatMap(({ decision, holder, claim }) => {
     const action = changes.removed.get(holder);
-    if (claim.seized || action === "delete" || (!action && keeperOf(changes, holder))) return [];
+    // A create that looks for an occupant takes over only the footprint of a record that is deleted.
+    const { footprint, locate } = decision.node.type.behaviour;
+    const isSeized = claim.seized && !(footprint && locate && makesObject(decision));
+    if (isSeized || action === "delete" || (!action && keeperOf(changes, holder))) return [];
     const why = action ? "is retained. Remove `retain`, or change this one" : "cannot go in this run. Narrow --exclude";
     const message = `It clashes with ${holder.record.address} (${describeClash(claim)}), which ${why}.`;
     return [{ ...placeOf(decision.node.declaration), message }];

@@ -159,3 +159,11 @@ Deno.test("a source that is empty or holds a link is refused", async () => {
   await Deno.symlink(".env", project.folder.at("site/link"));
   await assert.rejects(project.plan(site()), /is a link/);
 });
+
+Deno.test("a new object at the key of a retained one fails the plan", async () => {
+  await using project = await startS3Project();
+  const object = (name: string) => () =>
+    aws.bucketObject(name, { bucket: bucket(), key: "a.txt", content: name }, { retain: true });
+  await project.apply(object("one"));
+  await assert.rejects(project.plan(object("two")), /clashes with aws.bucketObject.one.*is retained/);
+});

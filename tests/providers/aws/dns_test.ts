@@ -314,3 +314,11 @@ Deno.test("a renamed record is never deleted, and a public zone that exists is n
   await using other = await project.open(shop, { name: "other", state: ":memory:" });
   await assert.rejects(other.plan(), /is a zone for shop.example already.*adopt: "\w+"/s);
 });
+
+Deno.test("a new record at the name of a retained one fails the plan", async () => {
+  await using project = await startAwsProject();
+  const code = (name: string) => () =>
+    aws.dnsRecord(name, { zone: shop(), name: "www.shop.example", values: ["192.0.2.1"] }, { retain: true });
+  await project.apply(code("one"));
+  await assert.rejects(project.plan(code("two")), /clashes with aws.dnsRecord.one.*is retained/);
+});
