@@ -1,8 +1,8 @@
 import type { PutParameterRequest } from "@aws-sdk/client-ssm";
-import { chosen, echo, identifying, type Intent, sensitive, slot, z } from "davit/provider";
-import { arnOf } from "../core/service.ts";
-import { creationTags, defineTagged, withTags } from "../core/tagged.ts";
-import { OWNER_TAG, tagList, tags } from "../core/tags.ts";
+import { chosen, echo, identifying, type Intent, sensitive, shared, slot, type Subject, z } from "davit/provider";
+import { arnOf, type Ctx } from "../core/service.ts";
+import { creationTags, defineTagged, type Tagging, withTags } from "../core/tagged.ts";
+import { OWNER_TAG, readTags, tagChanges, tagList, tags } from "../core/tags.ts";
 import { bare, overwrite, readSettings, readValues, search, tagsOf } from "./parameters.ts";
 import { ssm } from "./service.ts";
 
@@ -37,6 +37,13 @@ const props = z.strictObject({
 
 type Props = z.output<typeof props>;
 
+const tagging: Tagging = {
+  add: (ctx, { id }, tags) =>
+    ssm(ctx, "AddTagsToResource", { ResourceType: "Parameter", ResourceId: id, Tags: tagList(tags) }),
+  remove: (ctx, { id }, TagKeys) =>
+    ssm(ctx, "RemoveTagsFromResource", { ResourceType: "Parameter", ResourceId: id, TagKeys }),
+};
+
 export const parameter = defineTagged({
   type: "aws.parameter",
   description: "A value in Systems Manager's Parameter Store. Its id is its name.",
@@ -49,13 +56,17 @@ export const parameter = defineTagged({
       return value;
     },
   },
-  claims: ({ name }) => [name !== undefined && slot("parameter name", bare(name))],
-  tagging: {
-    add: (ctx, { id }, tags) =>
-      ssm(ctx, "AddTagsToResource", { ResourceType: "Parameter", ResourceId: id, Tags: tagList(tags) }),
-    remove: (ctx, { id }, TagKeys) =>
-      ssm(ctx, "RemoveTagsFromResource", { ResourceType: "Parameter", ResourceId: id, TagKeys }),
+  // A renamed resource takes the parameter over, with its history. That needs the same tier, which cannot go down.
+  claims: ({ name, tier }) =>
+    name === undefined ? [] : [
+      shared(tier, slot("parameter name", bare(name))),
+      { ...slot("parameter name", bare(name), tier), seized: true },
+    ],
+  footprint: {
+    isNear: ({ name }, other) => "tier" in other && (!name || !other.name || bare(name) === bare(String(other.name))),
+    of: (ctx, subject) => ({ parameter: subject.outputs.arn ?? arnFor(ctx, nameFor(subject)) }),
   },
+  tagging,
   async get(ctx, { id, wants }) {
     const [tags, settings, current] = await Promise.all([
       tagsOf(ctx, id),
@@ -74,7 +85,7 @@ export const parameter = defineTagged({
         kmsKey: settings.KeyId === DEFAULT_KEY ? undefined : settings.KeyId,
         tier: (settings.Tier ?? "Standard") as keyof typeof MOST_BYTES,
       },
-      outputs: { arn: arnOf(ctx, "ssm", `parameter/${bare(id)}`), name: id, version: Version },
+      outputs: { arn: arnFor(ctx, id), name: id, version: Version },
       tags,
     };
   },
@@ -86,6 +97,11 @@ export const parameter = defineTagged({
   locate: async (ctx, { name }) => name && await tagsOf(ctx, name) && name,
   async create(ctx, intent) {
     const Name = nameFor(intent);
+    if (ctx.takesOver) {
+      if (bare(ctx.predecessor?.id ?? "") !== bare(Name)) return await takeOver(ctx, Name, intent);
+      // A replacement under the same name was asked for, so the earlier values go.
+      await ssm.remove(ctx, "DeleteParameter", { Name });
+    }
     const Tags = tagList(creationTags(ctx, intent));
     const retry = { on: /^ParameterAlreadyExists/, minutes: 1, why: "the name of a deleted parameter to be free" };
     await ssm(ctx, "PutParameter", { Name, Tags, Tier: intent.props.tier, ...request(intent.props) }, { retry });
@@ -111,6 +127,20 @@ export const parameter = defineTagged({
   },
   delete: async (ctx, { id }) => void await ssm.remove(ctx, "DeleteParameter", { Name: id }),
 });
+
+/** The mark comes last, so that recovery finds the parameter under the new resource only once all else is done. */
+async function takeOver(ctx: Ctx, id: string, intent: Intent<Props>): Promise<{ id: string }> {
+  const subject = { ...intent, id, outputs: {}, wants: () => true } as Subject<unknown, unknown>;
+  await overwrite(ctx, id, request(intent.props));
+  const { removed } = tagChanges(readTags(await tagsOf(ctx, id)).tags, intent.props.tags);
+  if (removed.length > 0) await tagging.remove(ctx, subject, removed);
+  await tagging.add(ctx, subject, creationTags(ctx, intent));
+  return { id };
+}
+
+function arnFor(ctx: Ctx, name: string): string {
+  return arnOf(ctx, "ssm", `parameter/${bare(name)}`);
+}
 
 /** The resource's own name might start with a reserved word. */
 function nameFor({ props, uniqueName }: Intent<Props>): string {

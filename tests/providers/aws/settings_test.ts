@@ -105,3 +105,28 @@ Deno.test("values and settings are read in batches", async () => {
   // The stand-in describes ten parameters a page.
   assert.deepEqual(batched.map(project.cloud.count), [2, 2, 1, 1]);
 });
+
+Deno.test("a renamed parameter is taken over with its history, also after a run that failed half way", async () => {
+  await using project = await startAwsProject();
+  const { cloud } = project;
+  const code = (name: string) => () => [aws.parameter(name, { name: "/shop/url", value: name, tags: { [name]: "" } })];
+  const current = async () => (await cloud.client(SSM).getParameter({ Name: "/shop/url", WithDecryption: true }));
+  await project.deploy(code("one"));
+  await project.deploy(code("two"));
+  assert.partialDeepStrictEqual(await current(), { Parameter: { Value: "two", Version: 2 } });
+
+  const denied = { code: "AccessDeniedException", message: "Denied" };
+  for (
+    const [name, forward, next] of [["three", false, "three"], ["four", true, "four"], ["five", true, "four"]] as const
+  ) {
+    cloud.faults.fail("AddTagsToResource", denied, { forward });
+    await assert.rejects(project.apply(code(name)), /Denied/);
+    await project.deploy(code(next));
+    assert.equal((await current()).Parameter!.Value, next);
+  }
+  assert.equal(cloud.count("DeleteParameter"), 0);
+  await project.apply(code("four"), { replace: ["aws.parameter.four"] });
+  assert.partialDeepStrictEqual(await current(), { Parameter: { Value: "four", Version: 1 } });
+  await project.destroy();
+  assert.deepEqual(await cloud.inventory(), []);
+});
