@@ -36,8 +36,8 @@ export class Discovery {
   readonly #cache: ReadCache = new Map();
   readonly #reads = new Map<Session, Map<ResourceType, Read>>();
   readonly #seen = new Set<string>();
-  /** The owner of each object that bears another deployment's mark, by its id. */
-  readonly #owners = new Map<unknown, string>();
+  /** The owner in the mark of each object that was read, by its type, id and location. */
+  readonly #owners = new Map<string, Promise<string | undefined>>();
   readonly #result: Discovered = { found: [], skipped: [], absent: new Set() };
 
   constructor(private readonly catalog: Catalog, private readonly sessions: Sessions, signal: AbortSignal) {
@@ -57,8 +57,13 @@ export class Discovery {
         return !reason && this.#isFirst(each.type, each.id, sessions[i].location);
       });
       const outcomes = await attemptAll(fresh, (each) => this.#read(each), placeOf);
+      const refusals = await attemptAll(
+        [...fresh.keys()],
+        async (i) => typeof outcomes[i] === "string" ? undefined : await this.#insideForeign(outcomes[i]),
+        (i) => placeOf(fresh[i]),
+      );
       const read = outcomes.flatMap((each, i) => {
-        const outcome = typeof each === "string" ? each : this.#insideForeign(each) ?? each;
+        const outcome = refusals[i] ?? each;
         if (typeof outcome === "string") skipped.push({ source: sourceOf(fresh[i]), reason: outcome });
         // It may have been asked for in another spelling, or in another place.
         else if (this.#isFirst(`read ${outcome.type}`, outcome.id, outcome.location)) return [outcome];
@@ -72,12 +77,36 @@ export class Discovery {
   }
 
   /** A route or a record can bear no mark, so it is taken to belong to whoever owns its parent. */
-  #insideForeign({ type: name, props }: Reading): string | undefined {
+  async #insideForeign({ type: name, props, place }: Reading): Promise<string | undefined> {
     const { behaviour, schema } = this.catalog.get(name)!.type;
-    const isParent = (key: string): boolean => linksAt(schema, [key]).some(({ kind }) => kind === "parent");
-    const parent = Object.keys(props).find((key) => this.#owners.has(props[key]) && isParent(key));
-    if (behaviour.mark || !parent) return undefined;
-    return `It is inside an object of another deployment (${this.#owners.get(props[parent])}).`;
+    if (behaviour.mark) return undefined;
+    for (const [key, id] of Object.entries(props)) {
+      if (typeof id !== "string") continue;
+      const types = linksAt(schema, [key]).flatMap(({ kind, types }) => kind === "parent" ? types : []);
+      for (const type of types) {
+        const { id: pattern } = this.catalog.get(type)?.rules ?? {};
+        if (!this.catalog.get(type)?.type.behaviour.mark || (types.length > 1 && pattern && !pattern.test(id))) {
+          continue;
+        }
+        const owner = await this.#ownerOf({ type, id, place });
+        if (this.#isForeign(owner)) return `It is inside an object of another deployment (${owner}).`;
+      }
+    }
+  }
+
+  /** Reads the object, unless this import has done so already. */
+  async #ownerOf(candidate: Candidate): Promise<string | undefined> {
+    const { type } = this.catalog.get(candidate.type)!;
+    const session = await this.#sessionFor(candidate);
+    return await this.#owners.getOrInsertComputed(canonical([type.name, candidate.id, session.location]), async () => {
+      const live = await this.#reader(session, type)(subjectOf(type, candidate));
+      if (live instanceof Error) throw live;
+      return live?.mark?.owner;
+    });
+  }
+
+  #isForeign(owner: string | undefined): boolean {
+    return owner !== undefined && !spells(owner, this.sessions.environment.owner);
   }
 
   #isFirst(type: string, id: string, location: Location): boolean {
@@ -110,10 +139,8 @@ export class Discovery {
       return `It does not exist in ${formatLocation(session.location)}.`;
     }
     const owner = live.mark?.owner;
-    if (owner !== undefined && !spells(owner, this.sessions.environment.owner)) {
-      this.#owners.set(live.id ?? candidate.id, owner);
-      return `It carries the mark of another deployment (${owner}).`;
-    }
+    this.#owners.set(canonical([type.name, live.id ?? candidate.id, session.location]), Promise.resolve(owner));
+    if (this.#isForeign(owner)) return `It carries the mark of another deployment (${owner}).`;
     if (live.broken) return live.broken;
     // A read cannot show that a secret is unset, so the given one is kept.
     const secrets = pick(candidate.props, (key) => !live.props[key] && holdsSensitive(type.props.get(key)!.schema));

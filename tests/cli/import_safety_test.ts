@@ -1,6 +1,7 @@
 // What `davit import` must not write: secrets, another deployment's objects, and a module that drops adopted ones.
 import { SSM } from "@aws-sdk/client-ssm";
 import { gzipSync } from "node:zlib";
+import { OWNER_TAG } from "../../providers/aws/core/tags.ts";
 import { assert } from "../harness/assert.ts";
 import { network, ONE_INSTANCE } from "../harness/aws/fixtures.ts";
 import { startAws } from "../harness/aws/mod.ts";
@@ -55,4 +56,19 @@ Deno.test("a second import neither drops what the first adopted nor takes what i
   assertFails(await importTo("deploy.ts"), 1, /deploy.ts adopts rtb-.*which this import leaves out/);
   assert.equal(cli.read("deploy.ts"), first);
   assert.match((await importTo("more.ts")).stderr, /inside an object of another deployment[^]*Wrote 1 resource/);
+});
+
+Deno.test("a route is not imported out of another deployment's table, even if the table is not named", async () => {
+  await using aws = await startAws();
+  await using cli = await startImport(aws.env);
+  const { RouteTableId, InternetGatewayId: GatewayId, GroupId } = await network(aws);
+  await aws.ec2.createRoute({ RouteTableId, GatewayId, DestinationCidrBlock: "0.0.0.0/0" });
+  const route = tf("aws_route.out", { route_table_id: RouteTableId, destination_cidr_block: "0.0.0.0/0" });
+  cli.write("terraform.tfstate", stateOf(route, tf("aws_security_group.web", { id: GroupId })));
+  assert.match((await cli.ok("import", "terraform", "terraform.tfstate")).stdout, /aws\.route\(/);
+
+  await aws.ec2.createTags({ Resources: [RouteTableId!], Tags: [{ Key: OWNER_TAG, Value: "other/default" }] });
+  const { stdout, stderr } = await cli.ok("import", "terraform", "terraform.tfstate");
+  assert.doesNotMatch(stdout, /aws\.route\(/);
+  assert.match(stderr, /inside an object of another deployment \(other\/default\)/);
 });
