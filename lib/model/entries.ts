@@ -54,6 +54,7 @@ export const LINK: Entries<LinkOptions> = {
   fills: false,
   serves: false,
   staged: false,
+  outlasts: false,
   affects: false,
   anywhere: false,
   foreign: false,

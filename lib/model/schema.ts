@@ -35,7 +35,7 @@ export const use: Linker = linker("use");
  * A list of resources and values. It changes when a value does, and whenever one of the resources was changed.
  * The order of the resources means nothing.
  */
-export function triggers(options: Pick<LinkOptions, "staged"> = {}): z.ZodType<unknown[], unknown[]> {
+export function triggers(options: Pick<LinkOptions, "staged" | "outlasts"> = {}): z.ZodType<unknown[], unknown[]> {
   return z.array(withTraits(z.unknown(), { link: { ...options, kind: "trigger", types: [] } })).overwrite((items) => [
     ...items.filter((item) => !isRevision(item)),
     ...sorted(items.filter(isRevision).map((item) => isUnknown(item) ? item : item.text)),

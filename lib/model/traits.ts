@@ -21,6 +21,8 @@ export interface LinkOptions {
   readonly serves?: boolean;
   /** For triggers: targets of these types that share this object's parent change inside this object's window. */
   readonly staged?: readonly string[];
+  /** For triggers: if both are deleted, targets of these types go first, so that this object's delete sees the result. */
+  readonly outlasts?: readonly string[];
   /** Outputs of the target that change when this object changes. */
   readonly affects?: readonly string[];
   /** The target may be in another location. */

@@ -1,4 +1,5 @@
 /** An object is deleted after its replacement exists, and after its holders no longer refer to it. */
+import { linksAt } from "../../model/traits.ts";
 import { observed, type ResourceInstance } from "../../runtime/instance.ts";
 import { isBlocking } from "../../state/record.ts";
 import type { Hold } from "../removals.ts";
@@ -41,7 +42,11 @@ function lettingGo(steps: BaseSteps, hold: Hold, target: ResourceInstance, remov
     return before(letsGo, removal, Rank.Release, { kind: "release", removal, work });
   }
   // A triggered step runs after the delete of its trigger, not before.
-  if (link.kind === "trigger") return chain ? undefined : before(letsGo, removal, Rank.Empty);
+  if (link.kind === "trigger") {
+    if (chain) return undefined;
+    const outlasts = linksAt(holder.type.schema, [prop, 0]).some((each) => each.outlasts?.includes(target.type.name));
+    return outlasts ? before(removal, letsGo, Rank.Empty) : before(letsGo, removal, Rank.Empty);
+  }
   // Effects are undone early. The weaker rank keeps that from making a holder's replacement delete first.
   const isWeak = chain || (target.type.behaviour.effects && steps.chains.has(holder.record.address));
   return before(letsGo, removal, isWeak ? Rank.Empty : Rank.Implied);

@@ -44,7 +44,9 @@ const props = z.strictObject({
   onceExists: setting(shellText.startsWith("/", "Takes an absolute path")).optional().describe(
     "It is not started before this path exists, such as the `current` link of a release that needs the unit first.",
   ),
-  triggers: triggers().default([]).describe("It is restarted when one of these values or resources changes."),
+  triggers: triggers({ outlasts: ["ssh.file", "ssh.directory", "ssh.link"] }).default([]).describe(
+    "It is restarted when one of these values or resources changes.",
+  ),
   onChange: setting(z.enum(["restart", "reload"]).default("restart")).describe("What `triggers` do to it."),
   settleTime: setting(duration.default(2000)).describe("How long it must stay up for a start to count."),
   timeout: setting(limit.default(10 * 60_000)).describe("For a start or a stop."),
@@ -91,7 +93,7 @@ export const service = defineResource({
     const unit = await unitOf(ctx, props);
     if (!unit.note) return;
     const { name, timeout } = props;
-    const script = `${restoringUnit(name, unit, unit.note)}\n${forgetting([serviceNote(name)])}`;
+    const script = `${restoringUnit(props, unit, unit.note)}\n${forgetting([serviceNote(name)])}`;
     await change(ctx, props, `Putting ${name} back as it was`, script, { timeout });
   },
 });
@@ -178,16 +180,25 @@ function removingUnit({ keptUnit }: ServiceNote): string {
 }
 
 /** Script text that restores a unit to its state before Davit. */
-function restoringUnit(name: string, { exists, enabled, running }: Unit, note: ServiceNote): string {
+function restoringUnit(
+  { name, triggers, onChange }: Props,
+  { exists, enabled, running }: Unit,
+  note: ServiceNote,
+): string {
   const { before, wroteUnit } = note;
   const isBack = before && (exists || wroteUnit);
+  const restarts = wroteUnit || !running;
+  // The files among its triggers have been restored by now, and one of them may be a drop-in.
+  const isTriggered = triggers.length > 0;
+  const verb = restarts || onChange === "restart" ? "restart" : "reload-or-restart";
   return [
     unitPath(name),
     exists && !before?.running ? systemctl("stop", name) : "",
     enabled && (wroteUnit || !before?.enabled) ? systemctl("disable", name) : "",
-    wroteUnit ? `${removingUnit(note)}\nsystemctl daemon-reload` : "",
+    wroteUnit ? removingUnit(note) : "",
+    wroteUnit || isTriggered ? "systemctl daemon-reload" : "",
     `${systemctl("reset-failed", name)} 2>/dev/null || :`,
     isBack && before.enabled ? systemctl("enable", name) : "",
-    isBack && before.running && (wroteUnit || !running) ? systemctl("restart", name) : "",
+    isBack && before.running && (restarts || isTriggered) ? systemctl(verb, name) : "",
   ].join("\n");
 }

@@ -74,3 +74,21 @@ Deno.test("a service waits for the path in `onceExists`", async () => {
   await scene.project.apply(code);
   assert.equal(scene.calls(/restart/).length, 1);
 });
+
+Deno.test("a service that was running before is reloaded once its configuration is back", async () => {
+  await using scene = await startSystemScene();
+  await scene.root("echo '[Service] theirs' >vendor/web.service; systemctl start web.service");
+  const path = `${scene.scratch}/web.conf`;
+  await Deno.writeTextFile(path, "[Service] theirs\n");
+  // The stand-in loads unit files on daemon-reload, so this link shows what the file held at that moment.
+  await scene.root(`ln -s ${path} etc/systemd/system/web.service`);
+  await scene.project.apply(() => {
+    const host = scene.host();
+    const conf = ssh.file("conf", { host, path, content: "[Service] ours\n", overwrite: true });
+    return [ssh.service("web", { host, name: "web", triggers: [conf], onChange: "reload" })];
+  });
+  assert.equal(await scene.root("cat units/web.service.loaded"), "[Service] ours\n");
+  await scene.project.destroy();
+  assert.equal(await scene.root("cat units/web.service.loaded"), "[Service] theirs\n");
+  assert.deepEqual(scene.calls(/restart/).map((call) => call.split(" ")[2]), Array(2).fill("reload-or-restart"));
+});
