@@ -12,6 +12,8 @@ import type { Secret } from "./secrets.ts";
 
 export interface ImportOptions extends Pick<Environment, "env" | "root" | "clock" | "prompt"> {
   readonly signal: AbortSignal;
+  /** Of the deployment that the module declares. */
+  readonly name?: string;
   readonly layout: Layout;
   /** Also takes what is inside the candidates, and fails if one of them does not exist. */
   readonly areNamed: boolean;
@@ -36,7 +38,7 @@ const NOBODY = "import";
 export async function generate(
   catalog: Catalog,
   candidates: readonly Candidate[],
-  { signal, layout, areNamed, keepText, owner = NOBODY, ...host }: ImportOptions,
+  { signal, name, layout, areNamed, keepText, owner = NOBODY, ...host }: ImportOptions,
 ): Promise<Imported> {
   await using sessions = new Sessions({ ...host, owner, redactor: new Redactor(), defaults: [] });
   const { found, skipped, absent } = await new Discovery(catalog, sessions, signal).run(candidates, areNamed);
@@ -51,7 +53,7 @@ export async function generate(
   const { resources, ...rest } = resourcesOf(catalog, found, keepText);
   return {
     ...rest,
-    module: resources.length > 0 ? writeModule(resources, layout) : undefined,
+    module: resources.length > 0 ? writeModule(resources, layout, name) : undefined,
     count: resources.length,
     skipped: [...skipped, ...rest.skipped],
   };

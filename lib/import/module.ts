@@ -15,8 +15,8 @@ export interface Module {
 
 const HELPERS = ["deployment", "lazy", "scope", "secretEnv", "text"] as const;
 
-export function writeModule(resources: readonly Resource[], layout: Layout): Module {
-  return new Writer(arrange(resources), layout).module();
+export function writeModule(resources: readonly Resource[], layout: Layout, name?: string): Module {
+  return new Writer(arrange(resources), layout).module(name);
 }
 
 class Writer {
@@ -42,11 +42,12 @@ class Writer {
     this.#nameConstants();
   }
 
-  module(): Module {
+  module(name?: string): Module {
     const statements = this.blocks.flatMap((block) =>
       block.scope ? this.#scope(block) : block.resources.map((each) => this.#declaration("", each))
     );
     const settings = this.#printer.block("", {
+      ...name && { name },
       providers: Array.from(this.#homes.values(), (each) => this.#config(each)),
     });
     const configs = Array.from(this.#configs.values(), ({ text }) => text);

@@ -166,11 +166,14 @@ async function findDuplicates(plan: ExecutionPlan, runtime: Runtime, cache: Read
   const { input, inventory, gone, decisions, targets, selection } = plan;
   const isEmpty = input.records.every(({ status }) => status === "abandoned");
   const makers = [...decisions.values()].filter(makesObject);
-  const providers = new Set(makers.map(({ node }) => node.type.provider));
+  const newlyMarked = [...decisions.values()].filter((each) => makesObject(each) || each.action === "adopt");
+  const providers = new Set(newlyMarked.map(({ node }) => node.type.provider));
   const isSearched = (address: string): boolean =>
     targets.changes(address) || providers.has(input.graph.nodes.get(address)!.type.provider);
   // This ignores --target: one object marked with a new state id would block the recovery of the lost ones.
-  const declared = isEmpty && (selection.destroy || makers.length > 0) ? await declaredPlaces(input, isSearched) : [];
+  const declared = isEmpty && (selection.destroy || newlyMarked.length > 0)
+    ? await declaredPlaces(input, isSearched)
+    : [];
   const found = selection.destroy
     ? await searchEverywhere(runtime, { inventory, gone, cache }, declared)
     : await findUnrecorded(runtime, {

@@ -57,6 +57,7 @@ Deno.test("import aws writes a VPC and all inside it as a module that only adopt
       `export const shopVpc = aws.vpc("shop", {\n  cidrBlock: "10.0.0.0/16",\n  tags: { Name: "shop" },\n}`,
     ),
   );
+  assert.match(text, /deployment\(\{\n {2}name: "\S+-[0-9a-f]{6}",/);
   assert.match(text, /group: lazy\(\(\) => webSecurityGroup\)/);
   for (const id of [VpcId, SubnetId, GroupId, db, InternetGatewayId, NatGatewayId, AllocationId]) {
     assert.equal(text.split(`"${id}"`).length, 2, `${id} should stand only in its own adopt`);

@@ -12,6 +12,7 @@ import type { CliContext } from "../command.ts";
 import { prompt } from "../confirm.ts";
 import { readDocumentOrInput } from "../documents.ts";
 import { checkReplaceable, lineWidthIn, withHeader, writeModuleFile } from "../module_file.ts";
+import { nameFor } from "../new_name.ts";
 import type { CommandBody, ImporterEntry } from "../plugin.ts";
 import { count, type Line } from "../text.ts";
 
@@ -37,7 +38,9 @@ async function write(context: CliContext, catalog: Catalog, input: TerraformStat
   const { flags, cwd, out, signal, system: { env, stdin } } = context;
   const path = flags.value("out");
   if (path) await checkReplaceable(path, cwd);
+  const folder = path ? dirname(resolve(cwd, path)) : cwd;
   const imported = await generate(catalog, input.candidates, {
+    name: nameFor(folder),
     env: (name) => env[name],
     root: cwd,
     clock: systemClock,
@@ -45,7 +48,7 @@ async function write(context: CliContext, catalog: Catalog, input: TerraformStat
     signal,
     areNamed,
     keepText: flags.has("keep-text"),
-    layout: { lineWidth: await lineWidthIn(path ? dirname(resolve(cwd, path)) : cwd), widthOf },
+    layout: { lineWidth: await lineWidthIn(folder), widthOf },
   });
   const most = flags.has("verbose") ? Infinity : MOST_LISTED;
   out.note(byReason("Skipped", [...input.skipped, ...imported.skipped], most));

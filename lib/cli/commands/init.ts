@@ -1,9 +1,10 @@
 import { Buffer } from "node:buffer";
-import { basename, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { DavitError, messageOf } from "../../util/errors.ts";
 import { writeWhole } from "../../util/files.ts";
 import type { CliContext } from "../command.ts";
 import { copyLibrary, initialLock, LIBRARY, settings } from "../init/library.ts";
+import { nameFor } from "../new_name.ts";
 import { type Line, styled } from "../text.ts";
 
 export async function init(context: CliContext): Promise<void> {
@@ -11,14 +12,6 @@ export async function init(context: CliContext): Promise<void> {
   await fill(folder, context).catch((cause) => {
     throw new DavitError(`Cannot start a project in ${folder}: ${messageOf(cause)}`, { cause });
   });
-}
-
-/**
- * Adds a random suffix: folders such as "infra" are common, and two projects of one name would share state and marks.
- */
-function nameFor(folder: string): string {
-  const words = basename(folder).toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["deploy"];
-  return [...words.slice(0, 3), crypto.randomUUID().slice(0, 6)].join("-");
 }
 
 /** Appends atomically, keeping the file's bytes and mode, and any symbolic link to it. */

@@ -53,6 +53,14 @@ Deno.test("lost state refuses every plan, and recovery leaves nothing to do", as
   assert.equal(project.cloud.things.size, 0);
 });
 
+Deno.test("lost state also refuses a plan that only adopts", async () => {
+  await using project = await startMemoryProject();
+  await project.deploy(net());
+  await loseState(project);
+  const adopt = project.cloud.create("net", { flavour: 0 });
+  await assert.rejects(project.plan(net({}, { adopt }, "other")), refused(/mem.net.main: net-\d+ carries/));
+});
+
 Deno.test("an older export is refused where it would duplicate, and recovery brings it up to date", async () => {
   await using project = await startMemoryProject();
   await project.deploy(site());
