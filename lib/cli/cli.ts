@@ -19,6 +19,7 @@ import { withPlugin } from "./program.ts";
 import { renderError } from "./render/error.ts";
 import type { System } from "./system.ts";
 import { coreCommands } from "./table.ts";
+import type { Line } from "./text.ts";
 
 /** Returns the exit code. `--version` answers without calling `loadProgram`. */
 export async function main(loadProgram: () => Promise<Program>, system: System): Promise<number> {
@@ -29,7 +30,7 @@ export async function main(loadProgram: () => Promise<Program>, system: System):
     if (asksForVersion(system.args, coreCommands([]))) out.print([`davit ${config.version}`]);
     else {
       const { program, request } = await parse(await loadProgram(), system);
-      if (request.kind === "overview") out.print(overview(program.commands, request.group));
+      if (request.kind === "overview") out.print(await overviewFor(program, system, request.group));
       else if (request.kind === "help") out.print(helpFor(request.command));
       else {
         verbose = request.flags.has("verbose");
@@ -44,20 +45,32 @@ export async function main(loadProgram: () => Promise<Program>, system: System):
   return system.signal.aborted ? EXIT.interrupted : code;
 }
 
+/** Help runs no deployment unasked: only a file that the line names, or the script that is running already. */
+async function overviewFor(builtin: Program, system: System, group: string): Promise<Line[]> {
+  const named = fileNamedIn(system.args, builtin.commands);
+  if (group || !(named ?? builtin.script)) return overview(builtin, group);
+  const program = await withOwnPlugins(builtin, system, deploymentFile([named], builtin.script, system.cwd));
+  return overview(program, group, program.requestFlags.slice(builtin.requestFlags.length));
+}
+
+async function withOwnPlugins(builtin: Program, system: System, file: string): Promise<Program> {
+  const [{ loadModule }, { pluginsOf }] = await Promise.all([import("./load.ts"), import("./user_plugins.ts")]);
+  const { module } = await loadModule({ program: builtin, system }, file);
+  return pluginsOf(module).reduce(withPlugin, builtin);
+}
+
 /** The deployment is asked for its plugins only when the line has a name that Davit does not know. */
 async function parse(builtin: Program, system: System): Promise<{ program: Program; request: Request }> {
   try {
     return { program: builtin, request: parseCommandLine(system.args, builtin.commands) };
   } catch (unknown) {
     if (!(unknown instanceof UnknownName)) throw unknown;
-    const [{ loadModule }, { pluginsOf }] = await Promise.all([import("./load.ts"), import("./user_plugins.ts")]);
     const file = deploymentFile([fileNamedIn(system.args, builtin.commands)], builtin.script, system.cwd);
     if (!await Deno.stat(file).catch(() => undefined)) throw unknown;
-    const { module } = await loadModule({ program: builtin, system }, file).catch((failure) => {
+    const program = await withOwnPlugins(builtin, system, file).catch((failure) => {
       // Either may be the cause: the name is mistyped, or its plugin did not load.
       throw isDavitError(failure) && !isInterruption(failure) ? unknown.and(failure) : failure;
     });
-    const program = pluginsOf(module).reduce(withPlugin, builtin);
     return { program, request: parseCommandLine(system.args, program.commands) };
   }
 }

@@ -1,5 +1,5 @@
 /** `--help`, from the table of commands. */
-import type { CoreCommand } from "./command.ts";
+import type { CoreCommand, Program } from "./command.ts";
 import { commonFlagsOf, GENERAL_FLAGS, SITE_FLAGS, VERSION } from "./flags.ts";
 import type { Flag } from "./plugin.ts";
 import { type Line, styled } from "./text.ts";
@@ -9,16 +9,20 @@ export function usageOf({ name, operands = [], rest }: CoreCommand): string {
   return ["davit", name, ...operands, "[FLAGS]", ...tail].join(" ");
 }
 
-export function overview(commands: readonly CoreCommand[], group: string): Line[] {
+/** @param own The flags that the deployment adds. Undefined if it was not loaded. */
+export function overview({ commands }: Program, group: string, own?: readonly Flag[]): Line[] {
   const listed = commands.filter(({ name }) => !group || name.startsWith(`${group} `));
+  const takers = commands.filter(({ takesRequests }) => takesRequests).map(({ name }) => name);
   return [
     "Davit plans and applies deployments that are written as TypeScript modules.",
     ...section("Usage", [`  davit ${group && `${group} `}COMMAND [FLAGS]`]),
     ...section("Commands", definitions(listed.map(({ name, summary }) => [name, summary]))),
     ...flagSection("Common flags", [...SITE_FLAGS, ...GENERAL_FLAGS, VERSION]),
+    ...flagSection(`The deployment's flags for ${takers.join(", ")}`, own ?? []),
     ...section("Exit codes", ["  0 done, 1 failed, 2 changes pending or drift, 3 refused, 4 locked, 130 interrupted"]),
     "",
     "`davit COMMAND --help` shows a command's own flags, and an example.",
+    ...own || group ? [] : ["`davit --help -f FILE` runs that deployment's code, to list the commands that it adds."],
   ];
 }
 

@@ -1,4 +1,5 @@
 import { assert } from "../harness/assert.ts";
+import { DENO_RUN, startCli, succeeded } from "../harness/cli.ts";
 import { assertFails, source, startInProcess } from "./support.ts";
 
 const withPlugin = (plugin: string, more = "") =>
@@ -50,4 +51,31 @@ Deno.test("a plugin that is malformed, takes a name or does not load is reported
   assertFails(await cli.run("acme", "-f", "taken.ts"), 1, /adds the command "plan", and that name is taken/);
   assertFails(await cli.run("acme", "-f", "flag.ts"), 1, /adds --stage to "plan"/);
   assertFails(await cli.run("acme", "-f", "broken.ts"), 1, /There is no command "acme"[^]*Oops/);
+});
+
+Deno.test("--help lists a deployment's commands and flags, and runs its code only when it is named", async () => {
+  await using cli = await startInProcess({
+    "deploy.ts": withPlugin(REDO, `throw new Error("It ran");`),
+    "site.ts": withPlugin(REDO),
+  });
+  const plain = (await cli.ok("--help")).stdout;
+  assert.match(plain, /`davit --help -f FILE` runs/);
+  assert.doesNotMatch(plain, /acme|flush/);
+  await cli.ok("apply", "-f", "deploy.ts", "--help");
+  await cli.ok("state", "-f", "deploy.ts", "--help");
+
+  const { stdout } = await cli.ok("--help", "-f", "site.ts");
+  assert.match(stdout, /^ {2}acme redo +Make it again\.$[^]*flags for plan, apply, graph:\n +--flush +Flush\.\n\n/m);
+  assert.doesNotMatch(stdout, /--help -f FILE/);
+  assertFails(await cli.run("help", "-f", "deploy.ts"), 1, /It ran/);
+  assertFails(await cli.run("--help", "-f", "sight.ts"), 1, /There is no sight\.ts/);
+});
+
+Deno.test("a script's --help lists its own commands", async () => {
+  const script = `import { deployment, run } from "davit";
+export default deployment({ plugins: [${REDO}] });
+if (import.meta.main) run(import.meta);`;
+  await using cli = await startCli({ files: { "deploy.ts": script } });
+  const { stdout } = succeeded(await cli.spawn(["--help"], { program: [...DENO_RUN, "deploy.ts"] }).result);
+  assert.match(stdout, /^ {2}acme redo +Make it again\.$/m);
 });
