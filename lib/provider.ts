@@ -29,7 +29,6 @@ export {
 export { asLabel } from "./model/mark.ts";
 export { InlinePart, isInlinePart } from "./model/inline_part.ts";
 export { defineProvider } from "./model/provider.ts";
-export { all, lazy, secret, text } from "./model/ref.ts";
 export { declared } from "./model/declaration.ts";
 export {
   access,
@@ -53,7 +52,6 @@ export { decodeText } from "./util/text.ts";
 export { canonical, difference, equal, hasUnknown, isUnknown, sorted } from "./model/values.ts";
 
 export type { CallSpec, Verdict } from "./calls/call.ts";
-export type { Clock } from "./calls/clock.ts";
 export type { CommandContext, Flag, Flags, Plugin } from "./cli/plugin.ts";
 export type { Line } from "./cli/text.ts";
 export type { Candidate, Found, Importer, ImportRules, Mention, Skipped, TerraformObject } from "./import/importer.ts";
@@ -70,21 +68,18 @@ export type {
   Trade,
   Window,
 } from "./model/definition.ts";
-export type { Context } from "./model/context.ts";
-export type { CreateContext, DeleteContext, NormalizeContext, ResolveContext, StepContext } from "./model/context.ts";
-export type { Intent, Live, Outcome, Subject, Update } from "./model/subject.ts";
-export type { LookupDefinition, LookupFunction } from "./model/lookup.ts";
-export type { LookupContext, Match } from "./model/lookup_type.ts";
+export type { Context, ResolveContext, StepContext } from "./model/context.ts";
+export type { Intent, Live, Outcome, Sides, Subject, Update } from "./model/subject.ts";
+export type { Match } from "./model/lookup_type.ts";
 export type { Mark, Marked, Search } from "./model/mark.ts";
 export type { Connection, Env, Location, Provider, ProviderContext } from "./model/provider.ts";
-export type { Derived, Id, Input, ProviderConfig, Ref, Resource, ResourceOptions } from "./model/inputs.ts";
+export type { Derived, Id, ProviderConfig, Ref, Resource } from "./model/inputs.ts";
 export type { LinkSchema } from "./model/schema.ts";
 export type { LinkOptions } from "./model/traits.ts";
-export type { Sides } from "./model/subject.ts";
 export type { Entry, Manifest } from "./util/folder.ts";
 export type { Json } from "./model/values.ts";
 export type { Bucket } from "./state/bucket/bucket.ts";
 
 // Shared between providers. The engine does not use it.
 export { defineDrain, isDrain } from "../providers/drain.ts";
-export type { Drain, DrainConstructor, DrainDefinition, Member } from "../providers/drain.ts";
+export type { Drain, Member } from "../providers/drain.ts";

@@ -46,7 +46,7 @@ Deno.test("the engine names no provider, type or prop, in code or in messages", 
   assert.deepEqual(files.flatMap((file) => providerTerms(read(file)).map((term) => `${file}: ${term}`)), []);
 });
 
-Deno.test("davit/provider exports only what a provider uses or the docs explain, each under its own name", () => {
+Deno.test("davit/provider exports what the providers use and the docs list, each under its own name", () => {
   const entry = nodesOf(read("lib/provider.ts"));
   assert.ok(entry.filter(ts.isExportDeclaration).every(({ exportClause }) => exportClause), "List each name.");
   const exports = entry.filter(ts.isExportSpecifier);
@@ -56,7 +56,9 @@ Deno.test("davit/provider exports only what a provider uses or the docs explain,
   const used = sources("providers").flatMap((file) =>
     Array.from(read(file).matchAll(/\{([^{}]*)\} from "davit\/provider"/g), ([, names]) => names.match(/\w+/g)!).flat()
   );
-  const explained = Array.from(read("docs/custom-types.md").matchAll(/`(\w+)[`(<]/g), ([, name]) => name);
-  const needed = new Set([...used, ...explained]);
-  assert.deepEqual(exports.map(({ name }) => name.text).filter((name) => !needed.has(name)), []);
+  const names = exports.map(({ name }) => name.text).sort();
+  assert.deepEqual(names, [...new Set(used)].filter((word) => word !== "type").sort());
+
+  const table = read("docs/custom-types.md").split("\n## Exports\n")[1].match(/^\|.*/gm)!.join();
+  assert.deepEqual(Array.from(table.matchAll(/`(\w+)`/g), ([, name]) => name).sort(), names);
 });

@@ -1,5 +1,6 @@
 // A cloud in memory that is hard to please. It enforces names, ranges and dependencies, and it lags, fails and crashes.
-import { type Clock, difference, type Mark, parseCidr } from "davit/provider";
+import type { Clock } from "davit";
+import { difference, type Mark, parseCidr } from "davit/provider";
 
 export interface Thing {
   readonly id: string;
