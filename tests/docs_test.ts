@@ -12,6 +12,7 @@ Deno.test("the reference is current", async () => {
   const text = await reference();
   assert.ok(text === await Deno.readTextFile(REFERENCE), "Run `deno task reference`.");
   assert.doesNotMatch(text, /^undefined$/m, "Every type needs a description.");
+  assert.doesNotMatch(text, /^Outputs: .*`(hasOriginal|isLeftBehind|pins|earlierAttributes)`/m, "These are internal.");
 });
 
 Deno.test("the docs name every call that our stand-in answers in moto's place", async () => {

@@ -44,6 +44,8 @@ const inner = (schema: z.ZodType): z.ZodType | undefined => definitionOf(schema)
 const descriptionOf = (schema?: z.ZodType): string => schema ? schema.description ?? descriptionOf(inner(schema)) : "";
 const isDuration = (schema?: z.ZodType): boolean =>
   schema !== undefined && (definitionOf(schema).in === definitionOf(duration).in || isDuration(inner(schema)));
+/** An output in which a type keeps notes for itself. */
+const isInternal = (schema: z.ZodType): boolean => schema.meta()?.internal === true;
 const isOptional = (schema: z.ZodType): boolean => schema.safeParse(undefined).success;
 
 function show(schema: z.ZodType): string {
@@ -123,10 +125,12 @@ function describeLookup(type: ResourceType): string[] {
 }
 
 function describeTable(type: ResourceType, table: readonly string[]): string[] {
-  const outputs = Array.from(type.outputs, ([key, { schema, sensitive }]) => {
-    const notes = [descriptionOf(schema).replace(/\.$/, ""), sensitive ? "secret" : ""].filter(Boolean).join("; ");
-    return code(key) + (notes && ` (${notes})`);
-  });
+  const outputs = [...type.outputs].filter(([, { schema }]) => !isInternal(schema)).map(
+    ([key, { schema, sensitive }]) => {
+      const notes = [descriptionOf(schema).replace(/\.$/, ""), sensitive ? "secret" : ""].filter(Boolean).join("; ");
+      return code(key) + (notes && ` (${notes})`);
+    },
+  );
   return [
     `### ${type.name}\n`,
     `${type.description}\n`,

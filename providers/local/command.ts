@@ -53,7 +53,9 @@ const props = z.strictObject({
 
 const outputs = z.object({
   stdout: captured(z.string()).describe("Without its last line break."),
-  wasThere: z.boolean().optional().describe("It has never run, because what it `creates` was there before."),
+  wasThere: z.boolean().optional().describe("It has never run, because what it `creates` was there before.").meta({
+    internal: true,
+  }),
 });
 
 type Props = z.output<typeof props>;

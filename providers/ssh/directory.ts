@@ -41,10 +41,16 @@ const props = z.strictObject({
 
 const outputs = z.object({
   path: echo(z.string()),
-  kept: z.array(z.string()).describe("The folders that were there already, and that Davit never removes."),
+  kept: z.array(z.string()).describe("The folders that were there already, and that Davit never removes.").meta({
+    internal: true,
+  }),
   ...whereabouts,
-  originals: z.array(z.string()).optional().describe("The files that were there already, and that come back."),
-  dropped: z.custom<Manifest>().optional().describe("What the last change removed. A release may put it back."),
+  originals: z.array(z.string()).optional().describe("The files that were there already, and that come back.").meta({
+    internal: true,
+  }),
+  dropped: z.custom<Manifest>().optional().describe("What the last change removed. A release may put it back.").meta({
+    internal: true,
+  }),
 });
 
 type Props = z.output<typeof props>;

@@ -51,7 +51,8 @@ const outputs = z.object({
   path: echo(z.string()),
   sha256: echo(z.string()).describe("Of the content, in hex."),
   ...whereabouts,
-  hasOriginal: z.boolean().optional().describe("Whether what was there before is noted beside it, and comes back."),
+  hasOriginal: z.boolean().optional().describe("Whether what was there before is noted beside it, and comes back.")
+    .meta({ internal: true }),
 });
 
 type Props = z.output<typeof props>;

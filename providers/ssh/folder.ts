@@ -25,7 +25,9 @@ const props = z.strictObject({
 const outputs = z.object({
   path: echo(z.string()),
   ...whereabouts,
-  hasOriginal: z.boolean().optional().describe("Whether how it was before is noted beside it, and comes back."),
+  hasOriginal: z.boolean().optional().describe("Whether how it was before is noted beside it, and comes back.").meta({
+    internal: true,
+  }),
 });
 
 type Props = z.output<typeof props>;

@@ -70,9 +70,9 @@ const outputs = z.object({
   address: echo(z.string()).describe("The one that Davit connects to."),
   machine: echo(z.string().optional()).describe("The machine's id."),
   privateIp: echo(z.string().optional()).describe("The machine's private address."),
-  pins: z.custom<Pins>().describe("The host keys and the machine id that are pinned."),
-  route: access(z.custom<Route>()).describe("How the things on this host reach it."),
-  boot: access(z.custom<Boot>()).describe("How it is rebooted."),
+  pins: z.custom<Pins>().describe("The host keys and the machine id that are pinned.").meta({ internal: true }),
+  route: access(z.custom<Route>()).describe("How the things on this host reach it.").meta({ internal: true }),
+  boot: access(z.custom<Boot>()).describe("How it is rebooted.").meta({ internal: true }),
 });
 
 type Props = z.output<typeof props>;

@@ -25,7 +25,8 @@ const props = z.strictObject({
 const outputs = z.object({
   path: echo(z.string()),
   ...whereabouts,
-  hasOriginal: z.boolean().optional().describe("Whether what was there before is noted beside it, and comes back."),
+  hasOriginal: z.boolean().optional().describe("Whether what was there before is noted beside it, and comes back.")
+    .meta({ internal: true }),
 });
 
 type Props = z.output<typeof props>;

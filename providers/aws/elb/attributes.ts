@@ -42,7 +42,7 @@ export const otherAttributes: z.ZodDefault<z.ZodRecord<z.ZodString, z.ZodString>
   );
 
 export const earlierAttributes: z.ZodOptional<z.ZodRecord<z.ZodString, z.ZodString>> = z.record(z.string(), z.string())
-  .optional().describe("The values that keys go back to when they leave `attributes`.");
+  .optional().describe("The values that keys go back to when they leave `attributes`.").meta({ internal: true });
 
 type Memory = { earlierAttributes?: Strings };
 

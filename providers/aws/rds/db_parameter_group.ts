@@ -36,7 +36,9 @@ export const dbParameterGroup = defineRds({
   outputs: z.object({
     name: echo(z.string()),
     arn: z.string(),
-    staticParameters: echo(z.record(z.string(), z.string())).describe("Those that take effect only at a restart."),
+    staticParameters: echo(z.record(z.string(), z.string())).describe("Those that take effect only at a restart.").meta(
+      { internal: true },
+    ),
   }),
   resolve: {
     staticParameters: {

@@ -51,7 +51,9 @@ export const bucketFolder = defineResource({
     "A local folder's files in a bucket. Only what changed is sent, and only what Davit put there is removed.",
   provider,
   props,
-  outputs: z.object({ objects: z.record(z.string(), sent).describe("What Davit has put there, by key.") }),
+  outputs: z.object({
+    objects: z.record(z.string(), sent).describe("What Davit has put there, by key.").meta({ internal: true }),
+  }),
   lag: 0,
   claims: ({ bucket, prefix, files }) =>
     hasUnknown([prefix, files])

@@ -7,8 +7,10 @@ import type { Place } from "./run.ts";
 
 /** Spread into the outputs of a type that owns what is at its `path`. */
 export const whereabouts = {
-  realPath: z.string().optional().describe("The path as the machine resolves it."),
-  isLeftBehind: z.boolean().optional().describe("`path` leads elsewhere now, so it is about to be replaced."),
+  realPath: z.string().optional().describe("The path as the machine resolves it.").meta({ internal: true }),
+  isLeftBehind: z.boolean().optional().describe("`path` leads elsewhere now, so it is about to be replaced.").meta({
+    internal: true,
+  }),
 };
 
 export type Whereabouts = z.output<z.ZodObject<typeof whereabouts>>;
