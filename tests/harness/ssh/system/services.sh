@@ -3,6 +3,7 @@
 set -e
 cd "$root/units"
 for unit; do :; done
+case $unit in *.*) ;; *) unit=$unit.service ;; esac
 [ $program = systemctl ] || { cat "$unit.journal"; exit; }
 [ "$1" != --no-ask-password ] || shift
 text() { cat "$unit.loaded" 2>/dev/null || cat "../vendor/$unit" 2>/dev/null; }
