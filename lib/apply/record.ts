@@ -4,7 +4,7 @@ import { hasUnknown, sorted } from "../model/values.ts";
 import type { Decision } from "../plan/decision.ts";
 import { diff } from "../plan/diff.ts";
 import { type ResourceInstance, withSecrets } from "../runtime/instance.ts";
-import { declaredOptions, linksOf, maskedAfter } from "../runtime/recording.ts";
+import { declaredOptions, linksOf, maskedAfter, stillUnverified } from "../runtime/recording.ts";
 import type { StepReporter } from "../runtime/runtime.ts";
 import type { Result, Run } from "./run.ts";
 
@@ -43,6 +43,7 @@ export async function record(
     masked: maskedAfter(old.masked, desired, (key) => !isAsBefore(key)),
     given: sorted([...desired.given, ...behind.map(({ key }) => key)]),
     dirty: old.dirty.filter((key) => behind.some((each) => each.key === key)),
+    unverified: stillUnverified(old, (key) => behind.some((each) => each.key === key)),
     links: sorted([
       ...old.links.filter(({ prop, kind }) => isAsBefore(prop) && kind !== "order"),
       ...linksOf(node, run.inventory, () => true).filter(({ prop, kind }) => !isAsBefore(prop) || kind === "order"),

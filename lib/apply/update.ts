@@ -5,7 +5,7 @@ import { equal, hasUnknown, mapValues, pick, type Props, sorted } from "../model
 import { diff, owedAfterCreate } from "../plan/diff.ts";
 import type { UpdateWork } from "../plan/step.ts";
 import { nameIn, observed, type ResourceInstance, subjectOf, withOutcome, withSecrets } from "../runtime/instance.ts";
-import { type Desired, linksOf, maskedAfter } from "../runtime/recording.ts";
+import { type Desired, linksOf, maskedAfter, stillUnverified } from "../runtime/recording.ts";
 import type { StepReporter } from "../runtime/runtime.ts";
 import { DavitError } from "../util/errors.ts";
 import { stepContext } from "./context.ts";
@@ -47,6 +47,7 @@ export async function update(
     revision: record.revision + 1,
     given: sorted([...record.given, ...keys]),
     dirty: sorted([...record.dirty, ...keys]),
+    unverified: stillUnverified(record, (key) => !keys.includes(key)),
     links: [...record.links, ...links.filter(isNew).map((link) => ({ ...link, pending: true }))],
   });
   if (handler.inWindow) await openWindow(run, object, after, reporter);

@@ -50,7 +50,8 @@ export function diff(node: Node, desired: Desired, object: ResourceInstance, out
       continue;
     }
     const was = inert ? (object.stored ?? record).props[key] : before[key];
-    const inDoubt = record.dirty.includes(key) && !(object.live && key in object.live.props);
+    const inDoubt = (record.dirty.includes(key) || record.unverified?.includes(key)) &&
+      !(object.live && key in object.live.props);
     if (equal(was, after[key]) && !retargeted && !inDoubt) continue;
 
     // A child that was only detached from its parent is attached again. A different parent forces a replacement.

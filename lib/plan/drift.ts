@@ -9,6 +9,7 @@ import { valueChanges } from "./describe/values.ts";
 import { hasDrifted } from "./diff.ts";
 import type { UnrecordedObject } from "./ownership.ts";
 import type { ValueChange } from "./plan.ts";
+import { whyUnverified } from "./recognize.ts";
 
 export interface Drift {
   readonly address: string;
@@ -80,7 +81,7 @@ export function findUnfinished({ inventory, gone }: RefreshResult): Unfinished[]
     if (inventory.current(address) !== object) return `a replacement has yet to delete ${id}`;
     if (status === "created") return "it is not fully set up";
     if (window) return `it is still waiting for "${object.type.behaviour.window?.closing}"`;
-    return dirty.length > 0 ? `an update of ${dirty.join(", ")} did not finish` : undefined;
+    return dirty.length > 0 ? `an update of ${dirty.join(", ")} did not finish` : whyUnverified(object.record);
   };
   return [...inventory, ...gone].flatMap((object) => {
     const text = what(object);

@@ -7,6 +7,7 @@ import type { Outcome } from "../model/subject.ts";
 import { canonical, equal, type Props, sorted } from "../model/values.ts";
 import type { ResourceInstance } from "../runtime/instance.ts";
 import type { Inventory } from "../runtime/inventory.ts";
+import type { StateRecord } from "../state/record.ts";
 
 /** The one outcome for which the code gives a user of the resource the prop that it really has. */
 export function recognize(node: Node, props: Props, graph: Graph, inventory: Inventory): Outcome<Props> | undefined {
@@ -29,8 +30,13 @@ export function doubtUnreadable(node: Node, graph: Graph, inventory: Inventory):
   for (const { user, object, prop } of usesOf(node, graph, inventory)) {
     const isWriteOnly = object.live && !(prop in object.live.props) && user.type.props.get(prop)?.handler;
     if (!isWriteOnly || object.stored) continue;
-    object.record = { ...object.record, dirty: sorted([...object.record.dirty, prop]) };
+    object.record = { ...object.record, unverified: sorted([...object.record.unverified ?? [], prop]) };
   }
+}
+
+/** Why a record's `unverified` props are set again. */
+export function whyUnverified({ unverified }: StateRecord): string | undefined {
+  return unverified && `state was recovered, and ${unverified.join(", ")} cannot be read back`;
 }
 
 interface Use {

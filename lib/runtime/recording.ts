@@ -48,6 +48,12 @@ export function maskedAfter(
   return Object.keys(after).length > 0 ? after : undefined;
 }
 
+/** A record's `unverified`, with only the props that pass `remains`. */
+export function stillUnverified({ unverified }: StateRecord, remains: (key: string) => boolean): string[] | undefined {
+  const rest = unverified?.filter(remains);
+  return rest?.length ? rest : undefined;
+}
+
 /** The intent to make an object. */
 export function newRecord(
   node: Node,

@@ -69,6 +69,8 @@ export const recordSchema = z.strictObject({
   given: names,
   /** Props whose handler has started and not finished. */
   dirty: names,
+  /** Props that `state recover` could not read back, and that the next apply sets again. */
+  unverified: names.optional(),
   outputs: data,
   links: z.array(linkSchema).readonly(),
   protect: z.boolean().optional(),

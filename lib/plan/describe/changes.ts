@@ -10,6 +10,7 @@ import { cascade, type Decision, makesObject, restarts } from "../decision.ts";
 import { hasDrifted } from "../diff.ts";
 import type { Change, ValueChange } from "../plan.ts";
 import type { ExecutionPlan } from "../planner.ts";
+import { whyUnverified } from "../recognize.ts";
 import { deletedParent } from "../removals.ts";
 import { type Marks, toJson, valueChanges } from "./values.ts";
 
@@ -105,7 +106,7 @@ function changeFor(decision: Decision, clash: Clash | undefined, plan: Execution
   return {
     ...base,
     action: "update",
-    reason: unfinished ? "an earlier run did not finish" : stale?.reason,
+    reason: unfinished ? "an earlier run did not finish" : stale?.reason ?? whyUnverified(current.record),
     needs,
     props,
     ...stale?.output && { output: redactor.cleanMessage(stale.output) },

@@ -207,6 +207,9 @@ Deno.test("random values come back with lost state, so nothing is replaced and t
   assert.deepEqual(recovery.unrecovered, []);
   const plan = await lost.plan();
   assert.deepEqual(actions(plan), [`update ${ADDRESS}`]);
+  assert.equal(plan.changes[0].reason, "state was recovered, and password cannot be read back");
+  assert.deepEqual((await lost.check()).unfinished.map(({ what }) => what), [plan.changes[0].reason]);
+  assert.ok((await lost.list()).every(({ status }) => status === "ready"));
   await lost.apply(plan);
   assert.deepEqual([await project.cloud.inventory(), (await lost.plan()).changes], [before, []]);
   assert.ok(!JSON.stringify([recovery, plan, await lost.exportState()]).includes(password));
