@@ -203,6 +203,8 @@ export interface Behaviour<P, O, C, Args = Props> {
   delete?(ctx: DeleteContext<P, O, C>, subject: Subject<P, O>): Awaitable<void>;
   /** The objects whose mark names `ctx.owner`. Used to prevent duplicates and to rebuild lost records. */
   list?(ctx: Context<C>, search: Search): Awaitable<readonly Marked[]>;
+  /** For a type without marks: the ids of all its objects whose link names `id`. `state recover` reports the strays. */
+  readonly childrenOf?: { readonly [K in KeyOf<P>]?: (ctx: Context<C>, id: string) => Awaitable<readonly string[]> };
   /**
    * For a value that only state holds: what `create` could have returned, judging by a text that may contain the value.
    * `state recover` passes the props of the objects that use it, and keeps the outcome that explains them.

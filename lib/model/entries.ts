@@ -14,6 +14,7 @@ export const BEHAVIOUR: Entries<Behaviour<Props, Props, unknown>> = {
   read: false,
   find: false,
   list: false,
+  childrenOf: false,
   recognize: false,
   locate: false,
   missing: false,

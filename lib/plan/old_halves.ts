@@ -22,9 +22,12 @@ export async function findOnOldHalves(
     const oldest = inventory.current(address);
     return oldest !== undefined && oldest !== all.current(address) && recovered.has(oldest);
   };
-  const nodes = graph.nodes.values().filter(({ type: { behaviour }, edges }) =>
+  // A link that no handler can change is part of the child's identity, as a parent is.
+  const nodes = graph.nodes.values().filter(({ type: { behaviour, props }, edges }) =>
     !behaviour.list && behaviour.locate &&
-    edges.some(({ kind, target }) => kind === "parent" && hasOldHalf(target.address))
+    edges.some(({ kind, prop, target }) =>
+      (kind === "parent" || (kind === "use" && !props.get(prop)!.handler)) && hasOldHalf(target.address)
+    )
   );
   const found = await attemptAll(nodes, async (node): Promise<[ResourceInstance, Node][]> => {
     const session = await runtime.sessions.declared(node.type, graph.configs.get(node.address), runtime.signal);

@@ -19,6 +19,7 @@ import { declaredAddresses, declaredPlaces, searchEverywhere } from "./ownership
 import { doubtUnreadable, recognize } from "./recognize.ts";
 import { chooseAmong, chooseStates, type Recovery, whyLeft } from "./recovery.ts";
 import { complete, relink } from "./relink.ts";
+import { findStrays } from "./strays.ts";
 
 export interface Rebuilt extends Recovery {
   /** The records to write (`changed`), and the records that they replace (`superseded`). */
@@ -33,7 +34,7 @@ export async function rebuild(
   otherTypes: readonly ResourceType[],
 ): Promise<Rebuilt> {
   const found = await searchEverywhere(input.runtime, refreshed, await declaredPlaces(input, () => true), otherTypes);
-  return await new Rebuilder(input, refreshed, found).run();
+  return await new Rebuilder(input, refreshed, found).run(otherTypes);
 }
 
 class Rebuilder {
@@ -64,7 +65,7 @@ class Rebuilder {
     this.#pool = Map.groupBy(found.filter((each) => isOurs(each) && !isRetained(each)), placeKey);
   }
 
-  async run(): Promise<Rebuilt> {
+  async run(otherTypes: readonly ResourceType[]): Promise<Rebuilt> {
     const { graph, runtime } = this.input;
     const { inventory, gone } = this.refreshed;
     do {
@@ -108,6 +109,7 @@ class Rebuilder {
           id: each.id,
           reason: whyLeft(each, this.#addressOf(each.mark.address), this.#stateIds),
         })),
+        ...await findStrays(this.input, this.refreshed, this.#recovered, otherTypes),
       ],
     };
   }

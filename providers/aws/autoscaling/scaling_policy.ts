@@ -83,6 +83,7 @@ export const scalingPolicy = defineResource({
       inGroup.find((each) => METRIC.every((key) => equal(view(ctx, each).props[key], p[key])));
     return found && idOf(found);
   },
+  childrenOf: { autoScalingGroup: async (ctx, group) => (await policiesOf(ctx, group)).map(idOf) },
   async create(ctx, { props, uniqueName }) {
     const policyName = props.policyName ?? uniqueName;
     const arn = await put(ctx, policyName, props);

@@ -5,7 +5,16 @@ import type { Ctx } from "../core/service.ts";
 import { targetGroups } from "./catalog.ts";
 import { portOn } from "./listener.ts";
 import { elb } from "./service.ts";
-import { awaitPeers, deregister, healthOf, isRegistered, register, type Target, untilHealthy } from "./targets.ts";
+import {
+  awaitPeers,
+  deregister,
+  healthOf,
+  isRegistered,
+  register,
+  type Target,
+  targetsOf,
+  untilHealthy,
+} from "./targets.ts";
 import { port } from "./values.ts";
 
 const props = z.strictObject({
@@ -44,6 +53,11 @@ export const targetAttachment = defineResource({
       return { props: { targetGroup, target: target.Id, targetPort: target.Port, availabilityZone } };
     })),
   locate: async (ctx, p) => isRegistered(await healthOf(ctx, p.targetGroup, targetOf(p))) ? idOf(p) : undefined,
+  childrenOf: {
+    targetGroup: async (ctx, targetGroup) =>
+      (await targetsOf(ctx, targetGroup)).filter(isRegistered)
+        .map(({ Target }) => idOf({ targetGroup, target: Target!.Id!, targetPort: Target!.Port! })),
+  },
   async create(ctx, { props }) {
     await register(ctx, props.targetGroup, targetOf(props));
     return { id: idOf(props), outputs: {} };
@@ -73,7 +87,7 @@ function targetOf({ target, targetPort, availabilityZone }: Props): Target {
   return { Id: target, Port: targetPort, AvailabilityZone: availabilityZone };
 }
 
-function idOf({ targetGroup, target, targetPort }: Props): string {
+function idOf({ targetGroup, target, targetPort }: Pick<Props, "targetGroup" | "target" | "targetPort">): string {
   return [targetGroup, target, targetPort].join();
 }
 

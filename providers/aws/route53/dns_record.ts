@@ -62,6 +62,13 @@ export const dnsRecord = defineResource({
   footprint: { isNear: ({ name }, other) => name === other.name, of: (_, { props }) => ({ record: recordId(props) }) },
   read: (ctx, subjects) => Promise.all(subjects.map((subject) => view(ctx, subject).catch((error: Error) => error))),
   locate: async (ctx, key) => await recordAt(ctx, key) && recordId(key),
+  childrenOf: {
+    async zone(ctx, zone) {
+      const records = await recordsIn(ctx, zone);
+      return [...records.values()].flat().filter((set) => !isBuiltIn(set, records))
+        .map((set) => recordId(propsOf(zone, set)));
+    },
+  },
   async create(ctx, { props }) {
     if (ctx.takesOver) await write(ctx, { id: recordId(props), props });
     else await send(ctx, props.zone, [{ Action: "CREATE", ResourceRecordSet: recordSetOf(props) }]);

@@ -110,6 +110,22 @@ Deno.test("recovery finds both halves of an interrupted replacement", async () =
   assert.deepEqual(["net", "sub", "box", "route"].map((kind) => project.cloud.all(kind).length), [1, 1, 1, 1]);
 });
 
+Deno.test("recovery says that an old parent may have a child, if the child's type cannot list them", async () => {
+  await using project = await startMemoryProject();
+  const code = (flavour: number, to: string) => () => {
+    const net = mem.net("main", { flavour });
+    const target = mem.box("web", { sub: mem.sub("a", { net: mem.net("other", {}), cidr: "10.0.0.0/24" }) });
+    return [mem.route("out", { net, to, target })];
+  };
+  await project.deploy(code(0, "all"));
+  project.cloud.fault = (call) => call === "delete route" ? "deny" : undefined;
+  await assert.rejects(project.apply(code(1, "some")), /Denied/);
+  await loseState(project);
+  const [{ address, reason }, ...rest] = (await recover(project, code(1, "some"))).unrecovered;
+  assert.deepEqual([address, rest], ["mem.route.out", []]);
+  assert.match(reason, /the old mem.net.main .* may have another/);
+});
+
 Deno.test("the mark follows a rename, so that recovery does", async () => {
   await using project = await startMemoryProject();
   await project.deploy(net());

@@ -49,6 +49,14 @@ export const elasticIpAssociation = defineResource({
       };
     })),
   locate: async (ctx, { elasticIp }) => (await addresses.get(ctx, elasticIp))?.AssociationId,
+  childrenOf: {
+    networkInterface: associationsOf,
+    async instance(ctx, id) {
+      const found = await instances.get(ctx, id);
+      const primary = found && primaryInterface(found)?.NetworkInterfaceId;
+      return primary ? await associationsOf(ctx, primary) : [];
+    },
+  },
   create: (ctx, { props }) => associate(ctx, props, false),
   sets: TARGET,
   handlers: {
@@ -71,6 +79,10 @@ export const elasticIpAssociation = defineResource({
     await untilLost(ctx, props, outputs.publicIp);
   },
 });
+
+async function associationsOf(ctx: Ctx, networkInterface: string): Promise<string[]> {
+  return (await onInterface(ctx, networkInterface)).flatMap(({ AssociationId }) => AssociationId ?? []);
+}
 
 function gatewayOf(key: "instance" | "networkInterface"): (props: Props, lookup: Lookup) => Claim[] {
   return (props, lookup) => internetFor([lookup(props[key])?.subnet], lookup);

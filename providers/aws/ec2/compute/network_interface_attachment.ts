@@ -4,7 +4,7 @@ import { inside } from "../../core/links.ts";
 import { provider } from "../../core/provider.ts";
 import type { Ctx } from "../../core/service.ts";
 import { ec2 } from "../service.ts";
-import { settled } from "./instances.ts";
+import { instances, settled } from "./instances.ts";
 import { interfaces } from "./interfaces.ts";
 
 const props = z.strictObject({
@@ -30,6 +30,10 @@ export const networkInterfaceAttachment = defineResource({
       };
     })),
   locate: async (ctx, props) => (await lookUp(ctx, props))?.AttachmentId,
+  childrenOf: {
+    networkInterface: async (ctx, id) => idsOf([await interfaces.get(ctx, id) ?? {}]),
+    instance: async (ctx, id) => idsOf((await instances.get(ctx, id))?.NetworkInterfaces ?? []),
+  },
   async create(ctx, { props }) {
     await settled(ctx, props.instance);
     const { AttachmentId } = await ec2(ctx, "AttachNetworkInterface", {
@@ -44,6 +48,10 @@ export const networkInterfaceAttachment = defineResource({
     await ctx.untilGone();
   },
 });
+
+function idsOf(found: readonly { Attachment?: NetworkInterfaceAttachment }[]): string[] {
+  return found.flatMap(({ Attachment: it }) => it?.DeviceIndex && it.Status !== "detached" ? it.AttachmentId! : []);
+}
 
 async function lookUp(ctx: Ctx, pair: z.output<typeof props>): Promise<NetworkInterfaceAttachment | undefined> {
   const found = (await interfaces.get(ctx, pair.networkInterface))?.Attachment;

@@ -33,6 +33,18 @@ export const volumeAttachment = defineResource({
       };
     })),
   locate: async (ctx, props) => await lookUp(ctx, props) && idOf(props),
+  childrenOf: {
+    volume: async (ctx, volume) =>
+      (await volumes.get(ctx, volume))?.Attachments?.filter(({ State }) => State !== "detached")
+        .map(({ InstanceId }) => idOf({ volume, instance: InstanceId! })) ?? [],
+    async instance(ctx, instance) {
+      const { BlockDeviceMappings = [], RootDeviceName } = await instances.get(ctx, instance) ?? {};
+      // The others came with the image.
+      return BlockDeviceMappings
+        .filter(({ DeviceName, Ebs }) => DeviceName !== RootDeviceName && Ebs && !Ebs.DeleteOnTermination)
+        .map(({ Ebs }) => idOf({ volume: Ebs!.VolumeId!, instance }));
+    },
+  },
   async create(ctx, { props }) {
     await settled(ctx, props.instance);
     await ec2(ctx, "AttachVolume", { VolumeId: props.volume, InstanceId: props.instance, Device: props.device }, {

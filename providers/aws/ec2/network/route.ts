@@ -73,6 +73,10 @@ export const route = defineResource({
       return found && { props: { routeTable, destination, target: targetOf(found, props.target) } };
     })),
   locate: async (ctx, props) => await lookUp(ctx, props) && idOf(props),
+  childrenOf: {
+    routeTable: async (ctx, routeTable) =>
+      (await routesIn(ctx, routeTable)).map((each) => idOf({ routeTable, destination: destinationOf(each) })),
+  },
   async create(ctx, { props }) {
     await ec2(ctx, "CreateRoute", requestFor(props), { retry: SETTLING });
     return { id: idOf(props), outputs: {} };
@@ -90,7 +94,7 @@ export const route = defineResource({
   },
 });
 
-function idOf({ routeTable, destination }: Props): string {
+function idOf({ routeTable, destination }: Omit<Props, "target">): string {
   return `${routeTable}_${destination}`;
 }
 
@@ -107,12 +111,19 @@ function requestFor(props: Props): CreateRouteRequest {
   return { ...slotOf(props), [TARGETS[props.target.split("-")[0] as keyof typeof TARGETS]]: props.target };
 }
 
-/** Local and propagated routes belong to AWS, and a gateway endpoint's routes to the endpoint. */
 async function lookUp(ctx: Ctx, { routeTable, destination }: Omit<Props, "target">): Promise<Route | undefined> {
-  return (await routeTables.get(ctx, routeTable))?.Routes?.find((each) =>
-    (each.DestinationCidrBlock ?? each.DestinationIpv6CidrBlock ?? each.DestinationPrefixListId) === destination &&
+  return (await routesIn(ctx, routeTable)).find((each) => destinationOf(each) === destination);
+}
+
+/** Local and propagated routes belong to AWS, and a gateway endpoint's routes to the endpoint. */
+async function routesIn(ctx: Ctx, routeTable: string): Promise<Route[]> {
+  return (await routeTables.get(ctx, routeTable))?.Routes?.filter((each) =>
     each.Origin === "CreateRoute" && !(each.DestinationPrefixListId && each.GatewayId?.startsWith("vpce-"))
-  );
+  ) ?? [];
+}
+
+function destinationOf(route: Route): string {
+  return route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock ?? route.DestinationPrefixListId!;
 }
 
 /** A route to an instance also names its interface, and the other way round. */

@@ -32,6 +32,10 @@ export const routeTableAssociation = defineResource({
       };
     })),
   locate: async (ctx, { subnet }) => (await lookUp(ctx, subnet))?.RouteTableAssociationId,
+  childrenOf: {
+    subnet: async (ctx, subnet) => idsOf([await lookUp(ctx, subnet)]),
+    routeTable: async (ctx, id) => idsOf(current(await routeTables.get(ctx, id) ?? {})),
+  },
   async create(ctx, { props }) {
     const made = await ec2(ctx, "AssociateRouteTable", { SubnetId: props.subnet, RouteTableId: props.routeTable });
     return { id: made.AssociationId!, outputs: made.AssociationState?.State === "associated" ? {} : undefined };
@@ -56,6 +60,11 @@ export const routeTableAssociation = defineResource({
 
 function current({ Associations = [] }: RouteTable): RouteTableAssociation[] {
   return Associations.filter(({ AssociationState }) => AssociationState?.State !== "disassociated");
+}
+
+/** That of a main route table, or of a gateway, has no subnet. */
+function idsOf(associations: readonly (RouteTableAssociation | undefined)[]): string[] {
+  return associations.flatMap((each) => each?.SubnetId ? each.RouteTableAssociationId! : []);
 }
 
 async function lookUp(ctx: Ctx, subnet: string): Promise<RouteTableAssociation | undefined> {
