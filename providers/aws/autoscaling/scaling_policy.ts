@@ -5,7 +5,7 @@ import type { Patience } from "../core/errors.ts";
 import { uses } from "../core/links.ts";
 import { provider } from "../core/provider.ts";
 import { arnOf, type Ctx } from "../core/service.ts";
-import { report, SECOND, seconds, WEEK_IN_SECONDS } from "../elb/values.ts";
+import { report, SECOND, seconds, WEEK_IN_SECONDS } from "../schemas.ts";
 import { autoScaling } from "./service.ts";
 
 const REQUESTS = "ALBRequestCountPerTarget";

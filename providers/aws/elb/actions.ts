@@ -2,7 +2,8 @@
 import type { Action, RedirectActionConfig } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { type Claim, DavitError, set, shared, slot, sorted, type Update, z } from "davit/provider";
 import { uses } from "../core/links.ts";
-import { port, report, SECOND, seconds, WEEK_IN_SECONDS } from "./values.ts";
+import { report, SECOND, seconds, WEEK_IN_SECONDS } from "../schemas.ts";
+import { port } from "./values.ts";
 
 const forward = z.strictObject({
   targetGroups: set(z.strictObject({ targetGroup: uses("targetGroup"), weight: z.int().min(0).max(999).default(1) }))
@@ -43,7 +44,7 @@ export type ActionProps = z.output<z.ZodObject<typeof actionShape>>;
 
 export const ACTION_KEYS = ["targetGroup", "forward", "redirect", "fixedResponse"] as const;
 
-export function checkAction(props: ActionProps, ctx: z.RefinementCtx): void {
+export function checkAction(props: ActionProps, ctx: z.RefinementCtx<ActionProps>): void {
   const given = ACTION_KEYS.filter((key) => props[key] !== undefined);
   report(ctx, [[given.length !== 1, given[1] ?? "targetGroup", `Takes exactly one of ${ACTION_KEYS.join(", ")}`]]);
 }

@@ -2,7 +2,7 @@
 import { chunks, difference, type Handler, type Live, type Subject, z } from "davit/provider";
 import type { Aws, Ctx } from "../core/service.ts";
 import { type Tag, tagList } from "../core/tags.ts";
-import { SECOND } from "./values.ts";
+import { SECOND } from "../schemas.ts";
 
 type Strings = Readonly<Record<string, string>>;
 type Extensible = { attributes: Strings };

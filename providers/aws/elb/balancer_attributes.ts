@@ -1,8 +1,8 @@
 /** The props of a load balancer that AWS keeps as attributes. */
 import { z } from "davit/provider";
+import { SECOND, seconds } from "../schemas.ts";
 import { type Attribute, Attributes, flag, otherAttributes, period } from "./attributes.ts";
 import { elb } from "./service.ts";
-import { SECOND, seconds } from "./values.ts";
 
 export const IDLE_TIME = 60 * SECOND;
 

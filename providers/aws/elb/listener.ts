@@ -2,6 +2,7 @@ import type { ModifyListenerInput } from "@aws-sdk/client-elastic-load-balancing
 import { type Claim, derived, difference, echo, set, setting, slot, z } from "davit/provider";
 import { inside } from "../core/links.ts";
 import { tags } from "../core/tags.ts";
+import { report } from "../schemas.ts";
 import {
   ACTION_KEYS,
   actionShape,
@@ -23,7 +24,7 @@ import {
 import { defineElb, markedTags } from "./define.ts";
 import { GROUP_STILL_TAKEN } from "./patience.ts";
 import { elb } from "./service.ts";
-import { isHttp, port, protocol, report } from "./values.ts";
+import { isHttp, port, protocol } from "./values.ts";
 
 /** The API's own default still allows TLS 1.0. */
 const POLICY = "ELBSecurityPolicy-TLS13-1-2-2021-06";

@@ -3,6 +3,7 @@ import { internetFor, uses } from "../core/links.ts";
 import { withLateArrivals } from "../core/sets.ts";
 import { tags } from "../core/tags.ts";
 import { defaultGroupsOf } from "../ec2/network/security_group.ts";
+import { report } from "../schemas.ts";
 import { earlierAttributes } from "./attributes.ts";
 import { attributes, attributeShape, IDLE_TIME } from "./balancer_attributes.ts";
 import { balancers } from "./catalog.ts";
@@ -22,7 +23,7 @@ import {
   untilReleased,
 } from "./placement.ts";
 import { elb } from "./service.ts";
-import { generatedName, name, report } from "./values.ts";
+import { generatedName, name } from "./values.ts";
 
 const props = z.strictObject({
   name,

@@ -2,6 +2,7 @@ import { chosen, defineResource, derived, setting, slot, z } from "davit/provide
 import { inside, uses } from "../core/links.ts";
 import { provider } from "../core/provider.ts";
 import type { Ctx } from "../core/service.ts";
+import { shortestIpv6 } from "../schemas.ts";
 import { targetGroups } from "./catalog.ts";
 import { portOn } from "./listener.ts";
 import { elb } from "./service.ts";
@@ -101,8 +102,4 @@ async function portOf(ctx: Ctx, arn: string): Promise<number> {
   const group = await targetGroups.get(ctx, arn) ??
     (await elb(ctx, "DescribeTargetGroups", { TargetGroupArns: [arn] })).TargetGroups![0];
   return group.Port!;
-}
-
-function shortestIpv6(address: string): string {
-  return URL.parse(`http://[${address}]`)?.hostname.slice(1, -1) ?? address;
 }

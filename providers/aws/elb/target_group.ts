@@ -2,6 +2,7 @@ import { echo, isUnknown, slot, z } from "davit/provider";
 import { inside } from "../core/links.ts";
 import { tags } from "../core/tags.ts";
 import { onceFree } from "../ec2/network/blockers.ts";
+import { report, SECOND, seconds } from "../schemas.ts";
 import { Attributes, choice, earlierAttributes, flag, otherAttributes, period } from "./attributes.ts";
 import { targetGroups } from "./catalog.ts";
 import { defineElb, markedTags } from "./define.ts";
@@ -9,7 +10,7 @@ import { healthCheck, healthCheckInput, readHealthCheck, withDefaults } from "./
 import { whileNew } from "./patience.ts";
 import { elb } from "./service.ts";
 import { stickiness, stickinessAttribute } from "./stickiness.ts";
-import { generatedName, isHttp, name, port, protocol, report, SECOND, seconds } from "./values.ts";
+import { generatedName, isHttp, name, port, protocol } from "./values.ts";
 
 const DRAIN_TIME = 300 * SECOND;
 

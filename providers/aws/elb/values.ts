@@ -1,5 +1,5 @@
 /** Small values that several of the types take. */
-import { chosen, duration, identifying, type Intent, z } from "davit/provider";
+import { chosen, identifying, type Intent, z } from "davit/provider";
 
 export const port: z.ZodInt = z.int().min(1).max(65535);
 
@@ -16,26 +16,7 @@ export function generatedName({ uniqueName }: Intent<unknown>): string {
   return uniqueName.replace(/^internal-/, "int-");
 }
 
-export const SECOND = 1000;
-
-/** A duration that AWS counts in seconds. The bounds are in seconds, and the value in milliseconds as everywhere. */
-export function seconds(least: number, most: number): typeof duration {
-  return duration.refine(
-    (value) => value % SECOND === 0 && value >= least * SECOND && value <= most * SECOND,
-    `Takes whole seconds from "${least}s" to "${most}s". A plain number is milliseconds`,
-  );
-}
-
-export const WEEK_IN_SECONDS = 7 * 24 * 3600;
-
 /** Whether a protocol is one of an application load balancer. */
 export function isHttp(protocol: unknown): boolean {
   return protocol === "HTTP" || protocol === "HTTPS";
-}
-
-/** For a `superRefine`: reports each prop whose rule is broken. */
-export function report(ctx: z.RefinementCtx, rules: readonly (readonly [boolean, string, string])[]): void {
-  for (const [broken, prop, message] of rules) {
-    if (broken) ctx.addIssue({ code: "custom", path: prop ? prop.split(".") : [], message });
-  }
 }

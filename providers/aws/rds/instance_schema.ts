@@ -1,6 +1,7 @@
 import { chosen, derived, sensitive, set, setting, use, z } from "davit/provider";
 import { uses } from "../core/links.ts";
 import { tags } from "../core/tags.ts";
+import { report } from "../schemas.ts";
 import { subnets } from "./db_subnet_group.ts";
 import { name } from "./define.ts";
 
@@ -53,13 +54,18 @@ export const props = z.strictObject({
   /** As `read` found it: the version in full, and whether a change that restarts it waits for the maintenance window. */
   actual: derived(setting(z.object({ engineVersion: z.string(), isRestartDue: z.boolean() }))),
   tags,
-}).superRefine((p, ctx) => {
-  const refuse = (key: string, message: string): void => ctx.addIssue({ code: "custom", path: [key], message });
-  if (!p.subnets === !p.subnetGroup) refuse("subnets", "Give either subnets or subnetGroup");
-  if (p.kmsKey && !p.storageEncrypted) refuse("kmsKey", "Needs storageEncrypted");
-  if (p.multiAz && p.availabilityZone) refuse("availabilityZone", "With multiAz, RDS chooses the zones");
-  if (p.maxAllocatedStorage! <= p.allocatedStorage) refuse("maxAllocatedStorage", "Must be above allocatedStorage");
-});
+}).superRefine((p, ctx) =>
+  report(ctx, [
+    [!p.subnets === !p.subnetGroup, "subnets", "Give either subnets or subnetGroup"],
+    [Boolean(p.kmsKey) && !p.storageEncrypted, "kmsKey", "Needs storageEncrypted"],
+    [p.multiAz && Boolean(p.availabilityZone), "availabilityZone", "With multiAz, RDS chooses the zones"],
+    [
+      (p.maxAllocatedStorage ?? Infinity) <= p.allocatedStorage,
+      "maxAllocatedStorage",
+      "Must be above allocatedStorage",
+    ],
+  ])
+);
 
 export const outputs = z.object({
   name: z.string(),

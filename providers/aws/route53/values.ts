@@ -2,6 +2,7 @@
 import { Buffer } from "node:buffer";
 import { isIPv4, isIPv6 } from "node:net";
 import { chunks, equal, sorted } from "davit/provider";
+import { shortestIpv6 } from "../schemas.ts";
 import { dnsName, plainName, unescapeOctal } from "./names.ts";
 
 const QUOTED = /"(?:[^"\\]|\\.)*"/g;
@@ -32,7 +33,7 @@ export function faultOf(type: string, values: readonly string[]): string | undef
 export function plainValues(type: string, values: readonly string[]): string[] {
   return sorted(values.map((value) => {
     if (isText(type)) return plainText(value);
-    if (type === "AAAA" && isIPv6(value)) return new URL(`http://[${value}]`).hostname.slice(1, -1);
+    if (type === "AAAA" && isIPv6(value)) return shortestIpv6(value);
     return /^(CNAME|MX|NS|PTR|SRV)$/.test(type) ? value.trim().split(/ +/).map(plainName).join(" ") : value;
   }));
 }

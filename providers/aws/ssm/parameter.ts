@@ -3,6 +3,7 @@ import { chosen, echo, identifying, type Intent, sensitive, shared, slot, type S
 import { arnOf, type Ctx } from "../core/service.ts";
 import { creationTags, defineTagged, type Tagging, withTags } from "../core/tagged.ts";
 import { OWNER_TAG, readTags, tagChanges, tagList, tags } from "../core/tags.ts";
+import { report } from "../schemas.ts";
 import { bare, overwrite, readSettings, readValues, search, tagsOf } from "./parameters.ts";
 import { ssm } from "./service.ts";
 
@@ -26,13 +27,13 @@ const props = z.strictObject({
   tier: z.enum(["Standard", "Advanced"]).default("Standard").describe("Advanced holds 8 kB, not 4, and is billed."),
   tags,
 }).superRefine((p, ctx) => {
-  const complain = (key: string, message: string): void => ctx.addIssue({ code: "custom", path: [key], message });
   const key = p.plainValue === undefined ? "value" : "plainValue";
-  if ((p.value === undefined) === (p.plainValue === undefined)) complain(key, "Give either value or plainValue");
-  if (p.kmsKey && p.plainValue) complain("kmsKey", "A plainValue is not encrypted. Use value");
-  if (new TextEncoder().encode(String(p[key])).length > MOST_BYTES[p.tier]) {
-    complain(key, 'Takes up to 4096 bytes, or 8192 with tier: "Advanced"');
-  }
+  const bytes = new TextEncoder().encode(String(p[key])).length;
+  report(ctx, [
+    [(p.value === undefined) === (p.plainValue === undefined), key, "Give either value or plainValue"],
+    [Boolean(p.kmsKey && p.plainValue), "kmsKey", "A plainValue is not encrypted. Use value"],
+    [bytes > MOST_BYTES[p.tier], key, 'Takes up to 4096 bytes, or 8192 with tier: "Advanced"'],
+  ]);
 });
 
 type Props = z.output<typeof props>;

@@ -3,6 +3,7 @@ import type { BlockDeviceMapping, EbsBlockDevice, InstanceMetadataOptionsRequest
 import { chosen, use, z } from "davit/provider";
 import type { Patience } from "../../core/errors.ts";
 import { profileShape } from "../../iam/instance_profile.ts";
+import { report } from "../../schemas.ts";
 import { type Capacity, type Encryption, takesIops, takesThroughput, volumeType } from "./ebs.ts";
 import { imageShape } from "./images.ts";
 import { securityGroups } from "./interfaces.ts";
@@ -54,15 +55,17 @@ type RootVolumeShape = {
 
 export type RootVolumeProps = z.output<z.ZodObject<RootVolumeShape>>;
 
-export function checkRootVolume(props: RootVolumeProps, ctx: z.RefinementCtx): void {
+export function checkRootVolume(props: RootVolumeProps, ctx: z.RefinementCtx<RootVolumeProps>): void {
   const { volumeType, iops, throughput, encrypted, kmsKey } = rootVolumeOf(props);
-  const complain = (key: keyof RootVolumeProps, message: string): void =>
-    ctx.addIssue({ code: "custom", path: [key], message });
-  if (iops && !takesIops(volumeType)) complain("rootVolumeIops", "Needs a rootVolumeType of gp3, io1 or io2");
-  if (throughput && !takesThroughput(volumeType)) complain("rootVolumeThroughput", "Needs a rootVolumeType of gp3");
-  if (kmsKey && encrypted === false) {
-    complain("rootVolumeKmsKey", "Needs an encrypted volume. Remove rootVolumeEncrypted");
-  }
+  report(ctx, [
+    [Boolean(iops) && !takesIops(volumeType), "rootVolumeIops", "Needs a rootVolumeType of gp3, io1 or io2"],
+    [Boolean(throughput) && !takesThroughput(volumeType), "rootVolumeThroughput", "Needs a rootVolumeType of gp3"],
+    [
+      Boolean(kmsKey) && encrypted === false,
+      "rootVolumeKmsKey",
+      "Needs an encrypted volume. Remove rootVolumeEncrypted",
+    ],
+  ]);
 }
 
 export function rootVolumeOf(props: RootVolumeProps): Capacity & Encryption {

@@ -1,6 +1,7 @@
 import { chosen, echo, z } from "davit/provider";
 import { arnOf } from "../../core/service.ts";
 import { tags } from "../../core/tags.ts";
+import { report } from "../../schemas.ts";
 import { defineEc2, tagged } from "../define.ts";
 import { onceFree } from "../network/blockers.ts";
 import { ec2 } from "../service.ts";
@@ -28,15 +29,15 @@ const props = z.strictObject({
   kmsKey: chosen(z.string().min(1)).optional().describe("An ARN or an alias."),
   snapshot: chosen(z.string().regex(/^snap-\w+$/, "Takes the id of a snapshot")).optional(),
   tags,
-}).superRefine((p, ctx) => {
-  const complain = (key: keyof typeof p, message: string): void =>
-    ctx.addIssue({ code: "custom", path: [key], message });
-  if (!p.size && !p.snapshot) complain("size", "Takes a size in GiB, unless there is a snapshot");
-  if (p.iops && !takesIops(p.volumeType)) complain("iops", `A ${p.volumeType} volume takes none`);
-  if (!p.iops && p.volumeType.startsWith("io")) complain("iops", `Takes a number, for an ${p.volumeType} volume`);
-  if (p.throughput && !takesThroughput(p.volumeType)) complain("throughput", `A ${p.volumeType} volume takes none`);
-  if (p.kmsKey && !p.encrypted) complain("kmsKey", "Needs encrypted: true");
-});
+}).superRefine((p, ctx) =>
+  report(ctx, [
+    [!p.size && !p.snapshot, "size", "Takes a size in GiB, unless there is a snapshot"],
+    [Boolean(p.iops) && !takesIops(p.volumeType), "iops", `A ${p.volumeType} volume takes none`],
+    [!p.iops && p.volumeType.startsWith("io"), "iops", `Takes a number, for an ${p.volumeType} volume`],
+    [Boolean(p.throughput) && !takesThroughput(p.volumeType), "throughput", `A ${p.volumeType} volume takes none`],
+    [Boolean(p.kmsKey) && !p.encrypted, "kmsKey", "Needs encrypted: true"],
+  ])
+);
 
 export const volume = defineEc2({
   type: "aws.volume",

@@ -16,6 +16,7 @@ import { inside, uses } from "../../core/links.ts";
 import { policy, readPolicy } from "../../core/policy.ts";
 import { arnOf, type Aws } from "../../core/service.ts";
 import { tags } from "../../core/tags.ts";
+import { report } from "../../schemas.ts";
 import { defineEc2, tagged } from "../define.ts";
 import { Listing } from "../listing.ts";
 import { ec2 } from "../service.ts";
@@ -56,17 +57,18 @@ const props = z.strictObject({
   ipAddressType: chosen(z.enum(["ipv4", "ipv6", "dualstack"])).optional(),
   policy: policy.optional().describe("An object or JSON text. Left out, everything is allowed."),
   tags,
-}).superRefine((p, context) => {
-  const complain = (key: string, message: string): void => context.addIssue({ code: "custom", path: [key], message });
-  for (const [key, types] of Object.entries(TYPES_FOR)) {
-    const isSet = [p[key as keyof typeof TYPES_FOR] || []].flat().length > 0;
-    if (isSet && !types.includes(p.type)) {
-      complain(key, `An endpoint of type ${p.type} has none. Set type: "${types[0]}"`);
-    }
+}).superRefine((p, ctx) => {
+  for (const key of Object.keys(TYPES_FOR) as (keyof typeof TYPES_FOR)[]) {
+    const types = TYPES_FOR[key];
+    const isSet = [p[key] || []].flat().length > 0;
+    report(ctx, [[
+      isSet && !types.includes(p.type),
+      key,
+      `An endpoint of type ${p.type} has none. Set type: "${types[0]}"`,
+    ]]);
   }
-  if (p.privateDnsOnlyForInboundResolverEndpoint && !p.privateDnsEnabled) {
-    complain("privateDnsOnlyForInboundResolverEndpoint", "Needs privateDnsEnabled");
-  }
+  const key = "privateDnsOnlyForInboundResolverEndpoint";
+  report(ctx, [[p[key] && !p.privateDnsEnabled, key, "Needs privateDnsEnabled"]]);
 });
 
 const outputs = z.object({
