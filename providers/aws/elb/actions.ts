@@ -1,6 +1,7 @@
 /** What a listener or a rule does with a request. Each kind of action is a prop, and exactly one is set. */
 import type { Action, RedirectActionConfig } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { type Claim, DavitError, set, shared, slot, sorted, type Update, z } from "davit/provider";
+import type { Patience } from "../core/errors.ts";
 import { uses } from "../core/links.ts";
 import { report, SECOND, seconds, WEEK_IN_SECONDS } from "../schemas.ts";
 import { port } from "./values.ts";
@@ -138,3 +139,9 @@ function readRedirect({ Protocol, Port, Host, Path, Query = "", StatusCode }: Re
     status: StatusCode === "HTTP_302" ? 302 : 301,
   });
 }
+
+export const GROUP_STILL_TAKEN: Patience = {
+  on: /^TargetGroupAssociationLimit/,
+  minutes: 2,
+  why: "another load balancer to let go of the target group",
+};

@@ -1,7 +1,7 @@
 /** Reading the objects of Elastic Load Balancing, which has no filters. */
 import type { Listener, LoadBalancer, Rule, TargetGroup } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { allPages } from "davit/provider";
-import { batchedByClient } from "../core/batch.ts";
+import { oncePerKey } from "../calls.ts";
 import { isGone } from "../core/errors.ts";
 import { type Ctx, impatient } from "../core/service.ts";
 import { elb } from "./service.ts";
@@ -55,16 +55,9 @@ export class Catalog<Item> {
 export function perParent<Item>(
   list: (ctx: Ctx, parent: string) => Promise<Item[]>,
 ): (ctx: Ctx, parent: string) => Promise<Item[]> {
-  const ask = batchedByClient((ctx, parents: string[]) => {
-    const lists = new Map(Array.from(new Set(parents), (parent) => [parent, list(impatient(ctx), parent)]));
-    return Promise.allSettled(parents.map((parent) => lists.get(parent)!));
-  });
-  return async (ctx, parent) => {
-    const answer = await ask(ctx, parent);
-    if (answer.status === "fulfilled") return answer.value;
-    if (isGone(answer.reason)) return [];
-    throw answer.reason;
-  };
+  return oncePerKey((ctx, parent) =>
+    list(impatient(ctx), parent).catch((error) => isGone(error) ? [] : Promise.reject(error))
+  );
 }
 
 const REGION = "";

@@ -9,6 +9,7 @@ import {
   actionsInput,
   changedActions,
   checkAction,
+  GROUP_STILL_TAKEN,
   groupClaims,
   readActions,
 } from "./actions.ts";
@@ -22,7 +23,6 @@ import {
   NEW_CERTIFICATE,
 } from "./certificates.ts";
 import { defineElb, markedTags } from "./define.ts";
-import { GROUP_STILL_TAKEN } from "./patience.ts";
 import { elb } from "./service.ts";
 import { isHttp, port, protocol } from "./values.ts";
 

@@ -8,13 +8,13 @@ import {
   actionsInput,
   changedActions,
   checkAction,
+  GROUP_STILL_TAKEN,
   groupClaims,
   readActions,
 } from "./actions.ts";
 import { balancerOf, listenerOf, rules } from "./catalog.ts";
 import { conditions, conditionsInput, readConditions } from "./conditions.ts";
 import { defineElb, markedTags } from "./define.ts";
-import { GROUP_STILL_TAKEN as retry } from "./patience.ts";
 import { elb } from "./service.ts";
 
 const LAST_PRIORITY = 50_000;
@@ -54,7 +54,7 @@ export const listenerRule = defineElb({
       Conditions: conditionsInput(props.conditions),
       Actions: actionsInput(props),
       Tags: markedTags(ctx, intent),
-    }, { retry });
+    }, { retry: GROUP_STILL_TAKEN });
     const arn = Rules![0].RuleArn!;
     return { id: arn, outputs: { arn } };
   },
@@ -66,7 +66,9 @@ export const listenerRule = defineElb({
         const { id, props, changed } = update;
         const Conditions = changed("conditions") ? conditionsInput(props.conditions) : undefined;
         const Actions = await changedActions(update, async () => (await rules.get(ctx, id))?.Actions);
-        if (Conditions || Actions) await elb(ctx, "ModifyRule", { RuleArn: id, Conditions, Actions }, { retry });
+        if (Conditions || Actions) {
+          await elb(ctx, "ModifyRule", { RuleArn: id, Conditions, Actions }, { retry: GROUP_STILL_TAKEN });
+        }
       },
     },
     priority: {

@@ -1,4 +1,5 @@
 import { echo, equal, set, slot, sorted, z } from "davit/provider";
+import { whileNew } from "../calls.ts";
 import { internetFor, uses } from "../core/links.ts";
 import { withLateArrivals } from "../core/sets.ts";
 import { tags } from "../core/tags.ts";
@@ -8,7 +9,6 @@ import { earlierAttributes } from "./attributes.ts";
 import { attributes, attributeShape, IDLE_TIME } from "./balancer_attributes.ts";
 import { balancers } from "./catalog.ts";
 import { defineElb, markedTags } from "./define.ts";
-import { whileNew } from "./patience.ts";
 import {
   addressClaims,
   canMove,

@@ -1,4 +1,5 @@
 import { echo, isUnknown, slot, z } from "davit/provider";
+import { whileNew } from "../calls.ts";
 import { inside } from "../core/links.ts";
 import { tags } from "../core/tags.ts";
 import { onceFree } from "../ec2/network/blockers.ts";
@@ -7,7 +8,6 @@ import { Attributes, choice, earlierAttributes, flag, otherAttributes, period } 
 import { targetGroups } from "./catalog.ts";
 import { defineElb, markedTags } from "./define.ts";
 import { healthCheck, healthCheckInput, readHealthCheck, withDefaults } from "./health_check.ts";
-import { whileNew } from "./patience.ts";
 import { elb } from "./service.ts";
 import { stickiness, stickinessAttribute } from "./stickiness.ts";
 import { generatedName, isHttp, name, port, protocol } from "./values.ts";

@@ -1,8 +1,8 @@
 import { declared } from "davit/provider";
+import { whileNew } from "../calls.ts";
 import { internetFor } from "../core/links.ts";
 import { creationTags } from "../core/tagged.ts";
 import { tagList } from "../core/tags.ts";
-import { whileNew } from "../elb/patience.ts";
 import { instances } from "./catalogs.ts";
 import type { dbParameterGroup } from "./db_parameter_group.ts";
 import { dbSubnetGroup } from "./db_subnet_group.ts";

@@ -1,8 +1,8 @@
 import { derived, echo, set, setting, sorted, z } from "davit/provider";
+import { whileNew } from "../calls.ts";
 import { uses } from "../core/links.ts";
 import { creationTags } from "../core/tagged.ts";
 import { tagList, tags } from "../core/tags.ts";
-import { whileNew } from "../elb/patience.ts";
 import { instances, subnetGroups } from "./catalogs.ts";
 import { defineRds, listAll, name, nameFor } from "./define.ts";
 import { rds } from "./service.ts";

@@ -1,11 +1,11 @@
 /** The changes that a database takes in place. */
 import type { DBInstance, ModifyDBInstanceMessage } from "@aws-sdk/client-rds";
 import { DavitError, equal, type Handler, type Subject, type Update } from "davit/provider";
+import { whileNew } from "../calls.ts";
 import type { Patience } from "../core/errors.ts";
 import type { Aws, Ctx } from "../core/service.ts";
 import { withLateArrivals } from "../core/sets.ts";
 import { defaultGroupsOf } from "../ec2/network/security_group.ts";
-import { whileNew } from "../elb/patience.ts";
 import { instances, parameterGroups } from "./catalogs.ts";
 import { describe } from "./define.ts";
 import type { Outputs, Props } from "./instance_schema.ts";

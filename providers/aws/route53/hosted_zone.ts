@@ -1,11 +1,11 @@
 import type { GetHostedZoneResponse, ResourceRecordSet, VPC, VPCRegion } from "@aws-sdk/client-route-53";
 import { chunks, DavitError, derived, echo, equal, set, setting, slot, sorted, type Subject, z } from "davit/provider";
+import { whileNew } from "../calls.ts";
 import type { Patience } from "../core/errors.ts";
 import { uses } from "../core/links.ts";
 import type { Ctx } from "../core/service.ts";
 import { creationTags, defineTagged, type Tagging } from "../core/tagged.ts";
 import { readTags, tagList, tags } from "../core/tags.ts";
-import { whileNew } from "../elb/patience.ts";
 import { changeRecords } from "./changes.ts";
 import { dnsName, plainName } from "./names.ts";
 import { propsOf, recordId } from "./record_schema.ts";

@@ -1,7 +1,7 @@
 /** Reading zones and their records. */
 import type { HostedZone, ResourceRecordSet } from "@aws-sdk/client-route-53";
 import { allPages, chunks, type LinkOptions } from "davit/provider";
-import { batchedByClient } from "../core/batch.ts";
+import { oncePerKey } from "../calls.ts";
 import type { Ctx } from "../core/service.ts";
 import type { Tag } from "../core/tags.ts";
 import { plainName } from "./names.ts";
@@ -37,18 +37,11 @@ export async function tagsOfZones(ctx: Ctx, ids: string[]): Promise<(Tag[] | und
 }
 
 /** One listing serves a whole refresh, or all the steps that ask at one time. A zone that is gone has no records. */
-export async function recordsIn(ctx: Ctx, zone: string): Promise<Records> {
-  if (ctx.refreshing) return await ctx.shared(`records of ${zone}`, () => listRecords(ctx, zone));
-  const outcome = await listTogether(ctx, zone);
-  if (outcome.status === "rejected") throw outcome.reason;
-  return outcome.value;
+export function recordsIn(ctx: Ctx, zone: string): Promise<Records> {
+  return ctx.refreshing ? ctx.shared(`records of ${zone}`, () => listRecords(ctx, zone)) : listTogether(ctx, zone);
 }
 
-/** A zone that cannot be read fails only those who asked for it. */
-const listTogether = batchedByClient((ctx, zones: string[]) => {
-  const lists = new Map<string, Promise<Records>>();
-  return Promise.allSettled(zones.map((zone) => lists.getOrInsertComputed(zone, () => listRecords(ctx, zone))));
-});
+const listTogether = oncePerKey(listRecords);
 
 async function listRecords(ctx: Ctx, HostedZoneId: string): Promise<Records> {
   const all = await allPages(async (start) => {
