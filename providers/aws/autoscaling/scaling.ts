@@ -1,5 +1,5 @@
 /** Finding auto scaling groups, and waiting for their background work. */
-import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
+import type { AutoScalingGroup, AutoScalingGroupNamesType } from "@aws-sdk/client-auto-scaling";
 import { allPages, chunks, DavitError, messageOf } from "davit/provider";
 import { batchedByClient } from "../core/batch.ts";
 import type { Patience } from "../core/errors.ts";
@@ -21,11 +21,8 @@ export const BUSY: Patience = {
 
 export const groupNamed: (ctx: Ctx, name: string) => Promise<AutoScalingGroup | undefined> = batchedByClient(
   async (ctx, names: string[]) => {
-    const pages = chunks([...new Set(names)], MOST_NAMES).map((AutoScalingGroupNames) =>
-      allPages(async (NextToken) => {
-        const page = await autoScaling(ctx, "DescribeAutoScalingGroups", { AutoScalingGroupNames, NextToken });
-        return { items: page.AutoScalingGroups, next: page.NextToken };
-      })
+    const pages = chunks([...new Set(names)], MOST_NAMES).map((some) =>
+      listGroups(ctx, { AutoScalingGroupNames: some })
     );
     const byName = new Map((await Promise.all(pages)).flat().map((group) => [group.AutoScalingGroupName, group]));
     return names.map((name) => byName.get(name));
@@ -34,9 +31,12 @@ export const groupNamed: (ctx: Ctx, name: string) => Promise<AutoScalingGroup | 
 
 /** The groups that are marked with this deployment's name and stage. */
 export function ownedGroups(ctx: Ctx): Promise<AutoScalingGroup[]> {
-  const Filters = [{ Name: `tag:${OWNER_TAG}`, Values: [ctx.owner] }];
+  return listGroups(ctx, { Filters: [{ Name: `tag:${OWNER_TAG}`, Values: [ctx.owner] }] });
+}
+
+export function listGroups(ctx: Ctx, query: AutoScalingGroupNamesType = {}): Promise<AutoScalingGroup[]> {
   return allPages(async (NextToken) => {
-    const page = await autoScaling(ctx, "DescribeAutoScalingGroups", { Filters, NextToken });
+    const page = await autoScaling(ctx, "DescribeAutoScalingGroups", { ...query, NextToken });
     return { items: page.AutoScalingGroups, next: page.NextToken };
   });
 }

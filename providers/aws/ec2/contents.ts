@@ -1,8 +1,8 @@
 /** What `davit import` finds inside a VPC, a subnet, a route table or an instance. */
 import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
 import type { Instance, NetworkInterface, RouteTable } from "@aws-sdk/client-ec2";
-import { allPages, type Candidate, type Skipped } from "davit/provider";
-import { autoScaling } from "../autoscaling/service.ts";
+import type { Candidate, Skipped } from "davit/provider";
+import { listGroups } from "../autoscaling/scaling.ts";
 import { failedWith } from "../core/errors.ts";
 import { candidates } from "../core/import.ts";
 import type { Ctx } from "../core/service.ts";
@@ -13,11 +13,11 @@ import { instances, isEnding, rootVolumeId } from "./compute/instances.ts";
 import { interfaces } from "./compute/interfaces.ts";
 import type { Listing } from "./listing.ts";
 import { gateways as egressOnlyGateways } from "./network/egress_only_internet_gateway.ts";
-import { addresses } from "./network/elastic_ip.ts";
+import { addressesOn } from "./network/elastic_ip.ts";
 import { gateways as internetGateways } from "./network/internet_gateway.ts";
 import { gateways as natGateways } from "./network/nat_gateway.ts";
 import { acls } from "./network/network_acl.ts";
-import { routeTables } from "./network/route_table.ts";
+import { destinationOf, ownRoutes, routeTables } from "./network/route_table.ts";
 import { groups } from "./network/security_group.ts";
 import { subnets } from "./network/subnet.ts";
 import { vpcs } from "./network/vpc.ts";
@@ -105,11 +105,7 @@ function ofService(kinds: string, list: Lister): Lister {
 }
 
 function scalingGroups(ctx: Ctx): Promise<AutoScalingGroup[]> {
-  return ctx.shared("all auto scaling groups", () =>
-    allPages(async (NextToken) => {
-      const page = await autoScaling(ctx, "DescribeAutoScalingGroups", { NextToken });
-      return { items: page.AutoScalingGroups, next: page.NextToken };
-    }));
+  return ctx.shared("all auto scaling groups", () => listGroups(ctx));
 }
 
 /** The auto scaling group that has launched an instance. */
@@ -124,14 +120,10 @@ export const contentsOfVpc: Lister = contentsBy(IN_VPC);
 export const contentsOfSubnet: Lister = contentsBy(IN_SUBNET);
 
 /** A table's own routes, and its subnets' associations. */
-export function routesOf({ RouteTableId, Routes = [], Associations = [] }: RouteTable): Candidate[] {
-  const destinations = Routes
-    .filter((each) =>
-      each.Origin === "CreateRoute" && !(each.DestinationPrefixListId && /^vpce-/.test(`${each.GatewayId}`))
-    )
-    .map((each) => each.DestinationCidrBlock ?? each.DestinationIpv6CidrBlock ?? each.DestinationPrefixListId);
+export function routesOf(table: RouteTable): Candidate[] {
+  const { RouteTableId, Associations = [] } = table;
   return [
-    ...candidates("route", destinations.map((destination) => `${RouteTableId}_${destination}`)),
+    ...candidates("route", ownRoutes(table).map((route) => `${RouteTableId}_${destinationOf(route)}`)),
     ...Associations.filter(({ SubnetId }) => SubnetId).map(({ RouteTableAssociationId: id, SubnetId: subnet }) => (
       { type: "aws.routeTableAssociation", id: id!, props: { subnet } }
     )),
@@ -143,11 +135,9 @@ export function isStandalone({ RequesterManaged, InterfaceType = "interface", At
   return !RequesterManaged && InterfaceType === "interface" && !(Attachment?.InstanceId && !Attachment.DeviceIndex);
 }
 
-const onInterface = addresses.finder("network-interface-id", (address) => [address.NetworkInterfaceId]);
-
 /** Its elastic IPs, and its attachment if it is not an instance's first. */
 export async function contentsOfInterface(ctx: Ctx, id: string): Promise<Candidate[]> {
-  const [{ Attachment } = {}, held] = await Promise.all([interfaces.get(ctx, id), onInterface(ctx, id)]);
+  const [{ Attachment } = {}, held] = await Promise.all([interfaces.get(ctx, id), addressesOn(ctx, id)]);
   return [
     ...candidates("networkInterfaceAttachment", [Attachment?.DeviceIndex ? Attachment.AttachmentId : undefined]),
     ...candidates("elasticIp", held.map(({ AllocationId }) => AllocationId)),

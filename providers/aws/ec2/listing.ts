@@ -1,6 +1,6 @@
 /** Reading EC2's objects in as few calls as can be. */
 import type { Filter } from "@aws-sdk/client-ec2";
-import { allPages, chunks } from "davit/provider";
+import { allPages, chunks, DavitError } from "davit/provider";
 import { batchedByClient } from "../core/batch.ts";
 import { isGone, isOutage } from "../core/errors.ts";
 import { type Ctx, impatient } from "../core/service.ts";
@@ -47,6 +47,15 @@ export class Listing<Item> {
       if (!this.spec.one || !isOutage(error)) throw error;
       return await this.spec.one(ctx, id);
     }
+  }
+
+  /** Reads an object that must exist, and that may be too new to be seen. */
+  existing(ctx: Ctx, id: string): Promise<Item> {
+    return ctx.poll(`${id} to become visible`, async () => {
+      const item = await this.get(ctx, id);
+      if (item || ctx.isFresh(id)) return item;
+      throw new DavitError(`There is no ${id} in ${ctx.client.region}. Check the id.`);
+    });
   }
 
   /** The tags, including the ownership mark. */
@@ -98,7 +107,7 @@ export class Listing<Item> {
     const index = (items: readonly Item[]): Map<string | undefined, Item[]> => {
       const found = new Map<string | undefined, Item[]>();
       for (const item of items) {
-        for (const value of new Set(valuesOf(item))) found.get(value)?.push(item) ?? found.set(value, [item]);
+        for (const value of new Set(valuesOf(item))) found.getOrInsert(value, []).push(item);
       }
       return found;
     };

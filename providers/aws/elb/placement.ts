@@ -5,7 +5,6 @@ import type { Patience } from "../core/errors.ts";
 import { addressInUse, privateAddress, uses } from "../core/links.ts";
 import type { Ctx } from "../core/service.ts";
 import { withLateArrivals } from "../core/sets.ts";
-import { existing } from "../ec2/compute/interfaces.ts";
 import { addresses } from "../ec2/network/elastic_ip.ts";
 import { subnets } from "../ec2/network/subnet.ts";
 import { balancers } from "./catalog.ts";
@@ -80,7 +79,7 @@ export function declaredDestination(written: unknown): { declaredVpc?: unknown; 
 /** The VPC and zone of subnets that are given by id. */
 export async function findDestination(ctx: Ctx, p: Moving): Promise<z.output<typeof vpcAndZones>> {
   if (p.declaredVpc) return { vpc: p.declaredVpc, zones: [] };
-  const { VpcId, AvailabilityZone } = await existing(ctx, subnets, mappingsOf(p.subnets!)[0].subnet);
+  const { VpcId, AvailabilityZone } = await subnets.existing(ctx, mappingsOf(p.subnets!)[0].subnet);
   return { vpc: VpcId!, zones: [AvailabilityZone!] };
 }
 
@@ -138,7 +137,7 @@ export async function move(
 
 /** Tells whether two of these places share a zone or an address. */
 async function clashTest(ctx: Ctx, all: readonly Place[]): Promise<(a: Place, b: Place) => boolean> {
-  const found = await Promise.all(mappingsOf(all).map(({ subnet }) => existing(ctx, subnets, subnet)));
+  const found = await Promise.all(mappingsOf(all).map(({ subnet }) => subnets.existing(ctx, subnet)));
   const zones = new Map(found.map(({ SubnetId, AvailabilityZone }) => [SubnetId, AvailabilityZone]));
   return (...pair) => {
     const [a, b] = mappingsOf(pair);

@@ -3,11 +3,11 @@ import { type Claim, DavitError, defineResource, type Lookup, slot, z } from "da
 import { addressInUse, inside, internetFor, uses } from "../../core/links.ts";
 import { provider } from "../../core/provider.ts";
 import type { Ctx } from "../../core/service.ts";
-import { addresses } from "../network/elastic_ip.ts";
+import { addresses, addressesOn } from "../network/elastic_ip.ts";
 import { ec2 } from "../service.ts";
 import { PUBLIC } from "./instance_schema.ts";
 import { instances, primaryInterface, settled } from "./instances.ts";
-import { existing, interfaces } from "./interfaces.ts";
+import { interfaces } from "./interfaces.ts";
 
 const props = z.strictObject({
   elasticIp: inside("elasticIp", { vanishes: true, startsEmpty: true }),
@@ -21,7 +21,6 @@ const props = z.strictObject({
 type Props = z.output<typeof props>;
 
 const TARGET = ["instance", "networkInterface", "privateIp"] as const;
-const onInterface = addresses.finder("network-interface-id", (address) => [address.NetworkInterfaceId]);
 
 export const elasticIpAssociation = defineResource({
   type: "aws.elasticIpAssociation",
@@ -81,7 +80,7 @@ export const elasticIpAssociation = defineResource({
 });
 
 async function associationsOf(ctx: Ctx, networkInterface: string): Promise<string[]> {
-  return (await onInterface(ctx, networkInterface)).flatMap(({ AssociationId }) => AssociationId ?? []);
+  return (await addressesOn(ctx, networkInterface)).flatMap(({ AssociationId }) => AssociationId ?? []);
 }
 
 function gatewayOf(key: "instance" | "networkInterface"): (props: Props, lookup: Lookup) => Claim[] {
@@ -95,14 +94,14 @@ async function associate(
 ): Promise<{ id: string; outputs: { publicIp?: string } }> {
   // Associate by interface, since AWS refuses the id of an instance that has several.
   const [{ PublicIp: publicIp }, target] = await Promise.all([
-    existing(ctx, addresses, elasticIp),
-    instance ? settled(ctx, instance).then(primaryInterface) : existing(ctx, interfaces, networkInterface!),
+    addresses.existing(ctx, elasticIp),
+    instance ? settled(ctx, instance).then(primaryInterface) : interfaces.existing(ctx, networkInterface!),
   ]);
   const { NetworkInterfaceId, PrivateIpAddress: primaryIp } = target!;
   const PrivateIpAddress = privateIp ?? primaryIp;
   const isRival = (other: Address): boolean =>
     other.AllocationId !== elasticIp && other.PrivateIpAddress === PrivateIpAddress;
-  const rival = (await onInterface(ctx, NetworkInterfaceId!)).find(isRival);
+  const rival = (await addressesOn(ctx, NetworkInterfaceId!)).find(isRival);
   // AWS would silently disassociate the other address.
   if (rival) {
     throw new DavitError(

@@ -5,7 +5,6 @@ import type { Patience } from "../../core/errors.ts";
 import type { Ctx } from "../../core/service.ts";
 import { Listing } from "../listing.ts";
 import { ec2 } from "../service.ts";
-import { existing } from "./interfaces.ts";
 import { NO_CAPACITY } from "./launch.ts";
 
 /** Terminated ones are listed too, since they tell why a launch failed. */
@@ -41,7 +40,7 @@ export function isEnding({ State }: Instance): boolean {
 /** The instance once it is running or stopped. In between, AWS refuses most changes. */
 export function settled(ctx: Ctx, id: string): Promise<Instance> {
   return ctx.poll(`${id} to finish starting or stopping`, async () => {
-    const instance = await existing(ctx, instances, id);
+    const instance = await instances.existing(ctx, id);
     if (isEnding(instance)) throw new DavitError(`${id} has been terminated. Plan again.`);
     return (instance.State?.Name === "running" || instance.State?.Name === "stopped") && instance;
   });
@@ -57,7 +56,7 @@ export async function setPower(ctx: Ctx, id: string, state: "running" | "stopped
   else await ec2(ctx, "StartInstances", { InstanceIds: [id] }, { retry: [UNSETTLED, NEW_TYPE, NO_CAPACITY] });
   let wasStarting = false;
   await ctx.poll(`${id} to be ${state}`, async () => {
-    const instance = await existing(ctx, instances, id);
+    const instance = await instances.existing(ctx, id);
     const now = instance.State?.Name;
     const reason = instance.StateReason?.Message ?? "AWS gives no reason";
     const fellBack = wasStarting && now === "stopped" && !reason.includes("UserInitiated");

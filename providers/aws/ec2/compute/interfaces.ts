@@ -1,6 +1,6 @@
 /** What network interfaces and the primary interfaces of instances have in common. */
 import type { GroupIdentifier, NetworkInterface } from "@aws-sdk/client-ec2";
-import { DavitError, set } from "davit/provider";
+import { set } from "davit/provider";
 import { uses } from "../../core/links.ts";
 import type { Ctx } from "../../core/service.ts";
 import { withLateArrivals } from "../../core/sets.ts";
@@ -26,22 +26,13 @@ export function readGroups(groups: readonly GroupIdentifier[] = [], applied: rea
   return groups.length === 1 && groups[0].GroupName === "default" && !applied.includes(ids[0]) ? [] : ids;
 }
 
-/** Reads an object that must exist, and that may be too new to be seen. */
-export function existing<Item>(ctx: Ctx, listing: Listing<Item>, id: string): Promise<Item> {
-  return ctx.poll(`${id} to become visible`, async () => {
-    const item = await listing.get(ctx, id);
-    if (item || ctx.isFresh(id)) return item;
-    throw new DavitError(`There is no ${id} in ${ctx.client.region}. Check the id.`);
-  });
-}
-
 export async function setGroups(
   ctx: Ctx,
   id: string,
   before: readonly string[] | undefined,
   after: readonly string[],
 ): Promise<void> {
-  const item = await existing(ctx, interfaces, id);
+  const item = await interfaces.existing(ctx, id);
   const groups = withLateArrivals(readGroups(item.Groups, before), before, after);
   const Groups = groups.length > 0 ? groups : await defaultGroupsOf(ctx, item.VpcId!);
   await ec2(ctx, "ModifyNetworkInterfaceAttribute", { NetworkInterfaceId: id, Groups });

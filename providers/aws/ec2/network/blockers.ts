@@ -62,7 +62,7 @@ export async function usersOfGroup(ctx: Ctx, id: string): Promise<string[]> {
 }
 
 /** What is in a VPC besides its default objects. Interfaces are covered by their subnets. */
-export async function contentsOfVpc(ctx: Ctx, id: string): Promise<string[]> {
+export async function blockersOfVpc(ctx: Ctx, id: string): Promise<string[]> {
   const inside = { Filters: [{ Name: "vpc-id", Values: [id] }], MaxResults };
   const attached = { Filters: [{ Name: "attachment.vpc-id", Values: [id] }], MaxResults };
   const [{ Subnets = [] }, { SecurityGroups = [] }, { RouteTables = [] }, { NetworkAcls = [] }, ...rest] = await Promise

@@ -3,7 +3,7 @@ import { chosen, z } from "davit/provider";
 import { failedWith } from "../../core/errors.ts";
 import { tags } from "../../core/tags.ts";
 import { defineEc2, tagged } from "../define.ts";
-import { Listing } from "../listing.ts";
+import { type Finder, Listing } from "../listing.ts";
 import { ec2 } from "../service.ts";
 
 export const addresses: Listing<Address> = new Listing({
@@ -12,6 +12,12 @@ export const addresses: Listing<Address> = new Listing({
   id: (address) => address.AllocationId,
   page: (ctx, Filters) => ec2(ctx, "DescribeAddresses", { Filters }).then((page) => ({ items: page.Addresses })),
 });
+
+/** The elastic IPs of a network interface. */
+export const addressesOn: Finder<Address> = addresses.finder(
+  "network-interface-id",
+  (each) => [each.NetworkInterfaceId],
+);
 
 export const elasticIp = defineEc2({
   type: "aws.elasticIp",

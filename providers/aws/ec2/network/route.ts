@@ -5,7 +5,7 @@ import { inside, uses } from "../../core/links.ts";
 import { provider } from "../../core/provider.ts";
 import type { Ctx } from "../../core/service.ts";
 import { ec2 } from "../service.ts";
-import { routeTables } from "./route_table.ts";
+import { destinationOf, ownRoutes, routeTables } from "./route_table.ts";
 
 /** The parameter that takes each kind of target, by the prefix of its id. */
 const TARGETS = {
@@ -115,15 +115,8 @@ async function lookUp(ctx: Ctx, { routeTable, destination }: Omit<Props, "target
   return (await routesIn(ctx, routeTable)).find((each) => destinationOf(each) === destination);
 }
 
-/** Local and propagated routes belong to AWS, and a gateway endpoint's routes to the endpoint. */
 async function routesIn(ctx: Ctx, routeTable: string): Promise<Route[]> {
-  return (await routeTables.get(ctx, routeTable))?.Routes?.filter((each) =>
-    each.Origin === "CreateRoute" && !(each.DestinationPrefixListId && each.GatewayId?.startsWith("vpce-"))
-  ) ?? [];
-}
-
-function destinationOf(route: Route): string {
-  return route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock ?? route.DestinationPrefixListId!;
+  return ownRoutes(await routeTables.get(ctx, routeTable));
 }
 
 /** A route to an instance also names its interface, and the other way round. */

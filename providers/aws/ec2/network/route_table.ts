@@ -1,4 +1,4 @@
-import type { RouteTable } from "@aws-sdk/client-ec2";
+import type { Route, RouteTable } from "@aws-sdk/client-ec2";
 import { z } from "davit/provider";
 import { inside } from "../../core/links.ts";
 import { tags } from "../../core/tags.ts";
@@ -33,3 +33,14 @@ export const routeTable = defineEc2({
   },
   delete: async (ctx, { id }) => void await ec2.remove(ctx, "DeleteRouteTable", { RouteTableId: id }),
 });
+
+/** Local and propagated routes belong to AWS, and a gateway endpoint's routes to the endpoint. */
+export function ownRoutes({ Routes = [] }: RouteTable = {}): Route[] {
+  return Routes.filter(({ Origin, DestinationPrefixListId, GatewayId }) =>
+    Origin === "CreateRoute" && !(DestinationPrefixListId && GatewayId?.startsWith("vpce-"))
+  );
+}
+
+export function destinationOf(route: Route): string {
+  return route.DestinationCidrBlock ?? route.DestinationIpv6CidrBlock ?? route.DestinationPrefixListId!;
+}

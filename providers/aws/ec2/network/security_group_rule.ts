@@ -2,7 +2,8 @@ import { DavitError, type Intent, setting, z } from "davit/provider";
 import { failedWith } from "../../core/errors.ts";
 import { inside } from "../../core/links.ts";
 import type { Ctx } from "../../core/service.ts";
-import { marks, type Tags, tags } from "../../core/tags.ts";
+import { creationTags } from "../../core/tagged.ts";
+import { type Tags, tags } from "../../core/tags.ts";
 import { defineEc2, setTags, tagged } from "../define.ts";
 import {
   authorize,
@@ -81,7 +82,7 @@ async function takeOverDefault(ctx: Ctx, intent: Intent<Props>): Promise<string>
   if (!isDefault || ruleListing.tagsOf(twin).mark.owner || groups.tagsOf(group).mark.owner !== ctx.owner) {
     throw new DavitError(`${securityGroup} has this rule already. Take it over with \`adopt: "${id}"\`, or remove it.`);
   }
-  await setTags(ctx, id, { ...intent.props.tags, ...marks(ctx, intent) });
+  await setTags(ctx, id, creationTags(ctx, intent));
   if (twin.Description !== intent.props.description) await modify(ctx, securityGroup, [{ id, rule: intent.props }]);
   return id;
 }

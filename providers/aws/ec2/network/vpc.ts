@@ -5,7 +5,7 @@ import { tags } from "../../core/tags.ts";
 import { defineEc2, tagged } from "../define.ts";
 import { Listing } from "../listing.ts";
 import { ec2 } from "../service.ts";
-import { contentsOfVpc, onceFree } from "./blockers.ts";
+import { blockersOfVpc, onceFree } from "./blockers.ts";
 import { associated, type Association, ensureAssociated, ensureDisassociated, sizedBlock } from "./blocks.ts";
 import { evictFromVpc } from "./guard_duty.ts";
 
@@ -105,7 +105,7 @@ export const vpc = defineEc2({
   delete: (ctx, { id }) =>
     onceFree(ctx, (options) => ec2.remove(ctx, "DeleteVpc", { VpcId: id }, options), async () => {
       await evictFromVpc(ctx, id);
-      return await contentsOfVpc(ctx, id);
+      return await blockersOfVpc(ctx, id);
     }),
 });
 
