@@ -1,5 +1,5 @@
 import { derived, echo, identifying, set, sorted, use, z } from "davit/provider";
-import { creationTags, defineTagged } from "../core/tagged.ts";
+import { creationTags, defineTagged, withTags } from "../core/tagged.ts";
 import { tagList, tags } from "../core/tags.ts";
 import { dnsName, plainName } from "../route53/names.ts";
 import { ZONE_LINK } from "../route53/zones.ts";
@@ -63,13 +63,12 @@ export const certificate = defineTagged({
       broken: failureOf(detail),
     };
   },
-  async all(ctx, { held }) {
+  async all(ctx, search) {
     const ids = (await listCertificates(ctx)).map(({ CertificateArn }) => CertificateArn!);
-    return await Promise.all(
-      ids.filter((id) => !held.has(id)).map(async (id) => ({
-        id,
-        tags: (await acm.get(ctx, "ListTagsForCertificate", { CertificateArn: id }))?.Tags,
-      })),
+    return withTags(
+      ids,
+      search,
+      async (CertificateArn) => (await acm.get(ctx, "ListTagsForCertificate", { CertificateArn }))?.Tags,
     );
   },
   async create(ctx, intent) {

@@ -105,3 +105,9 @@ export const rules: Catalog<Rule> = new Catalog({
     elb(ctx, "DescribeRules", { ListenerArn, Marker, PageSize })
       .then((page) => ({ items: page.Rules, next: page.NextMarker })),
 });
+
+/** If the list lacks the group, asking by ARN either waits for it or fails with its name. */
+export async function existingGroup(ctx: Ctx, arn: string): Promise<TargetGroup> {
+  return await targetGroups.get(ctx, arn) ??
+    (await elb(ctx, "DescribeTargetGroups", { TargetGroupArns: [arn] })).TargetGroups![0];
+}

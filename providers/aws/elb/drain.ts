@@ -2,8 +2,7 @@ import { DavitError, defineDrain, duration, type Member, set, z } from "davit/pr
 import { uses } from "../core/links.ts";
 import { provider } from "../core/provider.ts";
 import type { Ctx } from "../core/service.ts";
-import { targetGroups } from "./catalog.ts";
-import { elb } from "./service.ts";
+import { existingGroup } from "./catalog.ts";
 import { deregister, register, type Target, targetsOf, untilHealthy } from "./targets.ts";
 import { port } from "./values.ts";
 
@@ -51,8 +50,7 @@ async function forEachGroup(
 }
 
 async function targetOf(ctx: Ctx, arn: string, member: Member, port: number | undefined): Promise<Target> {
-  const { TargetType, Port } = await targetGroups.get(ctx, arn) ??
-    (await elb(ctx, "DescribeTargetGroups", { TargetGroupArns: [arn] })).TargetGroups![0];
+  const { TargetType, Port } = await existingGroup(ctx, arn);
   const { name, machine, privateIp, address } = member;
   if (TargetType === "ip") return { Id: privateIp ?? address, Port: port ?? Port! };
   if (TargetType === "instance" && machine?.startsWith("i-")) return { Id: machine, Port: port ?? Port! };

@@ -1,11 +1,9 @@
 import { chosen, defineResource, derived, setting, slot, z } from "davit/provider";
 import { inside, uses } from "../core/links.ts";
 import { provider } from "../core/provider.ts";
-import type { Ctx } from "../core/service.ts";
 import { shortestIpv6 } from "../schemas.ts";
-import { targetGroups } from "./catalog.ts";
+import { existingGroup } from "./catalog.ts";
 import { portOn } from "./listener.ts";
-import { elb } from "./service.ts";
 import {
   awaitPeers,
   deregister,
@@ -40,7 +38,11 @@ export const targetAttachment = defineResource({
   provider,
   props,
   resolve: {
-    targetPort: { from: ["targetGroup", "port"], once: true, run: (ctx, p) => p.port ?? portOf(ctx, p.targetGroup) },
+    targetPort: {
+      from: ["targetGroup", "port"],
+      once: true,
+      run: async (ctx, p) => p.port ?? (await existingGroup(ctx, p.targetGroup)).Port!,
+    },
   },
   claims: (p) => [slot("target", p.targetGroup, p.target, p.targetPort)],
   // A balancer can be a target only while it listens on that port.
@@ -95,11 +97,4 @@ function idOf({ targetGroup, target, targetPort }: Pick<Props, "targetGroup" | "
 function parseId(id: string): [group: string, target: Target] {
   const [group, Id, port] = id.split(",");
   return [group, { Id, Port: Number(port) }];
-}
-
-async function portOf(ctx: Ctx, arn: string): Promise<number> {
-  // If the list lacks the group, asking by ARN either waits for it or fails with its name.
-  const group = await targetGroups.get(ctx, arn) ??
-    (await elb(ctx, "DescribeTargetGroups", { TargetGroupArns: [arn] })).TargetGroups![0];
-  return group.Port!;
 }

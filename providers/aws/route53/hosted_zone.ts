@@ -11,7 +11,7 @@ import { dnsName, plainName } from "./names.ts";
 import { propsOf, recordId } from "./record_schema.ts";
 import { route53 } from "./service.ts";
 import { isValidation } from "./validation.ts";
-import { allZones, isBuiltIn, recordsIn, tagsOfZones, zoneId } from "./zones.ts";
+import { allZones, isBuiltIn, recordsIn, tagsOfZones, zoneArn, zoneId } from "./zones.ts";
 
 const vpc = uses("vpc", { blocks: false, foreign: true });
 
@@ -77,7 +77,7 @@ export const hostedZone = defineTagged({
     return {
       id,
       props: { name, vpcs, comment: zone.Config?.Comment ?? "" },
-      outputs: { arn: `arn:${ctx.client.partition}:route53:::hostedzone/${id}`, name, nameServers },
+      outputs: { arn: zoneArn(ctx, id), name, nameServers },
       tags: await ctx.batch(tagsOfZones, id),
     };
   },

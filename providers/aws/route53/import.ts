@@ -4,17 +4,18 @@ import { candidates, type Rules } from "../core/import.ts";
 import type { Target } from "./alias.ts";
 import * as types from "./mod.ts";
 import { plainName } from "./names.ts";
+import { type Key, recordId } from "./record_schema.ts";
 import { isValidation } from "./validation.ts";
 import { isBuiltIn, recordsIn } from "./zones.ts";
 
-function recordId(zone = "", name = "", type = "", setIdentifier?: string): string {
-  return [zone, plainName(name), type, setIdentifier ?? []].flat().join("/");
+function idOf(zone = "", name = "", type = "", setIdentifier?: string): string {
+  return recordId({ zone, name: plainName(name), type: type as Key["type"], setIdentifier });
 }
 
 /** Its `name` may be short for the one in the zone. */
 function record(each: TerraformObject): Mention {
   const name = each.text("fqdn") ?? each.text("name");
-  return { id: recordId(each.text("zone_id"), name, each.text("type"), each.text("set_identifier")) };
+  return { id: idOf(each.text("zone_id"), name, each.text("type"), each.text("set_identifier")) };
 }
 
 export const rules: readonly Rules[] = [
@@ -26,7 +27,7 @@ export const rules: readonly Rules[] = [
     async contents(ctx, { id }) {
       const records = await recordsIn(ctx, id);
       const own = [...records.values()].flat().filter((set) => !isBuiltIn(set, records) && !isValidation(set));
-      return candidates("dnsRecord", own.map((set) => recordId(id, set.Name, set.Type, set.SetIdentifier)));
+      return candidates("dnsRecord", own.map((set) => idOf(id, set.Name, set.Type, set.SetIdentifier)));
     },
   },
   {

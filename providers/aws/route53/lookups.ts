@@ -4,7 +4,7 @@ import { hasTags, wantedTags } from "../core/lookups.ts";
 import { provider } from "../core/provider.ts";
 import { dnsName, plainName } from "./names.ts";
 import { route53 } from "./service.ts";
-import { allZones, tagsOfZones, zoneId } from "./zones.ts";
+import { allZones, tagsOfZones, zoneArn, zoneId } from "./zones.ts";
 
 export const hostedZone = defineLookup({
   type: "aws.lookup.hostedZone",
@@ -33,7 +33,7 @@ export const hostedZone = defineLookup({
       id: zoneId(zone),
       summary: summarize(zone),
       outputs: {
-        arn: `arn:${ctx.client.partition}:route53:::hostedzone/${zoneId(zone)}`,
+        arn: zoneArn(ctx, zoneId(zone)),
         name: plainName(zone.Name!),
         nameServers: details?.DelegationSet?.NameServers ?? [],
       },

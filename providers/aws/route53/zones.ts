@@ -18,6 +18,10 @@ export function zoneId({ Id }: HostedZone): string {
   return Id!.replace("/hostedzone/", "");
 }
 
+export function zoneArn({ client }: Ctx, id: string): string {
+  return `arn:${client.partition}:route53:::hostedzone/${id}`;
+}
+
 export function allZones(ctx: Ctx): Promise<HostedZone[]> {
   return ctx.shared("hosted zones", () =>
     allPages(async (Marker) => {

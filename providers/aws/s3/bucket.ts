@@ -2,7 +2,7 @@ import type { BucketLocationConstraint } from "@aws-sdk/client-s3";
 import { chosen, DavitError, echo, type Handler, isUnknown, setting, slot, z } from "davit/provider";
 import { failedWith } from "../core/errors.ts";
 import type { Aws, Ctx } from "../core/service.ts";
-import { creationTags, defineTagged } from "../core/tagged.ts";
+import { creationTags, defineTagged, withTags } from "../core/tagged.ts";
 import { readTags, tagList, tags } from "../core/tags.ts";
 import { empty, holdsObjects, whyNotEmpty } from "./contents.ts";
 import { bucketArn, bucketName, elsewhere, listBuckets, nameFor, regionOf } from "./names.ts";
@@ -61,9 +61,9 @@ export const bucket = defineTagged({
     ) => [key, await settings[key].read(ctx, id, props[key] as never)]);
     return { props: { name: id, ...Object.fromEntries(await Promise.all(read)) }, outputs: outputsOf(ctx, id), tags };
   },
-  async all(ctx, { held }) {
-    const others = [...await listBuckets(ctx)].filter(([id, region]) => region === ctx.client.region && !held.has(id));
-    return await Promise.all(others.map(async ([id]) => ({ id, tags: await visibleTags(ctx, id) })));
+  async all(ctx, search) {
+    const here = [...await listBuckets(ctx)].flatMap(([name, region]) => region === ctx.client.region ? name : []);
+    return withTags(here, search, (name) => visibleTags(ctx, name));
   },
   async create(ctx, intent) {
     const Bucket = nameFor(intent);

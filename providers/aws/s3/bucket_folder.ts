@@ -16,9 +16,7 @@ import type { Ctx } from "../core/service.ts";
 import { describeFile, type Files, prune, readFolder, sent, synchronize } from "./folder_sync.ts";
 import {
   contentTypeOf,
-  forEach,
-  head,
-  isOurs,
+  firstForeign,
   keyClaims,
   listObjects,
   LONGEST_KEY,
@@ -78,11 +76,8 @@ export const bucketFolder = defineResource({
   find: () => [],
   // What another folder of this state has sent is not in the way: it is taken over.
   async locate(ctx, props) {
-    let found: string | undefined;
-    await forEach(props.overwrite ? [] : await takenKeys(ctx, props), async (key) => {
-      const object = !found && await head(ctx, props.bucket, key);
-      if (object && !isOurs(ctx, object)) found ??= key;
-    });
+    const taken = props.overwrite ? [] : await takenKeys(ctx, props);
+    const found = await firstForeign(ctx, props.bucket, taken.map((Key) => ({ Key })));
     return found && `${props.bucket}/${found}`;
   },
   async predict(ctx, { props }, mayAdopt) {

@@ -2,7 +2,7 @@
 import type { DeleteMarkerEntry, ObjectIdentifier, ObjectVersion } from "@aws-sdk/client-s3";
 import { DavitError, type Subject } from "davit/provider";
 import type { Ctx } from "../core/service.ts";
-import { deleteAll, forEach, head, isOurs } from "./objects.ts";
+import { deleteAll, firstForeign } from "./objects.ts";
 import { s3 } from "./service.ts";
 
 interface Page {
@@ -33,7 +33,7 @@ export async function whyNotEmpty(
 ): Promise<string | undefined> {
   const leaving = new Set(children.flatMap(({ outputs: { key, objects = {} } }) => key ?? Object.keys(objects)));
   for await (const { versions } of pagesOf(ctx, bucket)) {
-    const why = await findForeign(ctx, bucket, versions, leaving);
+    const why = await whyNotOurs(ctx, bucket, versions, leaving);
     if (why) return why;
   }
 }
@@ -47,7 +47,7 @@ export async function empty(ctx: Ctx, bucket: string, everything: boolean): Prom
   for (let page = await pages.next(); !page.done;) {
     const { versions } = page.value;
     markers.push(page.value.markers);
-    const why = !everything && await findForeign(ctx, bucket, versions, new Set());
+    const why = !everything && await whyNotOurs(ctx, bucket, versions, new Set());
     if (why) throw new DavitError(`${why}. Move that away, or set \`deleteObjects: true\`.`);
     page = await pages.next();
     await deleteAll(ctx, bucket, versions.map(idOf));
@@ -56,7 +56,7 @@ export async function empty(ctx: Ctx, bucket: string, everything: boolean): Prom
   await deleteAll(ctx, bucket, markers.flat().map(idOf));
 }
 
-async function findForeign(
+async function whyNotOurs(
   ctx: Ctx,
   bucket: string,
   versions: readonly ObjectVersion[],
@@ -67,10 +67,6 @@ async function findForeign(
 
   // An unversioned object is deleted with its resource. All other versions outlive the resource.
   const lasting = versions.filter(({ IsLatest, VersionId = "null" }) => !IsLatest || VersionId !== "null");
-  let foreign: string | undefined;
-  await forEach(lasting, async ({ Key, VersionId }) => {
-    const object = !foreign && await head(ctx, bucket, Key!, VersionId);
-    if (object && !isOurs(ctx, object)) foreign ??= Key;
-  });
+  const foreign = await firstForeign(ctx, bucket, lasting);
   return foreign && `It holds versions that Davit did not put there, such as one of ${foreign}`;
 }

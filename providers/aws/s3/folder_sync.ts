@@ -133,9 +133,8 @@ export async function synchronize<P extends Props>(
   }
   const groups: Record<"small" | "large" | "pages", string[]> = { small: [], large: [], pages: [] };
   for (const name of due) {
-    groups[await sizeOf(pathOf(name)) > LARGE ? "large" : files[name].startsWith("text/html") ? "pages" : "small"].push(
-      name,
-    );
+    const isLarge = await sizeOf(pathOf(name)) > LARGE;
+    groups[isLarge ? "large" : files[name].startsWith("text/html") ? "pages" : "small"].push(name);
   }
   ctx.waiting(`${count(due.length, "file")} to be sent`);
   await forEach(groups.small, send);

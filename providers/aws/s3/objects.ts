@@ -114,6 +114,20 @@ export async function listObjects(ctx: Ctx, Bucket: string, Prefix: string): Pro
   return exists ? new Map(objects.map((object) => [object.Key!, object])) : undefined;
 }
 
+/** The key of one of these objects that no resource of this state wrote. It reads no more once it has found one. */
+export async function firstForeign(
+  ctx: Ctx,
+  bucket: string,
+  objects: readonly Partial<ObjectIdentifier>[],
+): Promise<string | undefined> {
+  let found: string | undefined;
+  await forEach(objects, async ({ Key, VersionId }) => {
+    const object = !found && await head(ctx, bucket, Key!, VersionId);
+    if (object && !isOurs(ctx, object)) found ??= Key;
+  });
+  return found;
+}
+
 /** Fails if one of these keys holds an object that may not be written over. */
 export async function refuseForeign(
   ctx: Ctx,
