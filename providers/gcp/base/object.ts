@@ -63,6 +63,7 @@ const OWN_ENTRIES: Record<Exclude<keyof AnyTable, keyof Definition<string, z.Zod
     acceptsPatch: true,
     itemKey: true,
     released: true,
+    beforeDelete: true,
   };
 
 export function defineObject<
@@ -137,7 +138,7 @@ class Lifecycle {
       create: (ctx, intent) => this.#create(ctx, intent),
       list: (ctx, search) => listMarked(ctx, collection, search),
       mark: this.#canRemark ? guarded((ctx, subject) => this.#mark(ctx, subject)) : undefined,
-      delete: remove,
+      delete: (ctx, subject) => this.#delete(ctx, subject),
     };
   }
 
@@ -233,6 +234,15 @@ class Lifecycle {
     if (this.#marksLabels) await setLabels(ctx, subject.id, markLabels(ctx, subject));
     else await this.#patch(ctx, subject, (now) => now);
   }
+
+  async #delete(ctx: Ctx, subject: Subject<Props, Outputs>): Promise<void> {
+    await change(ctx, async () => {
+      const doc = await get(ctx, subject.id);
+      if (!doc || isNamesake(doc, subject)) return undefined;
+      await this.table.beforeDelete?.(ctx, doc);
+      return { method: "delete", path: subject.id };
+    }).catch((error) => isAbsence(error, subject.id) ? undefined : Promise.reject(error));
+  }
 }
 
 /** An object stays where it is when the default changes. */
@@ -257,11 +267,4 @@ function guarded<C extends Ctx, S extends Subject<Props, Outputs>, Rest extends 
 
 function mapValues<T, U>(object: Readonly<Record<string, T>>, map: (value: T, key: string) => U): Record<string, U> {
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, map(value, key)]));
-}
-
-async function remove(ctx: Ctx, subject: Subject<Props, Outputs>): Promise<void> {
-  await change(ctx, async () => {
-    const doc = await get(ctx, subject.id);
-    return doc && !isNamesake(doc, subject) ? { method: "delete", path: subject.id } : undefined;
-  }).catch((error) => isAbsence(error, subject.id) ? undefined : Promise.reject(error));
 }

@@ -46,6 +46,8 @@ export interface Table<Kind extends string, Schema extends z.ZodObject, Outputs 
   readonly released?: {
     readonly [K in Key<Schema>]?: (items: z.output<Schema>[K], ids: readonly string[]) => z.output<Schema>[K];
   };
+  /** Runs before each attempt to delete the object, so it must be safe to run again. */
+  beforeDelete?(ctx: Ctx, doc: D): Promise<void>;
   /** Props that an insert cannot set. Where `labels` is one, the mark goes in the description. */
   readonly later?: readonly Key<Schema>[];
 }

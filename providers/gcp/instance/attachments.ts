@@ -39,6 +39,13 @@ export async function setDisks(ctx: Ctx, id: string, wanted: (now: Attachment[])
   }
 }
 
+/** A disk that was attached by other means, as before an adoption, may be set to be deleted with its instance. */
+export async function keepDisks(ctx: Ctx, { selfLink, disks = [] }: Instance): Promise<void> {
+  for (const { deviceName } of disks.filter(({ source, boot, autoDelete }) => source && !boot && autoDelete)) {
+    await amend(ctx, pathOf(selfLink), "setDiskAutoDelete", () => ({ query: { deviceName, autoDelete: false } }));
+  }
+}
+
 export async function toAccessConfig(ctx: Ctx, publicIp: Props["publicIp"]): Promise<Body | undefined> {
   if (publicIp === false) return undefined;
   const natIP = publicIp === true ? undefined : await bareIp(ctx, publicIp);

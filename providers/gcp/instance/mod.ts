@@ -40,6 +40,7 @@ export const instance = defineObject({
   view,
   handlers,
   window: stopped,
+  beforeDelete: attached.keepDisks,
   release: {
     disks: (ctx, { id }, ids) => attached.setDisks(ctx, id, (now) => now.filter(({ disk }) => !ids.includes(disk))),
     publicIp: (ctx, { id }) => attached.setPublicIp(ctx, id, false),

@@ -67,6 +67,7 @@ export interface Instance extends Doc {
   readonly disks?: readonly {
     readonly source?: string;
     readonly boot?: boolean;
+    readonly autoDelete?: boolean;
     readonly type?: "PERSISTENT" | "SCRATCH";
     readonly deviceName: string;
     readonly mode: Attachment["mode"];

@@ -206,3 +206,19 @@ Deno.test("deletion protection refuses a plan, and is lifted by the edit that re
   await site.deploy(machine({ name: "b" }));
   assert.equal(site.cloud.get(VM), undefined);
 });
+
+Deno.test("an attached disk outlives its instance, even if it was set to be deleted with it", async () => {
+  await using site = await start();
+  const code = (spot: boolean) => () => [
+    gcp.instance("a", { ...SMALL, name: "a", spot, disks: [gcp.disk("data", { name: "data", sizeGb: 20 })] }),
+  ];
+  await site.deploy(code(false));
+  const { id } = await site.live("gcp.disk.data");
+  // As `gcloud compute instances create --create-disk` leaves it.
+  site.cloud.edit(VM, { disks: site.cloud.get(VM)!.disks.map((disk: object) => ({ ...disk, autoDelete: true })) });
+
+  assert.deepEqual(actions(await site.deploy(code(true))), ["replace gcp.instance.a"]);
+  assert.equal((await site.live("gcp.disk.data")).id, id);
+  await site.deploy(() => [gcp.disk("data", { name: "data", sizeGb: 20 })]);
+  assert.equal(site.cloud.get(`${ZONE}/disks/a`), undefined);
+});
