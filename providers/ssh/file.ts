@@ -23,7 +23,7 @@ import { provider, type SshContext } from "./provider.ts";
 import { onMachine, resolvePaths } from "./remote/footprint.ts";
 import { exist, inspect, type Remote, spelledLike } from "./remote/inspect.ts";
 import { locationOf, readInPlace, whereabouts } from "./remote/moved.ts";
-import { asideOf, closed, inherited, keepOriginals, restoring } from "./remote/original.ts";
+import { asideOf, closed, inherited, keepOriginals, originalOf, restoring } from "./remote/original.ts";
 import { readEach } from "./remote/probe.ts";
 import { runScript } from "./remote/run.ts";
 import { pathWord } from "./remote/shell.ts";
@@ -189,11 +189,23 @@ async function attributesOf(ctx: SshContext, content: Content, existing: Remote 
   };
 }
 
-/** An inherited mode is tightened if it would let everyone read a secret. */
+/**
+ * An inherited mode is tightened if it would let everyone read a secret, or a private source that is new to the file. An
+ * edit of the same source leaves the mode alone, since its local mode may only be that of another checkout.
+ */
 async function modeAfter(ctx: SshContext, update: Update<Props, Outputs>): Promise<number> {
-  const { props: { mode }, isSecret, wants } = update;
+  const { props: { mode }, isSecret, wants, changed } = update;
   if (mode === undefined) return await sourceMode(ctx, update);
-  return isSecret("content") && !wants("mode") ? closed(mode, 0o600) : mode;
+  if (wants("mode")) return mode;
+  const mayExpose = isSecret("content") || changed("source") || await holdsOriginal(ctx, update);
+  return mayExpose ? closed(mode, await sourceMode(ctx, update)) : mode;
+}
+
+/** Whether an adopted file has yet to get its source. No prop shows that as a change. */
+async function holdsOriginal(ctx: SshContext, { props, before, isAdopted }: Update<Props, Outputs>): Promise<boolean> {
+  if (!isAdopted || !props.source) return false;
+  const [original] = await inspect(ctx, props, [originalOf(props.path)]);
+  return original?.kind === "file" && original.sha256 === before.sha256;
 }
 
 /** 0o644, without the read access that the source file lacks, or that secret content must not have. */

@@ -20,6 +20,10 @@ export function asideOf(path: string): string {
   return posix.join(posix.dirname(path), `.${posix.basename(path)}${SUFFIX}`);
 }
 
+export function originalOf(path: string): string {
+  return `${asideOf(path)}/file`;
+}
+
 /**
  * Script text that keeps the files and links at these paths. An original that is kept already stays the original.
  * A hard link keeps every attribute, but suits only a file that is about to be replaced.

@@ -119,3 +119,24 @@ Deno.test("a private source arrives private, and the plan shows each mode", asyn
   assert.deepEqual(changes.map(({ props }) => props.find(({ path }) => path === "mode")?.after), modes);
   assert.deepEqual(Object.keys(sources).map(scene.modeOf), modes);
 });
+
+Deno.test("a file that anyone may read is closed when it is given a private source", async () => {
+  await using scene = await startOccupied({ adopted: "theirs" });
+  await Deno.chmod(scene.at("adopted"), 0o644);
+  await writeTree(scene.project.folder.path, { key: "k", plain: "p" });
+  await Deno.chmod(scene.project.folder.at("key"), 0o600);
+  await Deno.chmod(scene.project.folder.at("plain"), 0o644);
+  const code = (source: string) => () => {
+    const host = scene.host();
+    return [
+      ssh.file("edited", { host, path: "edited", source }),
+      ssh.file("given", { host, path: "given", source, mode: 0o644 }),
+      ssh.file("adopted", { host, path: "adopted", source: "key" }, { adopt: true }),
+    ];
+  };
+  await scene.project.apply(() => [scene.host()]);
+  await scene.project.deploy(code("plain"));
+  assert.deepEqual(["edited", "given", "adopted"].map(scene.modeOf), [0o644, 0o644, 0o600]);
+  await scene.project.deploy(code("key"));
+  assert.deepEqual(["edited", "given", "adopted"].map(scene.modeOf), [0o600, 0o644, 0o600]);
+});
