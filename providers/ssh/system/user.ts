@@ -92,7 +92,8 @@ fi`;
     const { account, note, login } = await userOf(ctx, props);
     const isNew = isAdopted && !note?.before;
     const found = isNew ? { before: { ...account, keys: undefined, wasLogin: Boolean(login) } } : note;
-    const marked = { added: NOTHING, ...found, mark: ctx.markFor(subject) };
+    // What Davit added before an adoption is still its own to take away.
+    const marked = { ...found, added: note?.added ?? NOTHING, mark: ctx.markFor(subject) };
     await change(ctx, props, "Noting the user", noting(userNote(props.name), marked));
   },
   sets: SETTABLE,

@@ -61,3 +61,19 @@ Deno.test("a delete that is cut off after userdel is finished by the next run", 
   await scene.project.destroy();
   assert.equal(await scene.root("ls var/lib"), "dpkg\n");
 });
+
+Deno.test("a key that Davit added can still be taken away once its user is adopted again", async () => {
+  await using scene = await startSystemScene();
+  const [stays, leaves] = [publicKey("stays"), publicKey("leaves")];
+  const code = (authorizedKeys: string[], adopt: boolean) => () => [
+    ssh.user("app", { host: scene.host(), name: "app", authorizedKeys }, { adopt }),
+  ];
+  await scene.project.deploy(code([stays, leaves], false));
+  {
+    await using site = await scene.project.open();
+    await site.forget(["ssh.user.app"]);
+  }
+  await scene.project.deploy(code([stays, leaves], true));
+  await scene.project.deploy(code([stays], true));
+  assert.equal(await scene.root("cat home/app/.ssh/authorized_keys"), `${stays}\n`);
+});
