@@ -14,7 +14,7 @@ export { defineResource } from "./model/define.ts";
 export { defineLookup } from "./model/lookup.ts";
 export { duration, formatDuration } from "./util/duration.ts";
 export { DavitError, messageOf } from "./util/errors.ts";
-export { draftOf, writeWhole } from "./util/files.ts";
+export { clearDraft, writeWhole } from "./util/files.ts";
 export {
   chunksOf,
   FOLDER,

@@ -3,9 +3,9 @@ import { dirname, resolve } from "node:path";
 import {
   captured,
   chosen,
+  clearDraft,
   DavitError,
   defineResource,
-  draftOf,
   echo,
   identifying,
   type Intent,
@@ -46,7 +46,7 @@ export const file = defineResource({
     content: { keys: ["content", "mode"], affects: ["sha256"], run: ({ root }, update) => write(root, update) },
   },
   async delete({ root }, subject): Promise<void> {
-    await unlessAbsent(Deno.remove(draftOf(resolve(root, subject.props.path))));
+    await clearDraft(resolve(root, subject.props.path));
     await unlessAbsent(Deno.remove(resolve(root, subject.id)));
   },
 });

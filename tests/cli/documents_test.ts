@@ -43,16 +43,16 @@ Deno.test("a write that fails keeps the old file, and leaves no draft", async ()
   const [before, backup] = [look(), cli.read("backup.json")];
   cli.write("deploy.ts", filesOf({ a: "2" }));
 
-  const { writeFile } = Deno;
-  Deno.writeFile = async (path, data, options) => {
-    await writeFile(path, (data as Uint8Array).subarray(0, 1), options);
+  const { write } = Deno.FsFile.prototype;
+  Deno.FsFile.prototype.write = async function (data) {
+    await write.call(this, data.subarray(0, 1));
     throw new Error("No space left on device (os error 28)");
   };
   try {
     assertFails(await cli.run(...EXPORT), 1, /Cannot write backup.json: No space left/);
     assertFails(await cli.run("apply", "--yes"), 1, /No space left/);
   } finally {
-    Deno.writeFile = writeFile;
+    Deno.FsFile.prototype.write = write;
   }
   assert.deepEqual([look(), cli.read("backup.json")], [before, backup]);
 });

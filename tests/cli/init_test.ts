@@ -31,14 +31,14 @@ Deno.test("init overwrites nothing, and says what an existing configuration lack
 Deno.test("on a full disk init leaves no part of a file, and the next run finishes", async () => {
   for (const room of [0, 1, 2, 3]) {
     await using cli = await startInProcess({ ".gitignore": "build" });
-    const { writeFile } = Deno;
+    const { write } = Deno.FsFile.prototype;
     let written = 0;
-    Deno.writeFile = async (path, data, options) => {
-      if (written++ < room) return await writeFile(path, data, options);
-      await writeFile(path, (data as Uint8Array).subarray(0, 2), options);
+    Deno.FsFile.prototype.write = async function (data) {
+      if (written++ < room) return await write.call(this, data);
+      await write.call(this, data.subarray(0, 2));
       throw new Error("No space left on device");
     };
-    assertFails(await cli.run("init").finally(() => Deno.writeFile = writeFile), 1, /No space left/);
+    assertFails(await cli.run("init").finally(() => Deno.FsFile.prototype.write = write), 1, /No space left/);
     assert.deepEqual([cli.folder.files().length, cli.read(".gitignore")], [room + 1, "build"]);
     await cli.ok("init");
     assert.deepEqual(cli.folder.files(), [".gitignore", "deno.json", "deno.lock", "deploy.ts"]);

@@ -1,6 +1,7 @@
 /** Copies files from a host, which is not trusted to say where they go. */
 import { dirname, join, posix } from "node:path";
-import { chunks, DavitError } from "davit/provider";
+import { umask } from "node:process";
+import { chunks, DavitError, writeWhole } from "davit/provider";
 import type { SshContext } from "../provider.ts";
 import { connect } from "../remote/connect.ts";
 import { inspect } from "../remote/inspect.ts";
@@ -22,21 +23,11 @@ export async function downloadFile(
   if (existing && !existing.isFile) throw new DavitError(`${to} is not a regular file. Name another destination.`);
   const link = await connect(ctx, place.route);
   await Deno.mkdir(dirname(to), { recursive: true });
-  const draft = join(dirname(to), `.davit-${crypto.randomUUID()}`);
-  const file = await Deno.open(draft, { write: true, createNew: true, mode: (existing?.mode ?? mode) & 0o777 });
-  try {
-    const write = async (chunk: Uint8Array): Promise<void> => {
-      for (let at = 0; at < chunk.length;) at += await file.write(chunk.subarray(at));
-    };
+  await writeWhole(to, async (stdout) => {
     const stdin = asInput(`cat ${pathWord(from)}`);
-    const result = await link.run(LAUNCHER, { stdin, stdout: write, sudo: place.sudo, signal: ctx.signal })
-      .finally(() => file.close());
+    const result = await link.run(LAUNCHER, { stdin, stdout, sudo: place.sudo, signal: ctx.signal });
     if (result.code !== 0) throw failure({ name: `Reading ${from}` }, result);
-    await Deno.rename(draft, to);
-  } catch (error) {
-    await Deno.remove(draft);
-    throw error;
-  }
+  }, (existing?.mode ?? mode & ~umask()) & 0o777);
 }
 
 /** Copies files, folders and links, and resolves to the number of files and links. */
