@@ -26,6 +26,7 @@ export {
   sha256Of,
   sha256OfFile,
 } from "./util/folder.ts";
+export { masker } from "./model/redactor.ts";
 export { asLabel } from "./model/mark.ts";
 export { InlinePart, isInlinePart } from "./model/inline_part.ts";
 export { defineProvider } from "./model/provider.ts";

@@ -160,6 +160,11 @@ export class Site implements AsyncDisposable {
     return this.#setup.redactor.clean(text);
   }
 
+  /** For a text that is still arriving: masks as much as is safe to show. `rest` goes in front of what comes next. */
+  maskStart(text: string): { start: string; rest: string } {
+    return this.#setup.redactor.cleanStart(text);
+  }
+
   /** Hides those secrets in an error. The site's own methods reject with masked errors already. */
   maskError(error: unknown): unknown {
     return error instanceof ApplyError ? error : this.#setup.redactor.cleanError(error);

@@ -1,5 +1,5 @@
 /** Variables that a provider supplies each time that a command runs, such as those of `aws.environment()`. */
-import { type Context, z } from "davit/provider";
+import { type Context, masker, z } from "davit/provider";
 
 const variables = z.record(z.string(), z.string());
 
@@ -25,7 +25,6 @@ export function environmentOf(
 }
 
 /** Supplied secrets must reach neither the terminal nor state, even if a command prints them. */
-export function withoutSecrets(supplied: readonly Supplied[], text: string): string {
-  const secrets = supplied.flatMap(({ secrets }) => Object.values(secrets)).sort((a, b) => b.length - a.length);
-  return secrets.reduce((rest, secret) => rest.replaceAll(secret, "(secret)"), text);
+export function maskFor(supplied: readonly Supplied[]): (text: string) => string {
+  return masker(supplied.flatMap(({ secrets }) => Object.values(secrets)));
 }

@@ -1,7 +1,7 @@
 /** Runs one local process to its end. */
 import { resolve } from "node:path";
 import { type Context, DavitError, formatDuration, messageOf } from "davit/provider";
-import { environmentOf, fetchSupplied, type Supplied, withoutSecrets } from "./environment.ts";
+import { environmentOf, fetchSupplied, maskFor, type Supplied } from "./environment.ts";
 
 export interface Shell {
   readonly script: string | readonly string[];
@@ -34,8 +34,9 @@ export async function runShell(ctx: Context<undefined>, shell: Shell): Promise<R
   const spec = { name, kind, timeout: Infinity, classify: () => "fatal" as const };
   const supplied = await fetchSupplied(ctx, shell.lenders);
   const result = await ctx.call(spec, (signal) => spawn(ctx, shell, supplied, signal));
-  if ("failure" in result) throw new DavitError(`${name}: ${withoutSecrets(supplied, result.failure)}`);
-  return { ...result, stdout: withoutSecrets(supplied, result.stdout) };
+  const mask = maskFor(supplied);
+  if ("failure" in result) throw new DavitError(`${name}: ${mask(result.failure)}`);
+  return { ...result, stdout: mask(result.stdout) };
 }
 
 /** It throws only if the process did not start, since a call that fails counts as having had no effect. */
@@ -74,7 +75,8 @@ async function spawn(
     kill();
   }, Math.min(timeout, 2 ** 31 - 1));
   const enough = new AbortController();
-  const log = shell.isCheck ? () => {} : (line: string) => ctx.log(withoutSecrets(supplied, line));
+  const mask = maskFor(supplied);
+  const log = shell.isCheck ? () => {} : (line: string) => ctx.log(mask(line));
   const output = Promise.all([child.stdout, child.stderr].map((stream) => collect(stream, log, enough.signal)));
   const status = await child.status;
   clearTimeout(deadline);
@@ -125,7 +127,8 @@ async function collect(
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
     const piece = decoder.decode(chunk.value, { stream: true });
     text += piece;
-    if (text.length > 2 * LARGEST_OUTPUT) text = text.slice(-LARGEST_OUTPUT - 1);
+    // A message shows its first line, which must not be one that begins in the middle of a secret.
+    if (text.length > 2 * LARGEST_OUTPUT) text = `…\n${text.slice(-LARGEST_OUTPUT)}`;
     const lines = (rest + piece).split(/\r?\n/);
     rest = lines.pop()!.slice(0, LONGEST_LINE + 1);
     lines.forEach(report);

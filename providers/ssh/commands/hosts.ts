@@ -14,6 +14,7 @@ export interface DeployedHost {
   readonly ctx: SshContext;
   /** Masks the deployment's secrets. */
   mask(text: string): string;
+  maskStart(text: string): { start: string; rest: string };
 }
 
 /** With no globs, all of them. They come in the order of their names, with `web2` before `web10`. */
@@ -30,6 +31,7 @@ export async function findHosts(
     boot: outputs.boot!,
     ctx: ctx as SshContext,
     mask: (text: string) => site.mask(text),
+    maskStart: (text: string) => site.maskStart(text),
   })).sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
 }
 

@@ -26,9 +26,9 @@ export async function sshForEach(context: CommandContext): Promise<number> {
   const outcomes = await Promise.all(hosts.map((host) =>
     limit(async () => {
       const held = { stdout: "", stderr: "" };
-      const outcome = await runOn(host, command, sudo, (stream, text) => {
+      const outcome = await runOn(host, command, sudo, (stream, text, end) => {
         const line = [label(host.name), styled("dim", " | "), withoutTabs(text)].flat();
-        if (flags.has("json")) held[stream] += `${text}\n`;
+        if (flags.has("json")) held[stream] += text + end;
         else out[stream === "stdout" ? "print" : "note"]([line]);
       });
       return { ...outcome, ...held };
@@ -49,12 +49,18 @@ export async function sshForEach(context: CommandContext): Promise<number> {
 }
 
 async function runOn(
-  { name: host, ctx, route, mask }: DeployedHost,
+  { name: host, ctx, route, mask, maskStart }: DeployedHost,
   command: string,
   sudo: boolean,
-  show: (stream: Stream, text: string) => void,
+  show: (stream: Stream, text: string, end: "\n" | "") => void,
 ): Promise<Outcome> {
-  const [stdout, stderr] = (["stdout", "stderr"] as const).map((name) => new Lines((text) => show(name, mask(text))));
+  const [stdout, stderr] = (["stdout", "stderr"] as const).map((name) =>
+    new Lines((text) => show(name, mask(text), "\n"), (text) => {
+      const { start, rest } = maskStart(text);
+      if (start) show(name, start, "");
+      return rest;
+    })
+  );
   try {
     const link = await connect(ctx, route);
     const { code } = await link.run(command, {

@@ -6,14 +6,17 @@ export class Lines {
   readonly #decoder = new TextDecoder();
   #rest = "";
 
-  /** @param long What to do with a line past the limit. Splitting could show both halves of a secret unmasked. */
-  constructor(private readonly report: (line: string) => void, private readonly long: "split" | "omit" = "split") {}
+  /**
+   * @param drain Takes the start of a line that is past the limit, and returns what it leaves. Without it such a line
+   *   is left out, since a cut could show both halves of a secret unmasked.
+   */
+  constructor(private readonly report: (line: string) => void, private readonly drain?: (text: string) => string) {}
 
   add(chunk: Uint8Array): void {
     const lines = (this.#rest + this.#decoder.decode(chunk, { stream: true })).split(/\r?\n/);
-    const last = lines.at(-1)!;
-    this.#rest = last.length > LONGEST_LINE && this.long === "split" ? "" : lines.pop()!.slice(0, LONGEST_LINE + 1);
+    const last = lines.pop()!;
     for (const line of lines) this.#emit(line);
+    this.#rest = last.length > LONGEST_LINE && this.drain ? this.drain(last) : last.slice(0, LONGEST_LINE + 1);
   }
 
   /** Reports a last line that has no line break. */
@@ -24,6 +27,6 @@ export class Lines {
   }
 
   #emit(line: string): void {
-    this.report(line.length > LONGEST_LINE && this.long === "omit" ? "(a line too long to show)" : line);
+    this.report(line.length > LONGEST_LINE && !this.drain ? "(a line too long to show)" : line);
   }
 }

@@ -75,7 +75,7 @@ async function* inputOf({ script, input }: Job): AsyncGenerator<Uint8Array> {
 
 function collector(ctx: SshContext, { log }: Job): { add(chunk: Uint8Array): void; end(): string } {
   const decoder = new TextDecoder();
-  const lines = log ? new Lines(ctx.log, "omit") : undefined;
+  const lines = log ? new Lines(ctx.log) : undefined;
   let text = "";
   return {
     add(chunk): void {

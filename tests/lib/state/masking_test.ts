@@ -30,6 +30,61 @@ Deno.test("each line of a secret is masked, though it holds another, and base64 
   for (const line of btoa(`${long}\n`).match(/.{1,76}/g)!) assert.equal(redactor.clean(line), "(secret)");
 });
 
+const wrapped = (base64: string, width: number) => base64.match(new RegExp(`.{1,${width}}`, "g"))!;
+
+Deno.test("base64 is masked wherever it is wrapped, in whole texts and line by line", () => {
+  for (const word of ["hunter2-pass", Array.from({ length: 70 }, (_, n) => `w${n}`).join("")]) {
+    const redactor = new Redactor();
+    redactor.learn([word]);
+    for (const width of [64, 76]) {
+      for (let offset = 0; offset < 120; offset++) {
+        const base64 = btoa(`${"#".repeat(offset)}${word}${"#".repeat(offset % 7)}`);
+        const own = base64.slice(Math.ceil(offset * 4 / 3), Math.floor((offset + word.length) * 4 / 3));
+        const lines = wrapped(base64, width);
+        const shown = [
+          lines.map((line) => redactor.clean(`  ${line}`)).join("\n"),
+          ...["\n", "\r\n", " ", "\\n"].map((gap) => redactor.clean(`"${lines.join(gap)}"`)),
+        ];
+        for (const text of shown) {
+          for (let at = 0; at + 4 <= own.length; at++) assert.ok(!text.includes(own.slice(at, at + 4)), text);
+        }
+        assert.ok(redactor.holdsSecret(lines.join("\n")));
+      }
+    }
+    const plain = wrapped(btoa("nothing to hide here. ".repeat(40)), 76).join("\n");
+    assert.deepEqual([redactor.clean(plain), redactor.holdsSecret(plain)], [plain, false]);
+  }
+});
+
+Deno.test("a secret that is base64 itself is masked when it is printed as PEM", () => {
+  const key = btoa(Array.from({ length: 70 }, (_, n) => `k${n}`).join(""));
+  const redactor = new Redactor();
+  redactor.learn([key]);
+  for (const line of wrapped(key, 64)) assert.equal(redactor.clean(line), "(secret)");
+});
+
+Deno.test("a command that prints a file through base64 shows and stores none of the secret in it", async () => {
+  await using project = await startProject();
+  // The first line of base64 ends after "correct-h".
+  await Deno.writeTextFile(project.folder.at("f"), `${"#".repeat(44)}\nPW=correct-horse-battery-staple\n`);
+  const seen = await traces(project, () => ({
+    word: secret("correct-horse-battery-staple"),
+    dump: local.command("c", { run: "base64 f" }),
+  }));
+  assert.match(seen, /\(secret\)/);
+  for (const half of ["correct-h", "orse-battery"]) assert.ok(!seen.includes(btoa(half)), half);
+});
+
+Deno.test("the cut in a check's huge output shows no half of a secret", async () => {
+  await using project = await startProject();
+  const word = "correct-horse-battery-staple";
+  // Wherever the cut falls, it is all but sure to be inside a secret.
+  await Deno.writeTextFile(project.folder.at("f"), `${word.repeat(620_000)}\n${"the end\n".repeat(2000)}`);
+  const code = () => ({ word: secret(word), c: local.command("c", { run: "true", check: "cat f; false" }) });
+  await project.apply(code);
+  assert.match((await project.plan(code)).changes[0].output!, /^…\n….*the end$/s);
+});
+
 Deno.test("a long secret is masked before a failure's output is cut short", async () => {
   await using project = await startProject();
   const long = Array.from({ length: 20_000 }, (_, n) => `s${n}`).join("");

@@ -45,6 +45,14 @@ Deno.test("a command has the provider's identity, which is never stored and no r
   assert.notEqual(seen[0][1], seen[1][1]);
 });
 
+Deno.test("lent credentials are masked in base64 too", async () => {
+  await using project = await startAwsProject();
+  const run = 'echo "$AWS_SECRET_ACCESS_KEY" | base64';
+  await project.apply(() => local.command("job", { run, environment: aws.environment(aws.config({ assumeRole })) }));
+  assert.deepEqual(project.events.flatMap((event) => event.type === "step-log" ? event.line : []), ["(secret)"]);
+  assert.equal((await project.show("local.command.job")).outputs.stdout, "(secret)");
+});
+
 Deno.test("a command inherits no profile beside the lent keys, and does not run in a refused account", async () => {
   await using project = await startAwsProject();
   const deploy = (account: string) =>

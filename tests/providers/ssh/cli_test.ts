@@ -44,6 +44,29 @@ Deno.test("the bastion example configures two private machines", async () => {
   await cli.ok("plan", "--detailed-exitcode", "--vars", "vars.json");
 });
 
+Deno.test("ssh-for-each masks a secret that straddles the cut of a very long line", async () => {
+  await using server = await startServer();
+  await using cli = await startCli();
+  const { port, user, key } = server;
+  const word = "correct-horse-battery-staple";
+  cli.write(
+    "deploy.ts",
+    `import { secret } from "davit";
+    import * as ssh from "davit/ssh";
+    export const word = secret("${word}");
+    export const host = ssh.host("a", ${
+      JSON.stringify({ address: "127.0.0.1", port, user, identityFile: key.path })
+    });`,
+  );
+  await cli.ok("apply", "--yes");
+  await writeTree(server.home, { long: `${`${word},`.repeat(120_000)}\n` });
+  const { stdout } = await cli.ok("ssh-for-each", "--", "cat long");
+  assert.ok(stdout.trim().split("\n").length > 1);
+  assert.ok(stdout.replace(/^a \| |\n/gm, "") === "(secret),".repeat(120_000), "the line is whole, and masked");
+  const json = await cli.ok("ssh-for-each", "--json", "--", "cat long");
+  assert.ok(JSON.parse(json.stdout).hosts[0].stdout === `${"(secret),".repeat(120_000)}\n`, "JSON has no cuts");
+});
+
 Deno.test("the commands work through a bastion", async (t) => {
   await using fleet = await startFleet();
   const { bastion, web1, web2, cli } = fleet;
