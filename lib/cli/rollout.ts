@@ -7,7 +7,6 @@ import type { CliContext } from "./command.ts";
 import { allowanceOf, selectionOf } from "./options.ts";
 import type { Rollout } from "./plugin.ts";
 import { Progress } from "./progress.ts";
-import { maskOutputs } from "./render/outputs.ts";
 import { renderPlan, viewOf } from "./render/plan.ts";
 import { renderSummary } from "./render/summary.ts";
 import { renderValues } from "./render/values.ts";
@@ -63,6 +62,6 @@ async function apply(context: CliContext, site: Site, plan: Plan): Promise<void>
     throw error;
   });
   if (plan.changes.length + plan.outputs.length > 0) out.print(renderSummary(summary, flags.has("verbose")));
-  const outputs = renderValues(maskOutputs(await site.outputs()), viewOf(context), "    ");
+  const outputs = renderValues(await site.outputs(), viewOf(context), "    ");
   if (outputs.length > 0) out.print(["", styled("bold", "Outputs:"), ...outputs]);
 }

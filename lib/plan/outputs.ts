@@ -5,7 +5,7 @@ import type { Redactor } from "../model/redactor.ts";
 import { equal, findUnstorable, mapLeaves, mapValues } from "../model/values.ts";
 import type { OutputValues } from "../state/sealing.ts";
 import { DavitError, messageOf } from "../util/errors.ts";
-import { toJson } from "./describe/values.ts";
+import { literalMark, toJson } from "./describe/values.ts";
 import type { ValueChange } from "./plan.ts";
 
 export function evaluateOutputs(graph: Graph, outputs: Outputs, redactor: Redactor): OutputValues {
@@ -32,6 +32,7 @@ export function outputChanges(before: OutputValues, after: OutputValues, redacto
     const is = after[path];
     if (equal(was?.value, is?.value) && Boolean(was?.secret) === Boolean(is?.secret)) return [];
     if (was?.secret || is?.secret) return [{ path, secret: true }];
-    return [{ path, before: toJson(was?.value, redactor), after: toJson(is?.value, redactor) }];
+    const shown = { before: toJson(was?.value, redactor), after: toJson(is?.value, redactor) };
+    return [{ path, ...shown, ...literalMark([was?.value, is?.value]) }];
   });
 }

@@ -74,6 +74,8 @@ export interface ValueChange {
   readonly secret?: true;
   /** For a secret that was built with `text`: its plain parts, with "(secret)" for the rest. */
   readonly masked?: { readonly before?: Json; readonly after?: Json };
+  /** The value has "(secret)" in it as plain text, which is no mask. */
+  readonly literal?: true;
   /** It was changed outside Davit. */
   readonly drifted?: true;
   /** The look-ups that the value comes from, such as `outputsOf("platform").vpcId`. */

@@ -2,7 +2,7 @@ import { HiddenSecret } from "../../model/ref.ts";
 import { DavitError } from "../../util/errors.ts";
 import { didYouMean } from "../../util/suggest.ts";
 import type { CliContext } from "../command.ts";
-import { maskOutputs } from "../render/outputs.ts";
+import { maskedNames, maskOutputs } from "../render/outputs.ts";
 import { renderValues } from "../render/values.ts";
 import { openForReading } from "./reading.ts";
 
@@ -11,8 +11,8 @@ export async function output(context: CliContext): Promise<void> {
   const site = await openForReading(context);
   const showSecrets = flags.has("show-secrets");
   if (name === undefined) {
-    const outputs = maskOutputs(await site.outputs({ showSecrets }));
-    if (flags.has("json")) return out.json({ outputs });
+    const outputs = await site.outputs({ showSecrets });
+    if (flags.has("json")) return out.json({ outputs: maskOutputs(outputs), masked: maskedNames(outputs) });
     if (Object.keys(outputs).length === 0) return out.note(["There are no outputs."]);
     return out.print(renderValues(outputs, { whole: true, formats: context.program.formats }, ""));
   }

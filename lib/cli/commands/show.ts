@@ -1,7 +1,7 @@
 import { pad } from "../columns.ts";
 import type { CliContext } from "../command.ts";
 import { withHints } from "../render/labels.ts";
-import { maskOutputs } from "../render/outputs.ts";
+import { maskedNames, maskOutputs } from "../render/outputs.ts";
 import { describeLocation } from "../render/plan.ts";
 import { asChanges, renderChanges } from "../render/values.ts";
 import { type Line, styled } from "../text.ts";
@@ -10,9 +10,12 @@ import { openForReading } from "./reading.ts";
 export async function show(context: CliContext): Promise<void> {
   const { flags, operands: [address], out } = context;
   const site = await openForReading(context);
-  const found = await site.show(address, { showSecrets: flags.has("show-secrets") });
-  const details = { ...found, props: maskOutputs(found.props), outputs: maskOutputs(found.outputs) };
-  if (flags.has("json")) return out.json(details);
+  const details = await site.show(address, { showSecrets: flags.has("show-secrets") });
+  if (flags.has("json")) {
+    const { props, outputs } = details;
+    const masked = { props: maskedNames(props), outputs: maskedNames(outputs) };
+    return out.json({ ...details, props: maskOutputs(props), outputs: maskOutputs(outputs), masked });
+  }
 
   const facts = {
     id: details.id,

@@ -1,6 +1,8 @@
 /** Values, and changes to them: on one line where they fit, and else item by item or line by line. */
-import { equal, isPlainObject, type Json } from "../../model/values.ts";
-import { escapeKeys } from "../../plan/describe/values.ts";
+import { MASK } from "../../model/redactor.ts";
+import { HiddenSecret } from "../../model/ref.ts";
+import { equal, isPlainObject, type Json, mapLeaves } from "../../model/values.ts";
+import { escapeKeys, literalMark } from "../../plan/describe/values.ts";
 import type { ValueChange } from "../../plan/plan.ts";
 import { pad, widthOf } from "../columns.ts";
 import { count, type Line, type Span, spansOf, styled } from "../text.ts";
@@ -10,13 +12,14 @@ import { Label, UNKNOWN } from "./labels.ts";
 /** How to show the whole numbers of props with these names. */
 export type NumberFormats = ReadonlyMap<string, (value: number) => string>;
 
+type Values = Readonly<Record<string, Json | HiddenSecret | undefined>>;
+
 export interface Detail {
   /** Nothing is left out, however long. */
   readonly whole: boolean;
   readonly formats?: NumberFormats;
 }
 
-const SECRET = "(secret)";
 const PATH_WIDTH = 22;
 const NOTE_COLUMN = 48;
 /** The longest value that stays on the line of its prop. */
@@ -42,7 +45,6 @@ function unescaped(key: string): string {
 function inline(value: Json | undefined, format?: (value: number) => string): string {
   if (value === undefined) return "(none)";
   if (value instanceof Label) return value.text;
-  if (value === SECRET) return SECRET;
   if (isUnknown(value)) return UNKNOWN;
   if (format && Number.isInteger(value)) return format(value as number);
   if (Array.isArray(value)) return `[${value.map((item) => inline(item)).join(", ")}]`;
@@ -75,6 +77,7 @@ export function renderChanges(
     const notes = [
       change.forcesReplacement && "forces replacement",
       change.drifted && "changed outside Davit",
+      change.literal && `has the plain text "${MASK}"`,
       change.source && `from ${change.source}`,
     ];
     const note = notes.filter(Boolean).join(", ");
@@ -104,21 +107,30 @@ export function renderOutput(output: string | undefined, detail: Detail): Line[]
 
 /** Named values, with no diff. */
 export function renderValues(
-  values: Readonly<Record<string, Json | undefined>>,
+  values: Values,
   detail: Detail,
   indent: string,
 ): Line[] {
   return renderChanges(asChanges(values), true, detail, indent);
 }
 
-export function asChanges(values: Readonly<Record<string, Json | undefined>>): ValueChange[] {
-  return Object.entries(values).map(([path, value]) => ({ path, after: escapeKeys(value) as Json }));
+export function asChanges(values: Values): ValueChange[] {
+  return Object.entries(values).map(([path, value]) =>
+    value instanceof HiddenSecret
+      ? { path, secret: true }
+      : { path, after: escapeKeys(value) as Json, ...literalMark(value) }
+  );
+}
+
+/** A mask is shown without quotes, and the user's own text with them. */
+function withBareMasks(value: Json | undefined, { literal }: ValueChange): Json | undefined {
+  return literal ? value : mapLeaves(value, (leaf) => leaf === MASK ? new Label(MASK) : leaf) as Json | undefined;
 }
 
 function describe(change: ValueChange, fresh: boolean, detail: Detail): { summary?: Line; rows?: Span[] } {
   const { masked = change } = change;
-  if (change.secret && equal(masked.before, masked.after)) return { summary: styled("dim", SECRET) };
-  const [before, after] = inOneKeyOrder([masked.before, masked.after]);
+  if (change.secret && equal(masked.before, masked.after)) return { summary: styled("dim", MASK) };
+  const [before, after] = inOneKeyOrder([masked.before, masked.after].map((side) => withBareMasks(side, change)));
   const span = (value: Json | undefined): Span =>
     value === undefined || isUnknown(value)
       ? styled("dim", inline(value))

@@ -1,6 +1,6 @@
 /** Makes values fit to be shown: secrets left out, unknowns named, objects compared key by key. */
 import { isRevision } from "../../model/evaluate.ts";
-import type { Redactor } from "../../model/redactor.ts";
+import { holdsMaskText, type Redactor } from "../../model/redactor.ts";
 import { equal, isPlainObject, isUnknown, type Json, mapLeaves, type Props } from "../../model/values.ts";
 import type { ValueChange } from "../plan.ts";
 
@@ -33,7 +33,7 @@ export function valueChanges(
   marks: Marks,
   redactor: Redactor,
 ): ValueChange[] {
-  if (marks.secret) return [{ path, ...marks }];
+  if (marks.secret) return [{ path, ...marks, ...marks.masked && literalMark(after) }];
   const objects = [before, after].every((side) => side === undefined || isPlainObject(side));
   const [was, is] = [before, after].map((side): Props => Object.assign(Object.create(null), objects && side));
   const keys = Object.keys({ ...was, ...is }).filter((key) => !equal(was[key], is[key]));
@@ -43,5 +43,11 @@ export function valueChanges(
     ...before !== undefined && { before: toJson(before, redactor) },
     ...after !== undefined && { after: toJson(after, redactor) },
     ...marks,
+    ...literalMark([before, after]),
   }];
+}
+
+/** Takes the values as they are before masking. */
+export function literalMark(values: unknown): Pick<ValueChange, "literal"> {
+  return holdsMaskText(values) ? { literal: true } : {};
 }
