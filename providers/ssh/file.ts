@@ -18,10 +18,11 @@ import {
   type Update,
   z,
 } from "davit/provider";
+import { hasOriginal, idOf, locate } from "./placed.ts";
 import { kindOfPath, permissions, placement, placementNeeds, remoteFilePath, script } from "./props.ts";
 import { provider, type SshContext } from "./provider.ts";
 import { onMachine, resolvePaths } from "./remote/footprint.ts";
-import { exist, inspect, type Remote, spelledLike } from "./remote/inspect.ts";
+import { inspect, type Remote, spelledLike } from "./remote/inspect.ts";
 import { locationOf, readInPlace, whereabouts } from "./remote/moved.ts";
 import { asideOf, closed, inherited, keepOriginals, originalOf, restoring } from "./remote/original.ts";
 import { readEach } from "./remote/probe.ts";
@@ -51,8 +52,7 @@ const outputs = z.object({
   path: echo(z.string()),
   sha256: echo(z.string()).describe("Of the content, in hex."),
   ...whereabouts,
-  hasOriginal: z.boolean().optional().describe("Whether what was there before is noted beside it, and comes back.")
-    .meta({ internal: true }),
+  hasOriginal,
 });
 
 type Props = z.output<typeof props>;
@@ -113,10 +113,7 @@ export const file = defineResource({
     const isOurs = props.overwrite ? aside : found?.kind === "file" && found.sha256 === props.sha256;
     return isOurs ? [idOf(props)] : [];
   },
-  async locate(ctx, props): Promise<string | undefined> {
-    const [taken] = props.overwrite ? [] : await exist(ctx, props, [props.path]);
-    return taken ? idOf(props) : undefined;
-  },
+  locate,
   async create(ctx, intent) {
     const { props } = intent;
     const [[existing, aside], [realPath]] = await Promise.all([
@@ -150,10 +147,6 @@ export const file = defineResource({
     await runScript(ctx, props, { name: `Deleting ${path}`, kind: "idempotent", script: `set -e\n${script}` });
   },
 });
-
-function idOf({ host, path }: Props): string {
-  return `${host}:${path}`;
-}
 
 async function read(ctx: SshContext, props: Props, path: string): Promise<Live<Props, Outputs> | undefined> {
   const [found, aside] = await inspect(ctx, props, [path, asideOf(path)]);

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { chosen, defineResource, echo, type Live, setting, slot, z } from "davit/provider";
+import { hasOriginal, idOf, locate } from "./placed.ts";
 import { kindOfPath, permissions, placement, placementNeeds } from "./props.ts";
 import { provider, type SshContext } from "./provider.ts";
 import { onMachine, resolvePaths } from "./remote/footprint.ts";
@@ -25,9 +26,7 @@ const props = z.strictObject({
 const outputs = z.object({
   path: echo(z.string()),
   ...whereabouts,
-  hasOriginal: z.boolean().optional().describe("Whether how it was before is noted beside it, and comes back.").meta({
-    internal: true,
-  }),
+  hasOriginal,
 });
 
 type Props = z.output<typeof props>;
@@ -67,10 +66,7 @@ export const folder = defineResource({
     const [isOurs] = await exist(ctx, props, [props.overwrite ? asideOf(path) : path]);
     return isOurs ? [idOf(props)] : [];
   },
-  async locate(ctx, props): Promise<string | undefined> {
-    const [taken] = props.overwrite ? [] : await exist(ctx, props, [props.path]);
-    return taken ? idOf(props) : undefined;
-  },
+  locate,
   async create(ctx, { props, props: { path } }) {
     const [live, [realPath]] = await Promise.all([read(ctx, props, path), resolvePaths(ctx, props, [path])]);
     const keeps = props.overwrite && !ctx.takesOver;
@@ -94,12 +90,8 @@ fi`;
   },
 });
 
-function idOf({ host, path }: Props): string {
-  return `${host}:${path}`;
-}
-
 async function read(ctx: SshContext, props: Props, path: string): Promise<Live<Props, Outputs> | undefined> {
-  const [[hasOriginal], [stat]] = await Promise.all([
+  const [[isNoted], [stat]] = await Promise.all([
     exist(ctx, props, [asideOf(path)]),
     askAbout(ctx, props, [path], `path=$1\nif ${IS_FOLDER}; then ${STAT}; fi`),
   ]);
@@ -111,7 +103,7 @@ async function read(ctx: SshContext, props: Props, path: string): Promise<Live<P
       owner: spelledLike({ name: user, number: uid }, props.owner),
       group: spelledLike({ name: group, number: gid }, props.group),
     },
-    outputs: { path: props.path, ...hasOriginal && { hasOriginal } },
+    outputs: { path: props.path, ...isNoted && { hasOriginal: true } },
   };
 }
 

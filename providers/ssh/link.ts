@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import { DavitError, defineResource, echo, identifying, type Live, slot, z } from "davit/provider";
+import { hasOriginal, idOf, locate } from "./placed.ts";
 import { kindOfPath, placement, placementNeeds, remoteFilePath, shellText } from "./props.ts";
 import { provider, type SshContext } from "./provider.ts";
 import { onMachine, resolvePaths } from "./remote/footprint.ts";
-import { exist, inspect, type Remote } from "./remote/inspect.ts";
+import { inspect, type Remote } from "./remote/inspect.ts";
 import { locationOf, readInPlace, whereabouts } from "./remote/moved.ts";
 import { asideOf, displacing, keepOriginals, restoring } from "./remote/original.ts";
 import { readEach } from "./remote/probe.ts";
@@ -25,8 +26,7 @@ const props = z.strictObject({
 const outputs = z.object({
   path: echo(z.string()),
   ...whereabouts,
-  hasOriginal: z.boolean().optional().describe("Whether what was there before is noted beside it, and comes back.")
-    .meta({ internal: true }),
+  hasOriginal,
 });
 
 type Props = z.output<typeof props>;
@@ -53,10 +53,7 @@ export const link = defineResource({
     const [found, aside] = await inspect(ctx, props, [props.path, asideOf(props.path)]);
     return (props.overwrite ? aside : targetOf(found) === props.target) ? [idOf(props)] : [];
   },
-  async locate(ctx, props): Promise<string | undefined> {
-    const [taken] = props.overwrite ? [] : await exist(ctx, props, [props.path]);
-    return taken ? idOf(props) : undefined;
-  },
+  locate,
   async create(ctx, { props, props: { path } }) {
     const [[existing, aside], [realPath]] = await Promise.all([
       inspect(ctx, props, [path, asideOf(path)]),
@@ -92,10 +89,6 @@ export const link = defineResource({
     await runScript(ctx, props, { name: `Deleting ${path}`, kind: "idempotent", script: `set -e\n${script}` });
   },
 });
-
-function idOf({ host, path }: Props): string {
-  return `${host}:${path}`;
-}
 
 function targetOf(found: Remote | undefined): string | undefined {
   return found?.kind === "link" ? found.target : undefined;
