@@ -2,7 +2,7 @@
 import type { SshContext } from "../provider.ts";
 import { usableRoute } from "../remote/connect.ts";
 import { quote } from "../remote/shell.ts";
-import { look, type Note, type OnSystem, parseNotes, printing } from "./notes.ts";
+import { lookAtEach, type Note, type OnSystem, parseNotes, printing } from "./notes.ts";
 
 export interface Account {
   readonly uid: number;
@@ -51,7 +51,6 @@ export const userNote = (name: string): string => `user.${name}`;
 export const groupNote = (name: string): string => `group.${name}`;
 
 const LOGIN = "login=${SUDO_USER:-$(id -un)}";
-const NEXT = "\nprintf '\\0'\n";
 
 /** getent exits with 2 for a name that it does not know. Any other failure is no sign of absence. */
 function entry(database: string, word: string): string {
@@ -59,7 +58,7 @@ function entry(database: string, word: string): string {
 }
 
 export async function userOf(ctx: SshContext, system: Named): Promise<User> {
-  const script = [
+  const scripts = [
     `name=${quote(system.name)}\n${printing(userNote(system.name))}`,
     `user=$(${entry("passwd", '"$name"')})\n[ -n "$user" ] || exit 0\nprintf %s "$user"`,
     `id -gn "$name" 2>/dev/null || :`,
@@ -67,7 +66,7 @@ export async function userOf(ctx: SshContext, system: Named): Promise<User> {
     `${LOGIN}\n[ "$login" != "$name" ] || { echo login; grep '^/' /etc/shells || :; }`,
     `keys=$(printf %s "$user" | cut -d: -f6)/.ssh/authorized_keys\n[ ! -f "$keys" ] || cat "$keys"`,
   ];
-  const [noted, passwd, ...lists] = (await look(ctx, system, script.join(NEXT))).split("\0");
+  const [noted, passwd, ...lists] = await lookAtEach(ctx, system, scripts);
   const [note] = parseNotes<UserNote>(noted);
   if (!passwd) return { note };
   const [, , uid, gid, , home, shell] = passwd.split(":");
@@ -86,12 +85,12 @@ export async function userOf(ctx: SshContext, system: Named): Promise<User> {
 }
 
 export async function groupOf(ctx: SshContext, system: Named): Promise<Group> {
-  const script = [
+  const scripts = [
     printing(groupNote(system.name)),
     entry("group", quote(system.name)),
     `${LOGIN}\nid -Gn "$login" 2>/dev/null || :`,
   ];
-  const [noted, group, ofLogin] = (await look(ctx, system, script.join(NEXT))).split("\0");
+  const [noted, group, ofLogin] = await lookAtEach(ctx, system, scripts);
   return {
     gid: group ? Number(group.split(":")[2]) : undefined,
     note: parseNotes<Note<{ gid: number }>>(noted)[0],

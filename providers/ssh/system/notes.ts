@@ -46,6 +46,11 @@ export async function look(ctx: SshContext, system: OnSystem, script: string): P
   throw new DavitError(`Cannot read: ${output.split("\0").at(-1)!.trim() || `exit code ${code}`}`);
 }
 
+/** Like `look`, for several scripts that share their variables. Resolves to what each printed. */
+export async function lookAtEach(ctx: SshContext, system: OnSystem, scripts: readonly string[]): Promise<string[]> {
+  return (await look(ctx, system, scripts.join("\nprintf '\\0'\n"))).split("\0");
+}
+
 /** Runs a script as root. It stops at the first failure, and must be safe to run again. */
 export function change(
   ctx: SshContext,

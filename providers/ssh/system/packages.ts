@@ -1,7 +1,7 @@
 /** The packages of a machine, and Davit's notes on who holds which. */
 import type { SshContext } from "../provider.ts";
 import { LIST_PACKAGES, type Manager, MANAGERS } from "./managers.ts";
-import { look, type OnSystem, parseNotes, printing } from "./notes.ts";
+import { lookAtEach, type OnSystem, parseNotes, printing } from "./notes.ts";
 
 /** A resource, of any deployment, and the packages that it names. */
 export interface Holder {
@@ -34,8 +34,8 @@ export const holderNote = (id: string): string => `holder.${id}`;
 export const packageNote = (name: string): string => `package.${name}`;
 
 export async function packagesOf(ctx: SshContext, system: OnSystem): Promise<Packages> {
-  const script = [LIST_PACKAGES, printing(holderNote(""), "*"), printing(packageNote(""), "*")];
-  const [listed, holders, changed] = (await look(ctx, system, script.join("\nprintf '\\0'\n"))).split("\0");
+  const scripts = [LIST_PACKAGES, printing(holderNote(""), "*"), printing(packageNote(""), "*")];
+  const [listed, holders, changed] = await lookAtEach(ctx, system, scripts);
   const [[manager], ...rows] = listed.trim().split("\n").map((row) => row.split(" "));
   const having = (status: RegExp): string[][] => rows.filter((row) => status.test(row[1]));
   return {

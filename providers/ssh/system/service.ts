@@ -151,21 +151,20 @@ async function steer(ctx: SshContext, intent: Intent<Props>, isTriggered: boolea
 }
 
 function checkUnit(ctx: SshContext, { name, unit, overwrite }: Props, { id, exists, file, note }: Unit): void {
-  const refuse = (message: string): never => {
-    throw new DavitError(message);
-  };
   if (note && note.mark.owner !== ctx.owner) {
-    refuse(
+    throw new DavitError(
       `${name} is managed by another deployment (${note.mark.owner}). ` +
         `If that has let go of it, remove /var/lib/davit/${serviceNote(name)} from the machine.`,
     );
   }
-  if (id !== fullName(name)) refuse(`${name} is only an alias of ${id}. Use that name.`);
+  if (id !== fullName(name)) throw new DavitError(`${name} is only an alias of ${id}. Use that name.`);
   if (unit === undefined && !exists) {
-    refuse(`There is no unit ${id}. Install its package, or give its text as \`unit\`.`);
+    throw new DavitError(`There is no unit ${id}. Install its package, or give its text as \`unit\`.`);
   }
   if (unit !== undefined && file && !note?.wroteUnit && !overwrite) {
-    refuse(`/etc/systemd/system/${id} exists already. Set \`overwrite: true\`, or leave out \`unit\` to use it.`);
+    throw new DavitError(
+      `/etc/systemd/system/${id} exists already. Set \`overwrite: true\`, or leave out \`unit\` to use it.`,
+    );
   }
 }
 

@@ -2,7 +2,7 @@
 import { DavitError, messageOf } from "davit/provider";
 import type { SshContext } from "../provider.ts";
 import { quote } from "../remote/shell.ts";
-import { change, line, look, type Note, type OnSystem, parseNotes, printing } from "./notes.ts";
+import { change, line, look, lookAtEach, type Note, type OnSystem, parseNotes, printing } from "./notes.ts";
 
 export type Action = "restart" | "reload";
 
@@ -51,13 +51,13 @@ export function systemctl(verb: string, name: string): string {
 }
 
 export async function unitOf(ctx: SshContext, system: Named): Promise<Unit> {
-  const script = [
+  const scripts = [
     printing(serviceNote(system.name)),
     systemctl("show --property=Id,LoadState,ActiveState,UnitFileState,InvocationID", system.name),
     `${unitPath(system.name)}\nif [ -L "$path" ]; then printf l; elif [ -f "$path" ]; then printf f; cat "$path"; fi`,
     system.onceExists ? `[ -e ${quote(system.onceExists)} ] || printf early` : "",
   ];
-  const [noted, shown, file, early] = (await look(ctx, system, script.join("\nprintf '\\0'\n"))).split("\0");
+  const [noted, shown, file, early] = await lookAtEach(ctx, system, scripts);
   const state: Record<string, string> = Object.fromEntries(shown.split("\n").map((row) => row.split("=")));
   const isFixed = /^(static|generated|transient)$/.test(state.UnitFileState);
   return {

@@ -27,10 +27,8 @@ const queues = new WeakMap<Pool, Map<string, Queue>>();
 
 export async function hold(request: Request): Promise<void> {
   const { ctx, system: { route, sudo } } = request;
-  const byHost = queues.get(ctx.client) ?? new Map<string, Queue>();
-  const key = canonical([route, sudo]);
-  const queue = byHost.get(key) ?? { submit: batched(serve) };
-  queues.set(ctx.client, byHost.set(key, queue));
+  const queue: Queue = queues.getOrInsertComputed(ctx.client, () => new Map())
+    .getOrInsertComputed(canonical([route, sudo]), () => ({ submit: batched(serve) }));
   await (queue.tick ??= ctx.clock.sleep(GATHERING).finally(() => queue.tick = undefined));
   const error = await queue.submit(request);
   if (error) throw error;
@@ -66,20 +64,20 @@ async function transact(requests: readonly Request[]): Promise<void> {
   const [{ ctx, system }] = requests;
   const { manager } = await packagesOf(ctx, system);
   // A package that cannot be configured must not stand in the way of its own removal.
-  await change(ctx, system, "Finishing an earlier installation", manager.recover).catch(unlessLocked(ctx));
+  await change(ctx, system, "Finishing an earlier installation", manager.recover).catch(tolerate(ctx));
   const packages = await packagesOf(ctx, system);
   await install(requests, packages);
 
   let { holders } = packages;
-  const heldBy = (id: string): readonly string[] => packages.holders.find((each) => each.id === id)?.names ?? [];
-  const apply = (done: readonly Holder[]): Holder[] => [
+
+  const holdersAfter = (done: readonly Holder[]): Holder[] => [
     ...holders.filter(({ id }) => !done.some((each) => each.id === id)),
     ...done.filter(({ names }) => names.length > 0),
   ];
-  holders = apply(requests.map(({ id, names }) => ({ id, names: [...heldBy(id), ...names] })));
+  holders = holdersAfter(requests.map(({ id, names }) => ({ id, names: [...heldBy(packages, id), ...names] })));
   for (const [purge, group] of Map.groupBy(requests, ({ purge }) => purge)) {
-    holders = apply(group);
-    const released = group.flatMap(({ id, names }) => heldBy(id).filter((name) => !names.includes(name)));
+    holders = holdersAfter(group);
+    const released = group.flatMap(({ id, names }) => heldBy(packages, id).filter((name) => !names.includes(name)));
     if (released.length > 0) await sweep(ctx, system, { released, holders, purge });
   }
   // The notes are updated last, so that after a kill the next run still knows what to remove.
@@ -89,7 +87,12 @@ async function transact(requests: readonly Request[]): Promise<void> {
   await change(ctx, system, "Noting the packages", notes.join("\n"));
 }
 
-function unlessLocked(ctx: SshContext): (error: unknown) => void {
+function heldBy({ holders }: Packages, id: string): readonly string[] {
+  return holders.find((each) => each.id === id)?.names ?? [];
+}
+
+/** Logs a failure and goes on, unless it is a held lock or an interruption. */
+function tolerate(ctx: SshContext): (error: unknown) => void {
   return (error) => {
     if (isLocked(error) || ctx.signal.aborted) throw error;
     ctx.log(messageOf(error));
@@ -104,17 +107,16 @@ function lacking(requests: readonly Request[], { usable, versions }: Packages): 
 
 async function install(requests: readonly Request[], packages: Packages): Promise<void> {
   const { ctx, system } = requests[0];
-  const { manager, holders } = packages;
+  const { manager } = packages;
   const wanted = lacking(requests, packages);
   if (wanted.length === 0) return;
   // A failure is tolerated, since the source that is down may not be the one that has these packages.
-  await change(ctx, system, "Updating the package lists", manager.refresh).catch(unlessLocked(ctx));
+  await change(ctx, system, "Updating the package lists", manager.refresh).catch(tolerate(ctx));
   const changes = await changesFor(ctx, system, wanted, packages);
   const notes = [
-    ...requests.map(({ id, names }) => {
-      const held = holders.find((each) => each.id === id)?.names ?? [];
-      return noting(holderNote(id), { id, names: sorted([...held, ...names]) });
-    }),
+    ...requests.map(({ id, names }) =>
+      noting(holderNote(id), { id, names: sorted([...heldBy(packages, id), ...names]) })
+    ),
     ...changes.map((each) => noting(packageNote(each.name), each)),
   ];
   try {
@@ -127,14 +129,13 @@ async function install(requests: readonly Request[], packages: Packages): Promis
     throw error;
   }
   const after = await packagesOf(ctx, system);
-  for (const { name, version } of lacking(requests, after)) {
-    const found = after.versions.get(name);
-    throw new DavitError(
-      found && version
-        ? `${name} is at ${found}, not ${version}. Give the whole version.`
-        : `${name} is not installed.`,
-    );
-  }
+  const [missing] = lacking(requests, after);
+  if (!missing) return;
+  const { name, version } = missing;
+  const found = after.versions.get(name);
+  throw new DavitError(
+    found && version ? `${name} is at ${found}, not ${version}. Give the whole version.` : `${name} is not installed.`,
+  );
 }
 
 /** What an installation will change that has no note yet. */
@@ -171,7 +172,7 @@ async function sweep(ctx: SshContext, system: OnSystem, { released, holders, pur
   for (const { name, before: version } of free) {
     if (!version || !versions.has(name) || versions.get(name) === version) continue;
     await change(ctx, system, `Putting ${name} back to ${version}`, manager.install([{ name, version }]))
-      .catch(unlessLocked(ctx));
+      .catch(tolerate(ctx));
   }
 
   const ours = changed.filter(({ name, before }) => !before && versions.has(name)).map(({ name }) => name);
@@ -181,7 +182,8 @@ async function sweep(ctx: SshContext, system: OnSystem, { released, holders, pur
     ours.filter((name) => held.has(name)),
   );
   const unneeded = words(await change(ctx, system, "Finding what nothing needs", marking));
-  const [going, staying] = [true, false].map((goes) => loose.filter((name) => unneeded.includes(name) === goes));
+  const going = loose.filter((name) => unneeded.includes(name));
+  const staying = loose.filter((name) => !unneeded.includes(name));
   for (const name of staying.filter((name) => released.includes(name))) {
     ctx.log(`${name} stays, because another package needs it.`);
   }
