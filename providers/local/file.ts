@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { dirname, resolve } from "node:path";
 import {
   captured,
@@ -10,6 +9,7 @@ import {
   identifying,
   type Intent,
   type Live,
+  sha256Of,
   slot,
   writeWhole,
   z,
@@ -59,10 +59,6 @@ function unlessAbsent<T>(operation: Promise<T>): Promise<T | undefined> {
   );
 }
 
-function digest(content: string | Uint8Array): string {
-  return createHash("sha256").update(content).digest("hex");
-}
-
 async function read(root: string, path: string): Promise<Live<Props, z.output<typeof outputs>> | undefined> {
   const info = await unlessAbsent(Deno.stat(resolve(root, path)));
   if (!info) return undefined;
@@ -70,7 +66,7 @@ async function read(root: string, path: string): Promise<Live<Props, z.output<ty
   const bytes = await Deno.readFile(resolve(root, path));
   const content = new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
   const mode = Deno.build.os === "windows" ? {} : { mode: info.mode! & 0o777 };
-  return { props: { path, content, ...mode }, outputs: { path, sha256: digest(bytes) } };
+  return { props: { path, content, ...mode }, outputs: { path, sha256: sha256Of(bytes) } };
 }
 
 async function write(root: string, intent: Intent<Props>): Promise<{ outputs: z.output<typeof outputs> }> {
@@ -78,5 +74,5 @@ async function write(root: string, intent: Intent<Props>): Promise<{ outputs: z.
   const target = resolve(root, path);
   await Deno.mkdir(dirname(target), { recursive: true });
   await writeWhole(target, content, mode);
-  return { outputs: { path, sha256: digest(content) } };
+  return { outputs: { path, sha256: sha256Of(content) } };
 }

@@ -1,8 +1,9 @@
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import type { ParsedKey } from "ssh2";
+import { messageOf } from "davit/provider";
 import { isConfigured } from "./config.ts";
-import { messageOf, SshError } from "./errors.ts";
+import { SshError } from "./errors.ts";
 import { readNamed, readOptional } from "./files.ts";
 import { keyFromBlob, parseKey, type PublicKey, typeOfBlob } from "./known_hosts.ts";
 import { type Env, nameOf, type Route } from "./route.ts";
@@ -99,9 +100,7 @@ export class Keyring {
   }
 
   #inspect(text: string, passphrase?: string): Promise<Key | undefined> {
-    const id = JSON.stringify([text, passphrase]);
-    if (!this.#keys.has(id)) this.#keys.set(id, inspect(text, passphrase));
-    return this.#keys.get(id)!;
+    return this.#keys.getOrInsertComputed(JSON.stringify([text, passphrase]), () => inspect(text, passphrase));
   }
 }
 

@@ -82,10 +82,6 @@ export function mayPass(error: unknown): boolean {
   return error instanceof SshError && MAY_PASS[error.kind];
 }
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
 export function seconds(ms: number): string {
   return `${Number((ms / 1000).toFixed(2))} s`;
 }

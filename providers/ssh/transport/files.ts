@@ -1,6 +1,6 @@
 import { delimiter, join, resolve } from "node:path";
-import { DavitError, decodeText } from "davit/provider";
-import { messageOf, SshError } from "./errors.ts";
+import { DavitError, decodeText, messageOf } from "davit/provider";
+import { SshError } from "./errors.ts";
 import type { Env } from "./route.ts";
 
 /** A comment, or the one that follows a public key. OpenSSH takes any bytes there. */

@@ -3,7 +3,7 @@
 export { CommandTimeout, HostKeyError, mayPass, mayStillRun, SshError, type SshErrorKind } from "./errors.ts";
 export type { FreshLink, Link, RunOptions, RunResult, Sink } from "./link.ts";
 export { Pool } from "./pool.ts";
-export { quote, quotePath } from "./quote.ts";
+export { quote } from "./quote.ts";
 export type { Env, Pins, Route } from "./route.ts";
 export {
   type Clock,

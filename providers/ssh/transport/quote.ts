@@ -4,8 +4,3 @@ export function quote(text: string): string {
   // Even plain words are quoted: bare, `if` would be a keyword and `a=b` an assignment.
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }
-
-/** Like `quote`, and no program takes the result for an option or for standard input. */
-export function quotePath(path: string): string {
-  return quote(path.startsWith("-") ? `./${path}` : path);
-}

@@ -1,4 +1,5 @@
 import { mayPass, seconds, SshError } from "./errors.ts";
+import { CONNECT_TIMEOUT } from "./hop.ts";
 import type { Link, RunResult } from "./link.ts";
 import type { Pool } from "./pool.ts";
 import { nameOf, type Route } from "./route.ts";
@@ -150,7 +151,7 @@ function isMachine(route: Route | undefined, hop: string): boolean {
 }
 
 function attemptTimeout(route: Route, options: NewBootOptions): number {
-  return options.attemptTimeout ?? route.connectTimeout ?? 30_000;
+  return options.attemptTimeout ?? route.connectTimeout ?? CONNECT_TIMEOUT;
 }
 
 function noAnswer(route: Route, ms: number): SshError {

@@ -1,4 +1,5 @@
-import { quote, quotePath } from "../../../../providers/ssh/transport/mod.ts";
+import { pathWord } from "../../../../providers/ssh/remote/shell.ts";
+import { quote } from "../../../../providers/ssh/transport/mod.ts";
 import { assert } from "../../../harness/assert.ts";
 
 const sh = async (line: string, cwd?: string) =>
@@ -29,7 +30,7 @@ Deno.test("a quoted path is never an option", async () => {
   const folder = await Deno.makeTempDir();
   for (const name of ["-n", "-", "--help"]) {
     await Deno.writeTextFile(`${folder}/${name}`, name);
-    assert.equal(await sh(`cat ${quotePath(name)}`, folder), name);
+    assert.equal(await sh(`cat ${pathWord(name)}`, folder), name);
   }
   await Deno.remove(folder, { recursive: true });
 });
