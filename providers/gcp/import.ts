@@ -2,6 +2,7 @@
 import type { Found, Importer, ImportRules, Mention, TerraformObject } from "davit/provider";
 import { type Ctx, type Doc, get, look } from "./api/calls.ts";
 import { type Collection, partsOf, pathAt, pathOf } from "./api/paths.ts";
+import { type Image, isObsolete } from "./base/images.ts";
 import { bootDiskOf } from "./instance/attachments.ts";
 import type { Instance } from "./instance/schema.ts";
 import * as types from "./mod.ts";
@@ -12,8 +13,6 @@ interface Sourced extends Doc {
   readonly sourceImage?: string;
   readonly sourceDisk?: string;
   readonly sourceSnapshot?: string;
-  readonly family?: string;
-  readonly deprecated?: { readonly state?: string };
 }
 
 const itself = (each: TerraformObject): Mention => ({ id: pathOf(each.text("self_link") ?? each.text("id")) });
@@ -29,9 +28,9 @@ function named(collection: Collection, attribute: string): (each: TerraformObjec
 
 /** An image that a plan would accept in place of this one: itself, or else its family. */
 async function usableImage(ctx: Ctx, link: string | undefined): Promise<unknown> {
-  const image = link && await get<Sourced>(ctx, pathOf(link));
+  const image = link && await get<Image>(ctx, pathOf(link));
   if (!image) return undefined;
-  if (!/^(OBSOLETE|DELETED)$/.test(image.deprecated?.state ?? "")) return pathOf(link);
+  if (!isObsolete(image)) return pathOf(link);
   return image.family && { family: image.family, project: partsOf(pathOf(link)).project };
 }
 

@@ -20,7 +20,11 @@ export const instanceGroup = defineObject({
     namedPorts: set(z.strictObject({ name: label, port })).default([]),
   }),
   outputs: z.object(zonalOutputs),
-  expand: (props) => (checkOneSubnetwork(props.instances), {}),
+  // Only here are the members still the resources that the code declared.
+  expand({ instances }) {
+    checkOneSubnetwork(instances);
+    return {};
+  },
   normalize: { network: linked("networks"), instances: linked("instances") },
   body: async ({ network, instances, namedPorts }, { ctx }) => ({
     network: network ?? (instances.length === 0 ? await defaultNetwork(ctx) : undefined),

@@ -54,8 +54,7 @@ export class Transport {
     const [service, item]: [Service, string] = collection === "operations"
       ? [zone ? "zoneOperations" : region ? "regionOperations" : "globalOperations", "operation"]
       : [collection, COLLECTIONS[collection].item];
-    if (!clients.has(service)) clients.set(service, makeClient(service));
-    const client = await clients.get(service)!;
+    const client = await clients.getOrInsertComputed(service, makeClient);
     // Some methods call their object `resource`. The client leaves out what a method does not take.
     const parameters = { project, region, zone, [item]: name, resource: name, ...query };
 

@@ -40,8 +40,14 @@ export function selectedImage<T extends Selector | undefined>(selector: T, holde
   return "name" in selector ? pathAt({ project }, "images", selector.name) : { family: selector.family, project };
 }
 
-interface Image extends Doc {
+export interface Image extends Doc {
+  readonly family?: string;
   readonly deprecated?: { readonly state?: string };
+}
+
+/** Google makes no disk from such an image. */
+export function isObsolete({ deprecated }: Image): boolean {
+  return deprecated?.state === "OBSOLETE" || deprecated?.state === "DELETED";
 }
 
 /**
@@ -53,7 +59,7 @@ export const imageResolver = {
   async run(ctx: Ctx, { image }: { readonly image?: Selector }): Promise<string | undefined> {
     if (image === undefined) return undefined;
     const found = typeof image === "string" ? await named(ctx, image) : await newest(ctx, image as Family);
-    if (/^(OBSOLETE|DELETED)$/.test(found.deprecated?.state ?? "")) {
+    if (isObsolete(found)) {
       throw new DavitError(`The image ${found.name} is obsolete. Choose a newer one, or its family.`);
     }
     return pathOf(found.selfLink);
