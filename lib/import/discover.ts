@@ -35,7 +35,8 @@ export class Discovery {
   readonly #runtime: Runtime;
   readonly #cache: ReadCache = new Map();
   readonly #reads = new Map<Session, Map<ResourceType, Read>>();
-  readonly #seen = new Set<string>();
+  /** The objects that were asked for, and those that reads have returned. */
+  readonly #seen = { asked: new Set<string>(), read: new Set<string>() };
   /** The owner in the mark of each object that was read, by its type, id and location. */
   readonly #owners = new Map<string, Promise<string | undefined>>();
   readonly #result: Discovered = { found: [], skipped: [], absent: new Set() };
@@ -54,7 +55,7 @@ export class Discovery {
       const fresh = next.filter((each, i) => {
         const reason = outOfReach(each, sessions[i].location);
         if (reason) skipped.push({ source: sourceOf(each), reason });
-        return !reason && this.#isFirst(each.type, each.id, sessions[i].location);
+        return !reason && this.#isFirst("asked", each, sessions[i].location);
       });
       const outcomes = await attemptAll(fresh, (each) => this.#read(each), placeOf);
       const refusals = await attemptAll(
@@ -66,7 +67,7 @@ export class Discovery {
         const outcome = refusals[i] ?? each;
         if (typeof outcome === "string") skipped.push({ source: sourceOf(fresh[i]), reason: outcome });
         // It may have been asked for in another spelling, or in another place.
-        else if (this.#isFirst(`read ${outcome.type}`, outcome.id, outcome.location)) return [outcome];
+        else if (this.#isFirst("read", outcome, outcome.location)) return [outcome];
         return [];
       });
       for (const each of read) found.push(each);
@@ -109,9 +110,11 @@ export class Discovery {
     return owner !== undefined && !spells(owner, this.sessions.environment.owner);
   }
 
-  #isFirst(type: string, id: string, location: Location): boolean {
+  #isFirst(stage: "asked" | "read", { type, id }: Candidate, location: Location): boolean {
     const key = canonical([type, id, location]);
-    return !this.#seen.has(key) && Boolean(this.#seen.add(key));
+    const isFirst = !this.#seen[stage].has(key);
+    this.#seen[stage].add(key);
+    return isFirst;
   }
 
   #sessionFor({ type: name, place = {} }: Candidate): Promise<Session> {

@@ -124,16 +124,19 @@ function name(resources: readonly Resource[]): void {
     if (resource.name) return resource.name;
     const { type, rules, references, object } = resource;
     const holder = rules.isNamedAfterUser ? holders.get(resource) : undefined;
-    const relative = holder
-      ? [holder, ...holder.references.map(({ target }) => target)].find((each) => each.name) ??
-        holder.references.find(({ target }) => !target.rules.isNamedAfterUser)?.target
-      : references.find(({ isParent }) => isParent)?.target;
+    const relative = holder ? namesakeAround(holder) : references.find(({ isParent }) => isParent)?.target;
     const label = rules.label?.(object) ??
       [...type.props].flatMap(([key, { identifies }]) => identifies && object.props[key] || []);
     give(resource, slug([relative ? nameOf(relative) : [], label].flat().join("-")) || "main");
     return resource.name;
   };
   ordered.forEach(nameOf);
+}
+
+/** What to name an object after, given its user: that user, or else something that the user refers to. */
+function namesakeAround(user: Resource): Resource | undefined {
+  const targets = user.references.map(({ target }) => target);
+  return [user, ...targets].find(({ name }) => name) ?? targets.find(({ rules }) => !rules.isNamedAfterUser);
 }
 
 export const compareNames: (a: string, b: string) => number = new Intl.Collator("en", { numeric: true }).compare;
