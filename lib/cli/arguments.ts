@@ -3,6 +3,7 @@ import { parseArgs } from "node:util";
 import { DavitError } from "../util/errors.ts";
 import { didYouMean } from "../util/suggest.ts";
 import type { CoreCommand } from "./command.ts";
+import { MODULE_NAME } from "./deployment_file.ts";
 import { flagsOf, HELP, VERSION, YES } from "./flags.ts";
 import { usageOf } from "./help.ts";
 import type { Flag, Flags } from "./plugin.ts";
@@ -27,8 +28,6 @@ export class UnknownName extends DavitError {
     return new DavitError([...this.problems, ...problems], { cause });
   }
 }
-
-const MODULE_NAME = /\.[cm]?[jt]sx?$/;
 
 type Token = NonNullable<ReturnType<typeof parseArgs>["tokens"]>[number];
 type Option = Extract<Token, { kind: "option" }>;

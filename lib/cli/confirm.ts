@@ -16,10 +16,16 @@ export async function confirm(context: CliContext, question: string): Promise<vo
   if (!/^y(es)?$/i.test(await readLine(context))) throw new DavitError("Nothing was changed.", { kind: "refused" });
 }
 
-/** Asks a provider's question on its own line, so that it stays above the status of a running apply. */
-export function prompt(context: CliContext, question: string): Promise<string> {
-  context.out.note([question]);
-  return readLine(context);
+/**
+ * Asks a provider's question on its own line, so that it stays above the status of a running apply. Undefined without a
+ * terminal.
+ */
+export function promptOf(context: CliContext): ((question: string) => Promise<string>) | undefined {
+  if (!context.system.stdin.isTerminal) return undefined;
+  return (question) => {
+    context.out.note([question]);
+    return readLine(context);
+  };
 }
 
 async function readLine({ system: { stdin, stderr }, signal }: CliContext): Promise<string> {

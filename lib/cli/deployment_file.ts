@@ -4,6 +4,9 @@ import { fileURLToPath } from "node:url";
 import { DavitError } from "../util/errors.ts";
 import type { CliContext } from "./command.ts";
 
+/** The names that a deployment file may have. */
+export const MODULE_NAME: RegExp = /\.[cm]?[jt]sx?$/;
+
 /** The absolute path of the file that the command line names. */
 export function fileOf({ command, operands, flags, cwd, program }: CliContext): string {
   const operand = command.operands?.[0] === "[FILE]" ? operands[0] : undefined;

@@ -7,6 +7,7 @@ import { DavitError } from "../util/errors.ts";
 import { writeWhole } from "../util/files.ts";
 import type { CliContext } from "./command.ts";
 import { readStream, readText, reasonOf } from "./files.ts";
+import { titleOf } from "./text.ts";
 
 const named = { name: z.string(), stage: z.string() };
 
@@ -79,7 +80,7 @@ function identify(text: string): Document {
 /** A backup may be overwritten only by another export of the same state, recognised by a run that both have. */
 function objectionTo(old: Document, next: Document): string | undefined {
   if (!("records" in old) || old.records.length === 0) return undefined;
-  const backup = `is a backup of ${old.name} (stage ${old.stage})`;
+  const backup = `is a backup of ${titleOf(old)}`;
   if (!("records" in next) || next.name !== old.name || next.stage !== old.stage) return backup;
   const runs = new Set(next.history.map(({ id }) => id));
   const isRelated = old.history.length === 0 || old.history.some(({ id }) => runs.has(id));

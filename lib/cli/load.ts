@@ -8,6 +8,7 @@ import { DavitError, isDavitError, isInterruption, messageOf } from "../util/err
 import { framesOf, pathOf } from "../util/frames.ts";
 import { didYouMean } from "../util/suggest.ts";
 import type { CliContext } from "./command.ts";
+import { MODULE_NAME } from "./deployment_file.ts";
 import { isSavedPlan } from "./documents.ts";
 import { shorten } from "./files.ts";
 import { syntaxErrorIn } from "./parse_diagnostic.ts";
@@ -70,7 +71,7 @@ async function ensureFile(file: string, cwd: string): Promise<void> {
 /** The names of the files in a folder that could be deployments. */
 export async function modulesIn(folder: string): Promise<string[]> {
   const entries = await Array.fromAsync(Deno.readDir(folder)).catch(() => []);
-  return entries.map(({ name }) => name).filter((name) => /\.[cm]?[jt]sx?$/.test(name));
+  return entries.map(({ name }) => name).filter((name) => MODULE_NAME.test(name));
 }
 
 /** Davit's own files, as source or as a bundle. */

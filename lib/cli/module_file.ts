@@ -1,8 +1,8 @@
 /** A generated module as a file. Its first line holds a digest of the rest, so that no edit is ever overwritten. */
-import { createHash } from "node:crypto";
 import { dirname, join, resolve } from "node:path";
 import { parse } from "jsonc-parser";
 import { DavitError } from "../util/errors.ts";
+import { sha256Of } from "../util/folder.ts";
 import { some } from "../util/suggest.ts";
 import { readDocument, replaceFile } from "./documents.ts";
 
@@ -10,7 +10,7 @@ const DEFAULT_WIDTH = 80;
 const HEADER = /^\/\/ Written by `davit import` \(\w+\)\.\r?\n/;
 
 export function withHeader(code: string): string {
-  const digest = createHash("sha256").update(code.replaceAll("\r\n", "\n")).digest("hex").slice(0, 12);
+  const digest = sha256Of(code.replaceAll("\r\n", "\n")).slice(0, 12);
   return `// Written by \`davit import\` (${digest}).\n${code}`;
 }
 

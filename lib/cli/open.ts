@@ -6,7 +6,7 @@ import { createSite, type Site } from "../site/site.ts";
 import { IN_MEMORY } from "../state/database.ts";
 import { isDavitError, isInterruption } from "../util/errors.ts";
 import type { CliContext } from "./command.ts";
-import { prompt } from "./confirm.ts";
+import { promptOf } from "./confirm.ts";
 import { fileOf } from "./deployment_file.ts";
 import { type Loaded, loadModule } from "./load.ts";
 import type { Need } from "./plugin.ts";
@@ -14,7 +14,7 @@ import { readVars } from "./vars/vars.ts";
 import { openWithoutCode } from "./without_code.ts";
 
 export async function openNamedSite(context: CliContext, need: Need, stage?: string): Promise<Site> {
-  const { flags, cwd, system: { env, stdin }, out, program: { builtins, buckets } } = context;
+  const { flags, cwd, system: { env }, out, program: { builtins, buckets } } = context;
   const varsFor = await readVars(flags, cwd);
   const file = fileOf(context);
   const state = flags.value("state") ?? env.DAVIT_STATE;
@@ -25,7 +25,7 @@ export async function openNamedSite(context: CliContext, need: Need, stage?: str
     state: isPath ? resolve(cwd, state!) : state,
     root: dirname(file),
     env,
-    prompt: stdin.isTerminal ? (question) => prompt(context, question) : undefined,
+    prompt: promptOf(context),
   };
   const create = ({ module, declared }: Loaded, more: OpenOptions): Site =>
     createSite(module, { ...options, ...more }, { builtins, buckets, declared, file });

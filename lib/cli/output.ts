@@ -1,7 +1,7 @@
 /** Results go to stdout, and all else to stderr. On a terminal, a status of a few lines can stay below both. */
 import { JSON_VERSION } from "../plan/plan.ts";
 import type { Sink, System } from "./system.ts";
-import { hanging, harmless, type Line, paint, styled } from "./text.ts";
+import { hanging, harmlessLines, type Line, paint, styled } from "./text.ts";
 
 export class Output {
   /** Whether `status` shows anything. */
@@ -32,7 +32,7 @@ export class Output {
   /** A result for programs, with its `version`. Documents are indented; events take one line each. */
   json(value: object, form: "document" | "event" = "document"): void {
     const text = JSON.stringify({ version: JSON_VERSION, ...value }, null, form === "document" ? 2 : undefined);
-    this.raw(`${text.split("\n").map(harmless).join("\n")}\n`);
+    this.raw(`${harmlessLines(text)}\n`);
   }
 
   /** Prints a result without escaping it. */

@@ -20,6 +20,11 @@ export function harmless(text: string): string {
   return text.replace(UNSAFE, (char) => NAMED[char] ?? `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
+/** Like `harmless`, but it keeps the line breaks, as between the lines of JSON. */
+export function harmlessLines(text: string): string {
+  return text.split("\n").map(harmless).join("\n");
+}
+
 export function spansOf(line: Line): readonly Span[] {
   return Array.isArray(line) ? line : [line as Span];
 }
@@ -40,4 +45,8 @@ export function hanging(label: Line, text: string): Line[] {
 
 export function count(n: number, noun: string): string {
   return `${n} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+export function titleOf({ name, stage }: { readonly name: string; readonly stage: string }): string {
+  return `${name} (stage ${stage})`;
 }

@@ -9,6 +9,7 @@ import type { CliContext } from "./command.ts";
 import { shorten } from "./files.ts";
 import { modulesIn } from "./load.ts";
 import { describeProblem } from "./render/error.ts";
+import { titleOf } from "./text.ts";
 
 export interface UnloadedFile {
   readonly file: string;
@@ -33,7 +34,7 @@ export async function openWithoutCode({ cwd, out }: CliContext, unloaded: Unload
   const database = await probe.describeDatabase().finally(() => probe.close());
   const { hasState, deployments } = database;
   const place = shorten(probe.state, cwd);
-  const holds = `${place} holds ${some(deployments.map(({ name, stage }) => `${name} (stage ${stage})`))}.`;
+  const holds = `${place} holds ${some(deployments.map(titleOf))}.`;
   const { name } = options;
   const names = name === undefined ? await namesFor(file, database) : hasState || mayBeEmpty ? [name] : [];
   if (names.length > 1 || (names.length === 0 && hasState)) {
@@ -43,14 +44,14 @@ export async function openWithoutCode({ cwd, out }: CliContext, unloaded: Unload
   }
   if (names.length === 0) {
     if (deployments.length > 0) {
-      refuse(`${probe.name} (stage ${probe.stage}) has no state. ${holds} Pass --name and --stage.`);
+      refuse(`${titleOf(probe)} has no state. ${holds} Pass --name and --stage.`);
     }
     if (!isThere && !name && options.state === undefined) throw failure;
     refuse(`There is no state at ${place} to work from. If it is elsewhere, pass --state PATH_OR_URL.`);
   }
   const site = unloaded.open(names[0]);
   out.warn(
-    `Working from the state of ${site.name} (stage ${site.stage}) alone, as ${shorten(file, cwd)} ` +
+    `Working from the state of ${titleOf(site)} alone, as ${shorten(file, cwd)} ` +
       (isThere ? `does not load. ${describeProblem(failure.problems[0], cwd)}` : "is not there."),
   );
   return site;

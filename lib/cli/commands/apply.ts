@@ -7,6 +7,7 @@ import { SELECTION_FLAGS } from "../flags.ts";
 import { digestOfCode } from "../load.ts";
 import { requestFlagsOf, selectionOf } from "../options.ts";
 import { rollOut } from "../rollout.ts";
+import { titleOf } from "../text.ts";
 
 export async function apply(context: CliContext): Promise<void> {
   const { flags, system, signal } = context;
@@ -29,6 +30,6 @@ export async function destroy(context: CliContext): Promise<void> {
   await rollOut(context, {
     selection: { ...selectionOf(context), destroy: true },
     allow: ["replace", "delete", "reboot"],
-    question: `Delete all of this from ${site.name} (stage ${site.stage})?`,
+    question: `Delete all of this from ${titleOf(site)}?`,
   });
 }

@@ -7,7 +7,7 @@ import { table } from "../columns.ts";
 import type { CliContext } from "../command.ts";
 import { selectionOf } from "../options.ts";
 import { renderPlan, viewOf } from "../render/plan.ts";
-import { hanging, type Line, type Span, type Style, styled } from "../text.ts";
+import { hanging, type Line, type Span, type Style, styled, titleOf } from "../text.ts";
 import { openForReading } from "./reading.ts";
 
 const STYLES: Readonly<Record<HistoryEntry["result"], Style>> = {
@@ -28,7 +28,7 @@ export async function history(context: CliContext): Promise<void> {
   if (flags.has("json")) return out.json({ history: entries });
   if (entries.length === 0) {
     const what = target.length > 0 ? `run that changed ${target.join(" or ")}` : "history";
-    return out.note([`${site.name} (stage ${site.stage}) has no ${what}.`]);
+    return out.note([`${titleOf(site)} has no ${what}.`]);
   }
   const listsAll = flags.has("verbose") || target.length > 0;
   out.print(table(entries.map(cellsOf)).flatMap((row, i) => [row, ...detailsOf(entries[i], listsAll)]));

@@ -9,7 +9,7 @@ import { readTerraform, type TerraformState } from "../../import/terraform.ts";
 import { DavitError } from "../../util/errors.ts";
 import { widthOf } from "../columns.ts";
 import type { CliContext } from "../command.ts";
-import { prompt } from "../confirm.ts";
+import { promptOf } from "../confirm.ts";
 import { readDocumentOrInput } from "../documents.ts";
 import { checkReplaceable, lineWidthIn, withHeader, writeModuleFile } from "../module_file.ts";
 import { nameFor } from "../new_name.ts";
@@ -35,7 +35,7 @@ export async function fromTerraform(context: CliContext): Promise<void> {
 }
 
 async function write(context: CliContext, catalog: Catalog, input: TerraformState, areNamed: boolean): Promise<void> {
-  const { flags, cwd, out, signal, system: { env, stdin } } = context;
+  const { flags, cwd, out, signal, system: { env } } = context;
   const path = flags.value("out");
   if (path) await checkReplaceable(path, cwd);
   const folder = path ? dirname(resolve(cwd, path)) : cwd;
@@ -44,7 +44,7 @@ async function write(context: CliContext, catalog: Catalog, input: TerraformStat
     env: (name) => env[name],
     root: cwd,
     clock: systemClock,
-    prompt: stdin.isTerminal ? (question) => prompt(context, question) : undefined,
+    prompt: promptOf(context),
     signal,
     areNamed,
     keepText: flags.has("keep-text"),

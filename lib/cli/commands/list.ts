@@ -1,7 +1,7 @@
 import { table } from "../columns.ts";
 import type { CliContext } from "../command.ts";
 import { describeLocation } from "../render/plan.ts";
-import { styled } from "../text.ts";
+import { styled, titleOf } from "../text.ts";
 import { openForReading } from "./reading.ts";
 
 export async function list(context: CliContext): Promise<void> {
@@ -9,7 +9,7 @@ export async function list(context: CliContext): Promise<void> {
   const site = await openForReading(context);
   const resources = await site.list();
   if (flags.has("json")) return out.json({ resources });
-  if (resources.length === 0) return out.note([`${site.name} (stage ${site.stage}) has no resources.`]);
+  if (resources.length === 0) return out.note([`${titleOf(site)} has no resources.`]);
   out.print(table(resources.map(({ address, id = "", location, status }) => [
     address,
     id,

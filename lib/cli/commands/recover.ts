@@ -2,7 +2,7 @@ import type { Recovery } from "../../plan/recovery.ts";
 import type { CliContext } from "../command.ts";
 import { lockOptionsOf } from "../options.ts";
 import { annotate } from "../render/values.ts";
-import { count, type Line, styled } from "../text.ts";
+import { count, type Line, styled, titleOf } from "../text.ts";
 
 export async function recover(context: CliContext): Promise<void> {
   const { flags, out } = context;
@@ -16,7 +16,7 @@ export async function recover(context: CliContext): Promise<void> {
   if (flags.has("json")) return out.json(recovery);
   const { recovered, unrecovered } = recovery;
   const verdict = recovered.length > 0
-    ? `Recovered ${count(recovered.length, "object")} into ${site.name} (stage ${site.stage}). No object was changed.`
+    ? `Recovered ${count(recovered.length, "object")} into ${titleOf(site)}. No object was changed.`
     : "Nothing was recovered.";
   const rest = unrecovered.length > 0
     ? [`Could not recover ${unrecovered.length}: see \`davit plan\` before applying.`]

@@ -3,7 +3,7 @@ import { describeHolder } from "../../state/lease.ts";
 import type { CliContext } from "../command.ts";
 import { readDocumentOrInput, writeDocument } from "../documents.ts";
 import { lockOptionsOf } from "../options.ts";
-import { count, harmless } from "../text.ts";
+import { count, harmlessLines, titleOf } from "../text.ts";
 import { openForReading } from "./reading.ts";
 
 export async function exportState(context: CliContext): Promise<void> {
@@ -11,9 +11,9 @@ export async function exportState(context: CliContext): Promise<void> {
   const site = await openForReading(context);
   const path = flags.value("out");
   const text = await site.exportState();
-  if (!path) return out.raw(text.split("\n").map(harmless).join("\n"));
+  if (!path) return out.raw(harmlessLines(text));
   await writeDocument(path, system.cwd, text);
-  report(context, { file: path }, `Exported ${site.name} (stage ${site.stage}) to ${path}.`);
+  report(context, { file: path }, `Exported ${titleOf(site)} to ${path}.`);
 }
 
 export async function importState(context: CliContext): Promise<void> {
@@ -25,7 +25,7 @@ export async function importState(context: CliContext): Promise<void> {
   report(
     context,
     { addresses },
-    `Imported ${count(addresses.length, "resource")} into ${site.name} (stage ${site.stage}).`,
+    `Imported ${count(addresses.length, "resource")} into ${titleOf(site)}.`,
   );
 }
 
@@ -47,7 +47,7 @@ export async function rekey(context: CliContext): Promise<void> {
   const result = await site.rekey(lockOptionsOf(context));
   const { key, keyFile, exposed } = result;
   const lines = [
-    `The secrets of ${site.name} (stage ${site.stage}) are now encrypted with key ${key}.`,
+    `The secrets of ${titleOf(site)} are now encrypted with key ${key}.`,
     keyFile
       ? `It is the last line of ${keyFile}. Back that file up again.`
       : "Set DAVIT_SECRET_KEY to the new key wherever this stage is planned or applied.",
@@ -64,9 +64,7 @@ export async function rekey(context: CliContext): Promise<void> {
 export async function unlock(context: CliContext): Promise<void> {
   const site = await context.open("database");
   const holder = await site.unlock();
-  const text = holder
-    ? `Took the lock from ${describeHolder(holder)}.`
-    : `${site.name} (stage ${site.stage}) is not locked.`;
+  const text = holder ? `Took the lock from ${describeHolder(holder)}.` : `${titleOf(site)} is not locked.`;
   report(context, { holder: holder ?? null }, text);
 }
 
