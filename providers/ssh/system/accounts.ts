@@ -1,4 +1,5 @@
 /** Reads the users and groups of a machine. */
+import { difference } from "davit/provider";
 import type { SshContext } from "../provider.ts";
 import { usableRoute } from "../remote/connect.ts";
 import { quote } from "../remote/shell.ts";
@@ -19,6 +20,8 @@ export interface Account {
 export interface UserNote extends Note<Omit<Account, "keys"> & { readonly wasLogin: boolean }> {
   /** What Davit gave the user, and so may take away. */
   readonly added: Pick<Account, "groups" | "keys">;
+  /** What Davit had added before the user was adopted. The code may drop it, but a delete leaves it. */
+  readonly addedEarlier?: Pick<Account, "groups" | "keys">;
   /** The group of the user's name was made with it. */
   readonly hasOwnGroup?: boolean;
 }
@@ -79,7 +82,7 @@ export async function userOf(ctx: SshContext, system: Named): Promise<User> {
   const login = {
     keys: keys.filter((key) => offers(credentials, key)),
     shells: shells.filter((each) => !/nologin|false|git-shell/.test(each)),
-    spareGroups: note?.before?.wasLogin ? note.added.groups : [],
+    spareGroups: note?.before?.wasLogin ? difference(note.addedEarlier?.groups, note.added.groups).added : [],
   };
   return { account, note, login };
 }

@@ -50,7 +50,7 @@ type Props = z.output<typeof props>;
 type Outputs = z.output<typeof outputs>;
 
 const SETTABLE = ["uid", "group", "groups", "shell", "home", "authorizedKeys"] as const;
-const NOTHING = { groups: [], keys: [] };
+const NOTHING: UserNote["added"] = { groups: [], keys: [] };
 
 export const user = defineResource({
   type: "ssh.user",
@@ -91,8 +91,8 @@ fi`;
     const { props, isAdopted } = subject;
     const { account, note, login } = await userOf(ctx, props);
     const isNew = isAdopted && !note?.before;
-    const found = isNew ? { before: { ...account, keys: undefined, wasLogin: Boolean(login) } } : note;
-    // What Davit added before an adoption is still its own to take away.
+    const before = { ...account, keys: undefined, wasLogin: Boolean(login) };
+    const found = isNew ? { before, addedEarlier: note?.added } : note;
     const marked = { ...found, added: note?.added ?? NOTHING, mark: ctx.markFor(subject) };
     await change(ctx, props, "Noting the user", noting(userNote(props.name), marked));
   },
@@ -163,8 +163,11 @@ async function bringInLine(ctx: SshContext, intent: Intent<Props>): Promise<Part
 /** Script text that deletes a user that Davit made, and puts any other back as it was. */
 function undoing(ctx: SshContext, name: string, { account, note, login }: User): string {
   if (!account) return "";
-  const { before, added, hasOwnGroup = false } = note!;
-  const target: Target = { ...before, groups: [], authorizedKeys: [] };
+  const { before, added, addedEarlier = NOTHING, hasOwnGroup = false } = note!;
+  // What the code has dropped since the adoption does not come back.
+  const groups = addedEarlier.groups.filter((group) => account.groups.includes(group));
+  const authorizedKeys = addedEarlier.keys.filter((key) => account.keys.includes(key));
+  const target: Target = { ...before, groups, authorizedKeys };
   const changes = changesOf(account, added, target);
   if (login && (!before || lockOut({ ...login, shells: [before.shell] }, changes))) {
     ctx.log(`The user ${name} stays as it is, because Davit logs in as that user.`);

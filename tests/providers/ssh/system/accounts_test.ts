@@ -74,6 +74,24 @@ Deno.test("a key that Davit added can still be taken away once its user is adopt
     await site.forget(["ssh.user.app"]);
   }
   await scene.project.deploy(code([stays, leaves], true));
-  await scene.project.deploy(code([stays], true));
+  await scene.project.deploy(code([stays, publicKey("late")], true));
+  assert.doesNotMatch(await scene.root("cat home/app/.ssh/authorized_keys"), /leaves/);
+
+  await scene.project.destroy();
   assert.equal(await scene.root("cat home/app/.ssh/authorized_keys"), `${stays}\n`);
+});
+
+Deno.test("a login that is adopted again keeps the groups that it had then", async () => {
+  await using scene = await startSystemScene();
+  const code = (groups: string[], adopt: boolean) => () => [
+    ssh.user("deploy", { host: scene.host(), name: "deploy", groups }, { adopt }),
+  ];
+  await scene.project.deploy(code(["adm"], false));
+  {
+    await using site = await scene.project.open();
+    await site.forget(["ssh.user.deploy"]);
+  }
+  scene.server.aroundCommands("export SUDO_USER=deploy");
+  await scene.project.deploy(code(["adm"], true));
+  await assert.rejects(scene.project.plan(code([], true)), /would leave the group adm/);
 });
