@@ -4,8 +4,8 @@ import { batchedByClient } from "../core/batch.ts";
 import type { Patience } from "../core/errors.ts";
 import { uses } from "../core/links.ts";
 import { provider } from "../core/provider.ts";
+import { report, SECOND, seconds, WEEK_IN_SECONDS } from "../core/schemas.ts";
 import { arnOf, type Ctx } from "../core/service.ts";
-import { report, SECOND, seconds, WEEK_IN_SECONDS } from "../schemas.ts";
 import { autoScaling } from "./service.ts";
 
 const REQUESTS = "ALBRequestCountPerTarget";

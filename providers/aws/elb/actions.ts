@@ -3,7 +3,7 @@ import type { Action, RedirectActionConfig } from "@aws-sdk/client-elastic-load-
 import { type Claim, DavitError, set, shared, slot, sorted, type Update, z } from "davit/provider";
 import type { Patience } from "../core/errors.ts";
 import { uses } from "../core/links.ts";
-import { report, SECOND, seconds, WEEK_IN_SECONDS } from "../schemas.ts";
+import { report, SECOND, seconds, WEEK_IN_SECONDS } from "../core/schemas.ts";
 import { port } from "./values.ts";
 
 const forward = z.strictObject({

@@ -1,8 +1,8 @@
 /** Props that AWS keeps as attributes: strings under keys such as "deregistration_delay.timeout_seconds". */
 import { chunks, difference, type Handler, type Live, type Subject, z } from "davit/provider";
+import { SECOND } from "../core/schemas.ts";
 import type { Aws, Ctx } from "../core/service.ts";
 import { type Tag, tagList } from "../core/tags.ts";
-import { SECOND } from "../schemas.ts";
 
 type Strings = Readonly<Record<string, string>>;
 type Extensible = { attributes: Strings };

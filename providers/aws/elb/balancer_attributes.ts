@@ -1,6 +1,6 @@
 /** The props of a load balancer that AWS keeps as attributes. */
 import { z } from "davit/provider";
-import { SECOND, seconds } from "../schemas.ts";
+import { SECOND, seconds } from "../core/schemas.ts";
 import { type Attribute, Attributes, flag, otherAttributes, period } from "./attributes.ts";
 import { elb } from "./service.ts";
 

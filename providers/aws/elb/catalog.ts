@@ -1,7 +1,7 @@
 /** Reading the objects of Elastic Load Balancing, which has no filters. */
 import type { Listener, LoadBalancer, Rule, TargetGroup } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { allPages } from "davit/provider";
-import { oncePerKey } from "../calls.ts";
+import { oncePerKey } from "../core/calls.ts";
 import { isGone } from "../core/errors.ts";
 import { type Ctx, impatient } from "../core/service.ts";
 import { elb } from "./service.ts";

@@ -1,7 +1,7 @@
 /** A target group's health check. It is always sent whole, so that a setting that is removed goes back to its default. */
 import type { ModifyTargetGroupInput, TargetGroup } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { z } from "davit/provider";
-import { report, SECOND, seconds } from "../schemas.ts";
+import { report, SECOND, seconds } from "../core/schemas.ts";
 import { isHttp, port } from "./values.ts";
 
 const threshold = z.int().min(2).max(10);

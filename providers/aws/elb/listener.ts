@@ -1,8 +1,8 @@
 import type { ModifyListenerInput } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { type Claim, derived, difference, echo, set, setting, slot, z } from "davit/provider";
 import { inside } from "../core/links.ts";
+import { report } from "../core/schemas.ts";
 import { tags } from "../core/tags.ts";
-import { report } from "../schemas.ts";
 import {
   ACTION_KEYS,
   actionShape,

@@ -1,10 +1,10 @@
 import { echo, equal, set, slot, sorted, z } from "davit/provider";
-import { whileNew } from "../calls.ts";
+import { whileNew } from "../core/calls.ts";
 import { internetFor, uses } from "../core/links.ts";
+import { report } from "../core/schemas.ts";
 import { withLateArrivals } from "../core/sets.ts";
 import { tags } from "../core/tags.ts";
 import { defaultGroupsOf } from "../ec2/network/security_group.ts";
-import { report } from "../schemas.ts";
 import { earlierAttributes } from "./attributes.ts";
 import { attributes, attributeShape, IDLE_TIME } from "./balancer_attributes.ts";
 import { balancers } from "./catalog.ts";

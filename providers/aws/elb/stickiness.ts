@@ -1,6 +1,6 @@
 /** How a target group sends a client to the same target again. */
 import { z } from "davit/provider";
-import { SECOND, seconds, WEEK_IN_SECONDS } from "../schemas.ts";
+import { SECOND, seconds, WEEK_IN_SECONDS } from "../core/schemas.ts";
 import type { Attribute } from "./attributes.ts";
 
 const duration = seconds(1, WEEK_IN_SECONDS).default(24 * 3600 * SECOND);

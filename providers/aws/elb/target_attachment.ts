@@ -1,7 +1,7 @@
 import { chosen, defineResource, derived, setting, slot, z } from "davit/provider";
 import { inside, uses } from "../core/links.ts";
 import { provider } from "../core/provider.ts";
-import { shortestIpv6 } from "../schemas.ts";
+import { shortestIpv6 } from "../core/schemas.ts";
 import { existingGroup } from "./catalog.ts";
 import { portOn } from "./listener.ts";
 import {

@@ -1,9 +1,9 @@
 import { echo, isUnknown, slot, z } from "davit/provider";
-import { whileNew } from "../calls.ts";
+import { whileNew } from "../core/calls.ts";
 import { inside } from "../core/links.ts";
+import { report, SECOND, seconds } from "../core/schemas.ts";
 import { tags } from "../core/tags.ts";
 import { onceFree } from "../ec2/network/blockers.ts";
-import { report, SECOND, seconds } from "../schemas.ts";
 import { Attributes, choice, earlierAttributes, flag, otherAttributes, period } from "./attributes.ts";
 import { targetGroups } from "./catalog.ts";
 import { defineElb, markedTags } from "./define.ts";

@@ -1,7 +1,7 @@
 /** The targets of a group: reading their health, registering them, and draining them. */
 import type { TargetDescription, TargetHealthDescription } from "@aws-sdk/client-elastic-load-balancing-v2";
 import { DavitError, messageOf } from "davit/provider";
-import { whileNew } from "../calls.ts";
+import { whileNew } from "../core/calls.ts";
 import type { Ctx } from "../core/service.ts";
 import { perParent, targetGroups } from "./catalog.ts";
 import { elb } from "./service.ts";

@@ -1,5 +1,5 @@
 import { declared } from "davit/provider";
-import { whileNew } from "../calls.ts";
+import { whileNew } from "../core/calls.ts";
 import { internetFor } from "../core/links.ts";
 import { creationTags } from "../core/tagged.ts";
 import { tagList } from "../core/tags.ts";

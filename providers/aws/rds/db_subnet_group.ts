@@ -1,5 +1,5 @@
 import { derived, echo, set, setting, sorted, z } from "davit/provider";
-import { whileNew } from "../calls.ts";
+import { whileNew } from "../core/calls.ts";
 import { uses } from "../core/links.ts";
 import { creationTags } from "../core/tagged.ts";
 import { tagList, tags } from "../core/tags.ts";

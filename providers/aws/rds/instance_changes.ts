@@ -1,7 +1,7 @@
 /** The changes that a database takes in place. */
 import type { DBInstance, ModifyDBInstanceMessage } from "@aws-sdk/client-rds";
 import { DavitError, equal, type Handler, type Subject, type Update } from "davit/provider";
-import { whileNew } from "../calls.ts";
+import { whileNew } from "../core/calls.ts";
 import type { Patience } from "../core/errors.ts";
 import type { Aws, Ctx } from "../core/service.ts";
 import { withLateArrivals } from "../core/sets.ts";

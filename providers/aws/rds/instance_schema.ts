@@ -1,7 +1,7 @@
 import { chosen, derived, sensitive, set, setting, use, z } from "davit/provider";
 import { uses } from "../core/links.ts";
+import { report } from "../core/schemas.ts";
 import { tags } from "../core/tags.ts";
-import { report } from "../schemas.ts";
 import { subnets } from "./db_subnet_group.ts";
 import { name } from "./define.ts";
 

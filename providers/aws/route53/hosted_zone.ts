@@ -1,6 +1,6 @@
 import type { GetHostedZoneResponse, ResourceRecordSet, VPC, VPCRegion } from "@aws-sdk/client-route-53";
 import { chunks, DavitError, derived, echo, equal, set, setting, slot, sorted, type Subject, z } from "davit/provider";
-import { whileNew } from "../calls.ts";
+import { whileNew } from "../core/calls.ts";
 import type { Patience } from "../core/errors.ts";
 import { uses } from "../core/links.ts";
 import type { Ctx } from "../core/service.ts";

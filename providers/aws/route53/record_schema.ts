@@ -1,7 +1,7 @@
 /** A record's props and id, and the record set that they stand for. */
 import type { ResourceRecordSet } from "@aws-sdk/client-route-53";
 import { borrowed, DavitError, echo, identifying, parent, set, z } from "davit/provider";
-import { report, SECOND, seconds } from "../schemas.ts";
+import { report, SECOND, seconds } from "../core/schemas.ts";
 import { alias, type Target } from "./alias.ts";
 import { dnsName, plainName } from "./names.ts";
 import { faultOf, plainValues, toWire } from "./values.ts";

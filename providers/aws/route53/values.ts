@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer";
 import { isIPv4, isIPv6 } from "node:net";
 import { chunks, equal, sorted } from "davit/provider";
-import { shortestIpv6 } from "../schemas.ts";
+import { shortestIpv6 } from "../core/schemas.ts";
 import { dnsName, plainName, unescapeOctal } from "./names.ts";
 
 const QUOTED = /"(?:[^"\\]|\\.)*"/g;

@@ -1,7 +1,7 @@
 /** Reading zones and their records. */
 import type { HostedZone, ResourceRecordSet } from "@aws-sdk/client-route-53";
 import { allPages, chunks, type LinkOptions } from "davit/provider";
-import { oncePerKey } from "../calls.ts";
+import { oncePerKey } from "../core/calls.ts";
 import type { Ctx } from "../core/service.ts";
 import type { Tag } from "../core/tags.ts";
 import { plainName } from "./names.ts";

@@ -1,9 +1,9 @@
 import type { PutParameterRequest } from "@aws-sdk/client-ssm";
 import { chosen, echo, identifying, type Intent, sensitive, shared, slot, type Subject, z } from "davit/provider";
+import { report } from "../core/schemas.ts";
 import { arnOf, type Ctx } from "../core/service.ts";
 import { creationTags, defineTagged, type Tagging, withTags } from "../core/tagged.ts";
 import { OWNER_TAG, readTags, tagChanges, tagList, tags } from "../core/tags.ts";
-import { report } from "../schemas.ts";
 import { bare, overwrite, readSettings, readValues, search, tagsOf } from "./parameters.ts";
 import { ssm } from "./service.ts";
 

@@ -2,8 +2,8 @@
 import type { BlockDeviceMapping, EbsBlockDevice, InstanceMetadataOptionsRequest } from "@aws-sdk/client-ec2";
 import { chosen, use, z } from "davit/provider";
 import type { Patience } from "../../core/errors.ts";
+import { report } from "../../core/schemas.ts";
 import { profileShape } from "../../iam/instance_profile.ts";
-import { report } from "../../schemas.ts";
 import { type Capacity, type Encryption, takesIops, takesThroughput, volumeType } from "./ebs.ts";
 import { imageShape } from "./images.ts";
 import { securityGroups } from "./interfaces.ts";

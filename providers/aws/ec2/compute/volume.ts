@@ -1,7 +1,7 @@
 import { chosen, echo, z } from "davit/provider";
+import { report } from "../../core/schemas.ts";
 import { arnOf } from "../../core/service.ts";
 import { tags } from "../../core/tags.ts";
-import { report } from "../../schemas.ts";
 import { defineEc2, tagged } from "../define.ts";
 import { onceFree } from "../network/blockers.ts";
 import { ec2 } from "../service.ts";

@@ -14,9 +14,9 @@ import {
 import { batchedByClient } from "../../core/batch.ts";
 import { inside, uses } from "../../core/links.ts";
 import { policy, readPolicy } from "../../core/policy.ts";
+import { report } from "../../core/schemas.ts";
 import { arnOf, type Aws } from "../../core/service.ts";
 import { tags } from "../../core/tags.ts";
-import { report } from "../../schemas.ts";
 import { defineEc2, tagged } from "../define.ts";
 import { Listing } from "../listing.ts";
 import { ec2 } from "../service.ts";

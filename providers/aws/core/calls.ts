@@ -1,7 +1,7 @@
 /** Ways of calling that several services share. */
-import { batchedByClient } from "./core/batch.ts";
-import type { Patience } from "./core/errors.ts";
-import type { Ctx } from "./core/service.ts";
+import { batchedByClient } from "./batch.ts";
+import type { Patience } from "./errors.ts";
+import type { Ctx } from "./service.ts";
 
 /** Other services call an EC2 id that they cannot see yet invalid. That is retried only if the id is new. */
 export function whileNew(ctx: Ctx, ids: readonly string[], on: RegExp): Patience[] {
