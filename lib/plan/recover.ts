@@ -17,7 +17,7 @@ import { diff, type Difference } from "./diff.ts";
 import { findOnOldHalves } from "./old_halves.ts";
 import { declaredAddresses, declaredPlaces, searchEverywhere } from "./ownership.ts";
 import { doubtUnreadable, recognize } from "./recognize.ts";
-import { chooseAmong, chooseStates, type Recovery, whyLeft } from "./recovery.ts";
+import { chooseAmong, chooseStates, isMarkedOtherwise, type Recovery, whyLeft } from "./recovery.ts";
 import { complete, relink } from "./relink.ts";
 import { findStrays } from "./strays.ts";
 
@@ -77,7 +77,8 @@ class Rebuilder {
     } while (this.#settleTies() || await this.#recognizeValues());
     for (const [object, node] of await findOnOldHalves(this.input, this.refreshed, this.#recovered)) {
       const oldest = inventory.at(node.address).at(-1)?.record.generation ?? 1;
-      if (!this.#identities.has(identityOf(object))) this.#add(object, node, oldest - 1);
+      const isLeft = this.#identities.has(identityOf(object)) || isMarkedOtherwise(object, runtime, this.#stateIds);
+      if (!isLeft) this.#add(object, node, oldest - 1);
     }
     // Only now are the targets of all `lazy` references known.
     const recovered = [...this.#recovered];
@@ -222,6 +223,10 @@ class Rebuilder {
     const id = isIdentified(node, desired) && await node.type.behaviour.locate!(ctx, desired.props);
     const object = id && await this.#candidate(node, desired, session, id);
     if (!object || this.#identities.has(identityOf(object))) return;
+    if (isMarkedOtherwise(object, runtime, this.#stateIds)) {
+      this.#reasons.set(node.address, `${id} does not carry this state's mark. If it is yours, use \`adopt: true\`.`);
+      return;
+    }
     if (!this.#hasOwnedTarget(node, ["parent"]) && (await this.#differences(node, object)).length > 0) {
       this.#reasons.set(
         node.address,

@@ -1,9 +1,11 @@
 /** Whose objects `state recover` takes, and what it reports. */
+import { spells } from "../model/mark.ts";
 import { equal } from "../model/values.ts";
 import type { ResourceInstance } from "../runtime/instance.ts";
 import { isRetained, otherOwner, type Unrecorded } from "../runtime/ownership.ts";
 import type { Desired } from "../runtime/recording.ts";
 import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
+import type { Runtime } from "../runtime/runtime.ts";
 import type { Difference } from "./diff.ts";
 import { declaredAddresses } from "./ownership.ts";
 
@@ -31,6 +33,13 @@ export function chooseStates(
   const declared = found.filter((each) => addressOf(each.mark.address) && !isRetained(each));
   const groups = [...Map.groupBy(declared, ({ mark }) => mark.state)].sort(([, a], [, b]) => b.length - a.length);
   return new Set(groups.slice(0, 1).map(([id]) => id));
+}
+
+/** Being inside a parent of ours proves nothing for an object that can carry a mark, such as a file in a bucket. */
+export function isMarkedOtherwise({ live }: ResourceInstance, { environment }: Runtime, stateIds: StateIds): boolean {
+  if (!live?.mark) return false;
+  const { owner, state } = live.mark;
+  return owner === undefined || !spells(owner, environment.owner) || (state !== undefined && !stateIds.has(state));
 }
 
 /** @param declared The address in the code that the object's mark names. */

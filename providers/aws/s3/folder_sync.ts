@@ -93,7 +93,8 @@ export async function readFolder(
       cacheControl: (odd ?? subject.props).cacheControl,
     },
     outputs: { objects: Object.fromEntries(ours) },
-    mark: foreign && markOf(foreign),
+    // With no record and no file of ours, nothing says that this folder was ever Davit's.
+    mark: foreign ? markOf(foreign) : !recorded && ours.size === 0 ? {} : undefined,
   };
 }
 

@@ -125,6 +125,20 @@ Deno.test("a bucket that holds objects is replaced only when that is asked for b
   assert.deepEqual(lines, ["shop-files", "shop-files/a.txt", "shop-files/config.json"]);
 });
 
+Deno.test("recovery does not take a file in our bucket that somebody else put there", async () => {
+  await using project = await startS3Project();
+  await project.write({ "a.txt": "1" });
+  await project.deploy(() => bucket({ versioning: true }));
+  for (const Metadata of [{}, { "davit-owner": "other", "davit-state": "theirs" }] as Record<string, string>[]) {
+    for (const Key of ["a.txt", "config.json"]) await project.s3.putObject({ Bucket, Key, Body: "theirs", Metadata });
+    await using lost = await project.open(site(), { state: ":memory:" });
+    const { recovered, unrecovered } = await lost.recoverState();
+    assert.deepEqual(recovered.map(({ address }) => address), ["aws.bucket.assets"]);
+    assert.deepEqual(unrecovered.map(({ reason }) => /does not carry this state's mark/.test(reason)), [true, true]);
+    await assert.rejects(lost.plan(), /a\.txt|config\.json/);
+  }
+});
+
 Deno.test("lost state is rebuilt for a bucket and what Davit put in it", async () => {
   await using project = await startS3Project();
   await project.write({ "a.txt": "1", "b/c.css": "2" });
