@@ -1,5 +1,5 @@
 /** Exports and saved plans as files. `--out` overwrites only a file that Davit wrote and that is safe to lose. */
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { unlessAborted } from "../calls/abort.ts";
 import { DOCUMENT_LIMITS, parseDocument } from "../model/limits.ts";
@@ -65,9 +65,20 @@ export async function replaceFile(path: string, cwd: string, text: string, mode:
   try {
     // A pipe or a device cannot be replaced. A symbolic link is kept, and its target is replaced.
     if (held && !held.isFile) await Deno.writeTextFile(target, text);
-    else await writeWhole(held ? await Deno.realPath(target) : target, text, mode);
+    else await writeWhole(await followLinks(target), text, mode);
   } catch (cause) {
     throw new DavitError(`Cannot write ${path}: ${reasonOf(cause)}`, { cause });
+  }
+}
+
+/** Unlike `realPath`, it also follows a link whose target does not exist yet. */
+async function followLinks(path: string): Promise<string> {
+  try {
+    return await Deno.realPath(path);
+  } catch (error) {
+    if (!(error instanceof Deno.errors.NotFound)) throw error;
+    const next = await Deno.readLink(path).catch(() => undefined);
+    return next === undefined ? path : await followLinks(resolve(await Deno.realPath(dirname(path)), next));
   }
 }
 

@@ -33,6 +33,11 @@ Deno.test("--out replaces a plan, through a link too, and no file of the user's"
   cli.write("deploy.ts", filesOf({ a: "second" }));
   await cli.ok("plan", "--out", "link.plan");
   assert.match(cli.read("real.plan"), /second/);
+
+  await Deno.remove(cli.folder.at("real.plan"));
+  await cli.ok("plan", "--out", "link.plan");
+  assert.equal(Deno.readLinkSync(cli.folder.at("link.plan")), "real.plan");
+  assert.match(cli.read("real.plan"), /second/);
 });
 
 Deno.test("a write that fails keeps the old file, and leaves no draft", async () => {
