@@ -16,10 +16,20 @@ export const DOCUMENT_LIMITS: Limits = { megabytes: 256, values: 10_000_000, dep
 
 export const TOO_DEEP = `It is nested more than ${DEEPEST} deep, or it contains itself. Give it flatter, plain data.`;
 
-export function checkDepth(value: unknown, depth = 0): void {
-  if (!Array.isArray(value) && !isPlainObject(value)) return;
+/** A list that is used twice counts twice, so a few lines of code can make more than any memory holds. */
+const MOST_VALUES = 1_000_000;
+
+export function checkDepth(value: unknown): void {
+  countValues(value, 0);
+}
+
+function countValues(value: unknown, depth: number): number {
+  if (!Array.isArray(value) && !isPlainObject(value)) return 1;
   if (depth === DEEPEST) throw new DavitError(TOO_DEEP);
-  for (const item of Object.values(value)) checkDepth(item, depth + 1);
+  let count = 1;
+  for (const item of Object.values(value)) count += countValues(item, depth + 1);
+  if (count > MOST_VALUES) throw new DavitError("It holds more than a million values. Give it less data.");
+  return count;
 }
 
 /** Names the first limit that is exceeded, if any, in words that follow "it". */

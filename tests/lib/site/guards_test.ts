@@ -70,3 +70,13 @@ Deno.test("a deep or cyclic value is refused with its resource and its prop", as
   }
   await assert.rejects(project.plan(() => ({ deep })), /export deep: It is nested/);
 });
+
+Deno.test("a value that is huge because it repeats its parts is refused with its resource and its prop", async () => {
+  await using project = await startMemoryProject();
+  let wide: unknown[] = [1];
+  for (let level = 0; level < 30; level++) wide = [wide, wide];
+  for (const value of [wide, secret(wide), all([]).map(() => wide)]) {
+    const plan = project.plan(() => mem.hook("a", { key: "a", triggers: [value] }));
+    await assert.rejects(plan, /mem.hook.a: triggers\S*: It holds more than a million values/);
+  }
+});
