@@ -1,5 +1,5 @@
 import { DavitError, isDavitError, messageOf } from "../util/errors.ts";
-import { mapLeaves, someLeaf } from "./values.ts";
+import { isUnknown, mapLeaves, someLeaf } from "./values.ts";
 import { type Span, WrappedBase64 } from "./wrapped_base64.ts";
 
 export const MASK = "(secret)";
@@ -131,7 +131,10 @@ export function linesOf(text: string): string[] {
 
 /** Whether a tree holds the mask as ordinary text, which a reader would take for a secret. */
 export function holdsMaskText(tree: unknown): boolean {
-  return someLeaf(tree, (leaf) => typeof leaf === "string" && leaf.includes(MASK));
+  return someLeaf(
+    tree,
+    (leaf) => isUnknown(leaf) ? holdsMaskText(leaf.outline) : typeof leaf === "string" && leaf.includes(MASK),
+  );
 }
 
 function masked(text: string, spans: readonly Span[]): string {
@@ -147,7 +150,11 @@ function masked(text: string, spans: readonly Span[]): string {
 
 /** APIs quote what they were sent. */
 function formsOf(text: string): string[] {
-  return [text, JSON.stringify(text).slice(1, -1), encodeURIComponent(text.toWellFormed())];
+  const inUrl = encodeURIComponent(text.toWellFormed());
+  // Encoders disagree about spaces and some punctuation.
+  const strict = inUrl.replace(/[!'()*]/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
+  const inForm = new URLSearchParams({ "": text }).toString().slice(1);
+  return [text, JSON.stringify(text).slice(1, -1), inUrl, strict, strict.replaceAll("%20", "+"), inForm];
 }
 
 /** Scripts use `base64`. A long key may be base64 already, and be printed as PEM. */

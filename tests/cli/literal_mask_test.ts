@@ -6,10 +6,13 @@ Deno.test("the user's own text (secret) is never shown as a masked value", async
     "deploy.ts": source(`
       export const [plain, hidden] = ["(secret)", secret("hunter2!")];
       export const [inside, copied] = ["a (secret)", "a hunter2!"];
-      export const f = local.file("f", { path: "f", content: "(secret)" });`),
+      export const f = local.file("f", { path: "f", content: "(secret)" });
+      const environment = { A: "(secret)", B: text\`x\${hidden}\`, C: f.sha256 };
+      export const c = local.command("c", { run: "true", environment });`),
   });
   const { stdout } = await cli.ok("plan");
   assert.match(stdout, /content +"\(secret\)" +has the plain text "\(secret\)"$/m);
+  assert.match(stdout, /environment +\{ A: "\(secret\)", .* has the plain text/);
   assert.match(stdout, /inside +"a \(secret\)" +has the plain text/);
   assert.match(stdout, /copied +"a \(secret\)"$/m);
   const { outputs } = await cli.json("plan") as { outputs: { path: string; literal?: true }[] };

@@ -30,6 +30,15 @@ Deno.test("each line of a secret is masked, though it holds another, and base64 
   for (const line of btoa(`${long}\n`).match(/.{1,76}/g)!) assert.equal(redactor.clean(line), "(secret)");
 });
 
+Deno.test("a secret is masked however a URL or a form encodes it", () => {
+  const redactor = new Redactor();
+  redactor.learn(["p@ss w'd*~!"]);
+  // By encodeURIComponent, by RFC 3986, by a browser's form, and by curl's or Python's.
+  for (const form of ["p%40ss%20w'd*~!", "p%40ss%20w%27d%2A~%21", "p%40ss+w%27d*%7E%21", "p%40ss+w%27d%2A~%21"]) {
+    assert.equal(redactor.clean(`?q=${form}&`), "?q=(secret)&");
+  }
+});
+
 const wrapped = (base64: string, width: number) => base64.match(new RegExp(`.{1,${width}}`, "g"))!;
 
 Deno.test("base64 is masked wherever it is wrapped, in whole texts and line by line", () => {
