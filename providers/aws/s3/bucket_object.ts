@@ -16,6 +16,7 @@ import {
 } from "davit/provider";
 import { provider } from "../core/provider.ts";
 import type { Ctx } from "../core/service.ts";
+import { keepingAcl } from "./acl.ts";
 import { bucketArn } from "./names.ts";
 import {
   contentTypeOf,
@@ -31,6 +32,7 @@ import {
   readPlanned,
   refuseForeign,
   sizeOf,
+  type Upload,
 } from "./objects.ts";
 import { s3 } from "./service.ts";
 
@@ -93,14 +95,16 @@ export const bucketObject = defineResource({
   async create(ctx, intent) {
     const { bucket, key, overwrite } = intent.props;
     if (overwrite) await refuseForeign(ctx, intent.props, [key]);
-    return { id: `${bucket}/${key}`, outputs: await write(ctx, intent, !overwrite && !ctx.takesOver) };
+    const isNew = !overwrite && !ctx.takesOver;
+    const isPrivate = !ctx.takesOver && intent.isSecret("content");
+    return { id: `${bucket}/${key}`, outputs: await write(ctx, intent, { isNew, isPrivate }) };
   },
   sets: ["content", "sha256", "contentType", "cacheControl"],
   handlers: {
     content: {
       keys: ["content", "sha256", "contentType", "cacheControl"],
       affects: ["etag"],
-      run: async (ctx, update) => ({ outputs: await write(ctx, update, false) }),
+      run: async (ctx, update) => ({ outputs: await write(ctx, update, { isNew: false }) }),
     },
   },
   // Metadata changes only through a copy, which keeps no header that it is not given.
@@ -109,7 +113,7 @@ export const bucketObject = defineResource({
     const object = await s3(ctx, "HeadObject", { Bucket, Key });
     const { CacheControl, ContentDisposition, ContentEncoding, ContentLanguage, ContentType } = object;
     const { ServerSideEncryption, SSEKMSKeyId, StorageClass, WebsiteRedirectLocation } = object;
-    await s3(ctx, "CopyObject", {
+    const copy = {
       CacheControl,
       ContentDisposition,
       ContentEncoding,
@@ -124,7 +128,8 @@ export const bucketObject = defineResource({
       CopySource: subject.id.split("/").map(encodeURIComponent).join("/"),
       MetadataDirective: "REPLACE",
       Metadata: { ...object.Metadata, ...markAsMetadata(ctx, subject) },
-    });
+    } as const;
+    await keepingAcl(ctx, Bucket, Key, (grants) => s3(ctx, "CopyObject", { ...copy, ...grants }));
   },
   delete: async (ctx, { id }) => void await s3.remove(ctx, "DeleteObject", placeOf(id)),
 });
@@ -134,10 +139,10 @@ function placeOf(id: string): { Bucket: string; Key: string } {
   return { Bucket, Key: path.join("/") };
 }
 
-async function write(ctx: Ctx, intent: Intent<Props>, isNew: boolean): Promise<Outputs> {
+async function write(ctx: Ctx, intent: Intent<Props>, how: Pick<Upload, "isNew" | "isPrivate">): Promise<Outputs> {
   const { bucket, key, content, source, sha256, contentType, cacheControl } = intent.props;
   const body = source ? await readPlanned(localPath(ctx, source), sha256!) : new TextEncoder().encode(content);
-  const etag = await put(ctx, intent, { bucket, key, body, contentType, cacheControl, isNew });
+  const etag = await put(ctx, intent, { bucket, key, body, contentType, cacheControl, ...how });
   return { key, arn: bucketArn(ctx, `${bucket}/${key}`), etag };
 }
 

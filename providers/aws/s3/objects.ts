@@ -1,6 +1,6 @@
 /** What the types that put objects in a bucket share. Each version that they write has their mark as metadata. */
 import { extname } from "node:path";
-import type { _Object, HeadObjectOutput, ObjectIdentifier } from "@aws-sdk/client-s3";
+import type { _Object, HeadObjectOutput, ObjectIdentifier, PutObjectOutput } from "@aws-sdk/client-s3";
 import mime from "mime";
 import {
   allPages,
@@ -19,6 +19,7 @@ import {
 } from "davit/provider";
 import { failedWith, statusOf } from "../core/errors.ts";
 import type { Ctx } from "../core/service.ts";
+import { type Grants, keepingAcl } from "./acl.ts";
 import { BUCKET_NAME } from "./names.ts";
 import { s3 } from "./service.ts";
 
@@ -162,13 +163,16 @@ export interface Upload {
   readonly metadata?: Readonly<Record<string, string>>;
   /** The key was free when it was checked, so the write must not overwrite anything that has appeared since. */
   readonly isNew: boolean;
+  /** It does not get the ACL of the object that it replaces. */
+  readonly isPrivate?: boolean;
 }
 
 /** Returns the object's ETag. */
 export async function put(ctx: Ctx, writer: Writer, upload: Upload): Promise<string> {
-  const { bucket, key, body, contentType, cacheControl, metadata, isNew } = upload;
-  try {
-    const { ETag } = await s3(ctx, "PutObject", {
+  const { bucket, key, body, contentType, cacheControl, metadata, isNew, isPrivate } = upload;
+  const send = (grants: Grants): Promise<PutObjectOutput> =>
+    s3(ctx, "PutObject", {
+      ...grants,
       Bucket: bucket,
       Key: key,
       Body: body,
@@ -177,7 +181,8 @@ export async function put(ctx: Ctx, writer: Writer, upload: Upload): Promise<str
       Metadata: { ...metadata, ...markAsMetadata(ctx, writer) },
       IfNoneMatch: isNew ? "*" : undefined,
     }, { timeout: 60_000 + 20_000 * Math.floor(body.length / MEGABYTE) });
-    return ETag!;
+  try {
+    return (await (isNew || isPrivate ? send({}) : keepingAcl(ctx, bucket, key, send))).ETag!;
   } catch (error) {
     if (!failedWith(error, /^PreconditionFailed/)) throw error;
     // A request that is sent again after a lost reply finds its own object.

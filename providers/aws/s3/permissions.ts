@@ -11,10 +11,10 @@ export const permissions: Permissions = {
         PutBucketPolicy PutBucketPublicAccessBlock PutBucketTagging PutBucketVersioning PutEncryptionConfiguration
         PutLifecycleConfiguration TagResource`,
     },
-    "aws.bucketFolder": { plan: "GetObject ListBucket", apply: "DeleteObject PutObject" },
+    "aws.bucketFolder": { plan: "GetObject ListBucket", apply: "DeleteObject GetObjectAcl PutObject PutObjectAcl" },
     "aws.bucketObject": {
       plan: "GetObject ListBucket",
-      apply: "DeleteObject GetObjectTagging PutObject PutObjectTagging",
+      apply: "DeleteObject GetObjectAcl GetObjectTagging PutObject PutObjectAcl PutObjectTagging",
     },
   },
   allowedBy: {
