@@ -22,6 +22,8 @@ export interface UserNote extends Note<Omit<Account, "keys"> & { readonly wasLog
   readonly added: Pick<Account, "groups" | "keys">;
   /** What Davit had added before the user was adopted. The code may drop it, but a delete leaves it. */
   readonly addedEarlier?: Pick<Account, "groups" | "keys">;
+  /** What Davit took away and had not added. It comes back when an adopted user's resource is deleted. */
+  readonly taken?: Pick<Account, "groups" | "keys">;
   /** The group of the user's name was made with it. */
   readonly hasOwnGroup?: boolean;
 }

@@ -19,7 +19,18 @@ import { readEach } from "../remote/probe.ts";
 import { type Login, type User, type UserNote, userNote, userOf } from "./accounts.ts";
 import { absent, change, forgetting, idOf, line, madeBy, noting } from "./notes.ts";
 import { accountId, accountName, onSystem, uniqueName } from "./props.ts";
-import { adding, changesOf, changing, deleting, lockOut, type Target, union } from "./user_changes.ts";
+import {
+  adding,
+  changesOf,
+  changing,
+  deleting,
+  dropped,
+  except,
+  lockOut,
+  rejoining,
+  type Target,
+  union,
+} from "./user_changes.ts";
 
 const absolutePath = remotePath.regex(/^\/[^:\n]*$/, 'Takes an absolute path with no ":" in it');
 
@@ -102,10 +113,11 @@ fi`;
       keys: SETTABLE,
       accepts({ login, groups = [], authorizedKeys: keys = [], ...now }, after) {
         if (!login || hasUnknown(SETTABLE.map((key) => after[key]))) return "update";
-        const why = lockOut(login, changesOf({ ...now, groups, keys }, login.added, after));
+        const managed = union(login.added, dropped({ groups, authorizedKeys: keys }, after));
+        const why = lockOut(login, changesOf({ ...now, groups, keys }, managed, after));
         return why ? { refuse: refusal(after.name, why) } : "update";
       },
-      run: async (ctx, update) => ({ outputs: await bringInLine(ctx, update) }),
+      run: async (ctx, update) => ({ outputs: await bringInLine(ctx, update, update.before) }),
     },
   },
   async delete(ctx, { props }): Promise<void> {
@@ -143,11 +155,15 @@ function liveOf(props: Props, { account, note, login }: User): Live<Props, Outpu
   };
 }
 
-async function bringInLine(ctx: SshContext, intent: Intent<Props>): Promise<Partial<Outputs>> {
+async function bringInLine(
+  ctx: SshContext,
+  intent: Intent<Props>,
+  before: Partial<Props> = {},
+): Promise<Partial<Outputs>> {
   const { props, props: { name } } = intent;
   const { account, note = { mark: ctx.markFor(intent), added: NOTHING }, login } = await userOf(ctx, props);
   if (!account) throw new DavitError(`The user ${name} is gone. Apply again.`);
-  const changes = changesOf(account, note.added, props);
+  const changes = changesOf(account, union(note.added, dropped(before, props)), props);
   const why = login && lockOut(login, changes);
   if (why) throw new DavitError(refusal(name, why));
   const during = union(note.added, changes.gained);
@@ -155,7 +171,8 @@ async function bringInLine(ctx: SshContext, intent: Intent<Props>): Promise<Part
     groups: during.groups.filter((group) => props.groups.includes(group)),
     keys: during.keys.filter((key) => props.authorizedKeys.includes(key)),
   };
-  const [first, last] = [during, after].map((added) => noting(userNote(name), { ...note, added }));
+  const taken = union(note.taken ?? NOTHING, except(changes.lost, note.added));
+  const [first, last] = [during, after].map((added) => noting(userNote(name), { ...note, added, taken }));
   await change(ctx, props, `Changing the user ${name}`, [first, changing(name, account, changes), last].join("\n"));
   return liveOf(props, await userOf(ctx, props))!.outputs!;
 }
@@ -163,17 +180,19 @@ async function bringInLine(ctx: SshContext, intent: Intent<Props>): Promise<Part
 /** Script text that deletes a user that Davit made, and puts any other back as it was. */
 function undoing(ctx: SshContext, name: string, { account, note, login }: User): string {
   if (!account) return "";
-  const { before, added, addedEarlier = NOTHING, hasOwnGroup = false } = note!;
-  // What the code has dropped since the adoption does not come back.
-  const groups = addedEarlier.groups.filter((group) => account.groups.includes(group));
-  const authorizedKeys = addedEarlier.keys.filter((key) => account.keys.includes(key));
+  const { before, added, addedEarlier = NOTHING, taken = NOTHING, hasOwnGroup = false } = note!;
+  const returning = before ? taken : NOTHING;
+  // What Davit had added before the adoption, and the code has dropped since, does not come back.
+  const groups = union(addedEarlier, returning).groups.filter((group) => account.groups.includes(group));
+  const authorizedKeys = [...addedEarlier.keys.filter((key) => account.keys.includes(key)), ...returning.keys];
   const target: Target = { ...before, groups, authorizedKeys };
   const changes = changesOf(account, added, target);
   if (login && (!before || lockOut({ ...login, shells: [before.shell] }, changes))) {
     ctx.log(`The user ${name} stays as it is, because Davit logs in as that user.`);
     return "";
   }
-  return `${changing(name, account, changes)}\n${before ? "" : deleting(name, account, hasOwnGroup)}`;
+  const last = before ? rejoining(name, returning.groups) : deleting(name, account, hasOwnGroup);
+  return `${changing(name, account, changes)}\n${last}`;
 }
 
 function refusal(name: string, why: string): string {

@@ -4,7 +4,7 @@ import { pathWord, quote } from "../remote/shell.ts";
 import type { Account, Login, UserNote } from "./accounts.ts";
 import { line } from "./notes.ts";
 
-/** What is left out stays as it is. Of groups and keys, only those that Davit added are taken away. */
+/** What is left out stays as it is. Of groups and keys, only those that Davit manages are taken away. */
 export interface Target {
   readonly uid?: number;
   readonly group?: string;
@@ -21,7 +21,7 @@ export interface Changes extends Omit<Target, "groups" | "authorizedKeys"> {
 
 export function changesOf(
   now: Partial<Pick<Account, "uid" | "group" | "home" | "shell">> & UserNote["added"],
-  added: UserNote["added"],
+  managed: UserNote["added"],
   target: Target,
 ): Changes {
   const other = <K extends "uid" | "group" | "home" | "shell">(key: K): Target[K] | undefined =>
@@ -36,8 +36,8 @@ export function changesOf(
     shell: other("shell"),
     gained: { groups: without(groups, now.groups), keys: without(keys, keysNow) },
     lost: {
-      groups: without(added.groups, groups).filter((group) => now.groups.includes(group)),
-      keys: without(added.keys, other("home") ? [] : keys).filter((key) => now.keys.includes(key)),
+      groups: without(managed.groups, groups).filter((group) => now.groups.includes(group)),
+      keys: without(managed.keys, other("home") ? [] : keys).filter((key) => now.keys.includes(key)),
     },
   };
 }
@@ -56,6 +56,25 @@ export function lockOut({ keys, shells, spareGroups }: Login, changes: Changes):
 
 export function union(a: UserNote["added"], b: UserNote["added"]): UserNote["added"] {
   return { groups: sorted([...a.groups, ...b.groups]), keys: sorted([...a.keys, ...b.keys]) };
+}
+
+/** The groups and keys that the code no longer lists, whoever added them. */
+export function dropped(before: Partial<Target>, after: Target): UserNote["added"] {
+  return except(
+    { groups: before.groups ?? [], keys: before.authorizedKeys ?? [] },
+    { groups: after.groups, keys: after.authorizedKeys },
+  );
+}
+
+export function except(a: UserNote["added"], b: UserNote["added"]): UserNote["added"] {
+  return { groups: without(a.groups, b.groups), keys: without(a.keys, b.keys) };
+}
+
+/** Script text that puts a user back in those of the groups that still exist. */
+export function rejoining(name: string, groups: readonly string[]): string {
+  return groups.map((group) =>
+    `[ -z "$(getent group ${quote(group)})" ] || ${line("usermod", "--append", "--groups", group, name)}`
+  ).join("\n");
 }
 
 /** Script text for the changes. A key is added before another goes, so one of them always works. */

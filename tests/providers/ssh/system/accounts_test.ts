@@ -95,3 +95,35 @@ Deno.test("a login that is adopted again keeps the groups that it had then", asy
   await scene.project.deploy(code(["adm"], true));
   await assert.rejects(scene.project.plan(code([], true)), /would leave the group adm/);
 });
+
+Deno.test("a key or group from before the adoption goes when the code drops it, and comes back at the end", async () => {
+  await using scene = await startSystemScene();
+  const [listed, unlisted] = [publicKey("listed"), publicKey("unlisted")];
+  const file = "home/app/.ssh/authorized_keys";
+  await scene.root(`groupadd brief; useradd --create-home --user-group app; usermod --append --groups adm,brief app
+mkdir home/app/.ssh; printf '%s\\n' '${unlisted}' '${listed}' >${file}`);
+  const code = (props: UserProps) => () => [
+    ssh.user("app", { host: scene.host(), name: "app", ...props }, { adopt: true }),
+  ];
+  const access = () => scene.root(`cat ${file}; grep ':app$' etc/group | cut -d: -f1`);
+  await scene.project.deploy(code({ authorizedKeys: [listed], groups: ["adm", "brief"] }));
+  await scene.project.deploy(code({}));
+  assert.equal(await access(), `${unlisted}\n`);
+
+  await scene.root("groupdel brief");
+  await scene.project.destroy();
+  assert.equal(await access(), `${unlisted}\n${listed}\nadm\n`);
+});
+
+Deno.test("the plan refuses to drop the login's own key or group from before the adoption", async () => {
+  await using scene = await startSystemScene();
+  const authorizedKeys = [scene.server.key.publicKey];
+  await scene.root(`usermod --append --groups adm admin
+mkdir home/admin/.ssh; echo ${authorizedKeys[0]} >home/admin/.ssh/authorized_keys`);
+  const code = (props: UserProps) => () => [
+    ssh.user("admin", { host: scene.host(), name: "admin", ...props }, { adopt: true }),
+  ];
+  await scene.project.deploy(code({ authorizedKeys, groups: ["adm"] }));
+  await assert.rejects(scene.project.plan(code({ groups: ["adm"] })), /none of the keys that would remain/);
+  await assert.rejects(scene.project.plan(code({ authorizedKeys })), /would leave the group adm/);
+});
