@@ -20,6 +20,7 @@ export {
   FOLDER,
   formatEntry,
   hasFiles,
+  isFolder,
   localPath,
   parseEntry,
   scanFolder,

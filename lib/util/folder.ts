@@ -5,24 +5,28 @@ import { DavitError, messageOf } from "./errors.ts";
 
 /**
  * A folder's content as plain data. Keys are relative paths with `/`. Values are `"644 <sha256>"` for a file,
- * `"-> target"` for a symbolic link, and `"folder"`.
+ * `"-> target"` for a symbolic link, and `"folder"`, or `"folder 700"` if its mode is not 0755.
  */
 export type Manifest = Readonly<Record<string, string>>;
 
 export type Entry =
   | { readonly kind: "file"; readonly mode: number; readonly sha256: string }
   | { readonly kind: "link"; readonly target: string }
-  | { readonly kind: "folder" };
+  | { readonly kind: "folder"; readonly mode: number };
 
 export const FOLDER = "folder";
 
+export function isFolder(entry: string | undefined): boolean {
+  return entry?.startsWith(FOLDER) ?? false;
+}
+
 export function formatEntry(entry: Entry): string {
-  if (entry.kind === "folder") return FOLDER;
+  if (entry.kind === "folder") return entry.mode === 0o755 ? FOLDER : `${FOLDER} ${entry.mode.toString(8)}`;
   return entry.kind === "link" ? `-> ${entry.target}` : `${entry.mode.toString(8)} ${entry.sha256}`;
 }
 
 export function parseEntry(text: string): Entry {
-  if (text === FOLDER) return { kind: "folder" };
+  if (isFolder(text)) return { kind: "folder", mode: parseInt(text.split(" ")[1] ?? "755", 8) };
   if (text.startsWith("-> ")) return { kind: "link", target: text.slice(3) };
   const [mode, sha256] = text.split(" ");
   return { kind: "file", mode: parseInt(mode, 8), sha256 };
@@ -30,7 +34,7 @@ export function parseEntry(text: string): Entry {
 
 /** Whether the manifest holds anything but folders. */
 export function hasFiles(manifest: Manifest): boolean {
-  return Object.values(manifest).some((entry) => entry !== FOLDER);
+  return Object.values(manifest).some((entry) => !isFolder(entry));
 }
 
 /** A path from a deployment, which is relative to its `root` or starts with `~/`. */
@@ -98,7 +102,8 @@ export async function scanFolder(root: string, exclude: readonly string[] = []):
 
 async function describe(path: string): Promise<Entry> {
   const info = await Deno.lstat(path).catch((cause) => Promise.reject(unreadable(path, cause)));
-  if (info.isDirectory) return { kind: "folder" };
+  // The owner has to be able to fill a folder, and to empty it.
+  if (info.isDirectory) return { kind: "folder", mode: (info.mode ?? 0o755) & 0o755 | 0o700 };
   if (info.isSymlink) return { kind: "link", target: await Deno.readLink(path) };
   if (!info.isFile) throw new DavitError(`${path} is not a file, a folder or a link. Remove it, or exclude it.`);
   return { kind: "file", mode: (info.mode ?? 0o644) & 0o755, sha256: await sha256OfFile(path) };

@@ -7,17 +7,19 @@ import {
   FOLDER,
   formatEntry,
   hasFiles,
+  isFolder,
   type Live,
   localPath,
   type Manifest,
   parseEntry,
-  scanFolder,
   setting,
   slot,
   type StepContext,
   type Subject,
   z,
 } from "davit/provider";
+import { guardingFolders, withinKept, withOpenFolders } from "./folder/modes.ts";
+import { include, scanSource } from "./folder/source.ts";
 import { isBehindLink, present, removeAll, synchronize, withOriginals } from "./folder/sync.ts";
 import { placement, placementNeeds } from "./props.ts";
 import { provider, type SshContext } from "./provider.ts";
@@ -34,8 +36,9 @@ const props = z.strictObject({
   ...placement,
   source: setting(z.string().min(1)).describe("A local folder, relative to the deployment file."),
   exclude: setting(z.array(z.string().min(1)).default([])).describe(
-    "Globs for what to leave out. `*` matches anything, and a glob with no `/` matches a name at any depth.",
+    "Globs for what to leave out, besides `.davit` and `.git`. `*` matches anything, and a glob with no `/` matches a name at any depth.",
   ),
+  include: setting(include),
   files: derived(z.custom<Manifest>()),
 });
 
@@ -73,8 +76,8 @@ export const directory = defineResource({
   })),
   resolve: {
     files: {
-      from: ["source", "exclude"],
-      run: (ctx, props) => ctx.shared(JSON.stringify(["scan", props.source, props.exclude]), () => filesOf(ctx, props)),
+      from: ["source", "exclude", "include"],
+      run: (ctx, props, { current }) => filesOf(ctx, props, current?.props.files),
     },
   },
   read: (ctx, directories) =>
@@ -124,7 +127,7 @@ export const directory = defineResource({
       const { props } = subject;
       const before = (await ctx.read())?.props.files ?? {};
       const ours = new Set([...added as string[], ...Object.keys(before), ...await handedOverTo(ctx, subject)]);
-      const names = Object.keys(props.files).filter((name) => !ours.has(name) && props.files[name] !== FOLDER);
+      const names = Object.keys(props.files).filter((name) => !ours.has(name) && !isFolder(props.files[name]));
       const others = await present(ctx, props, names.filter((name) => !isBehindLink(name, before)));
       if (props.overwrite) return await keepOriginals(ctx, props, others.map((name) => `${props.path}/${name}`));
       const [first, ...more] = others;
@@ -154,11 +157,15 @@ export const directory = defineResource({
   },
 });
 
-/** A build that failed leaves its folder empty, and must not clear the host's. */
-async function filesOf(ctx: SshContext, { source, exclude }: Props): Promise<Manifest> {
-  const files = await scanFolder(localPath(ctx, source), exclude);
-  if (hasFiles(files)) return files;
-  throw new DavitError(`${localPath(ctx, source)} has no files to send. Build it first, or check \`exclude\`.`);
+async function filesOf(ctx: SshContext, props: Props, deployed: Manifest = {}): Promise<Manifest> {
+  const files = await scanSource(ctx, props, deployed);
+  // A build that failed leaves its folder empty, and must not clear the host's.
+  if (!hasFiles(files)) {
+    throw new DavitError(`${localPath(ctx, props.source)} has no files to send. Build it first, or check \`exclude\`.`);
+  }
+  // A folder that is deployed open stays so while that exposes no file.
+  const guarding = guardingFolders(files);
+  return withOpenFolders(files, (name) => deployed[name] === FOLDER && !guarding.has(name));
 }
 
 /** All that Davit made, with `.` for the folder itself. */
@@ -187,14 +194,18 @@ async function read(
 
   const { kept = [] } = subject.outputs;
   const originals = new Set([...subject.outputs.originals ?? [], ...returned.originals]);
+  const expected = withinKept(sent, new Set(kept));
   const seen: Manifest = Object.fromEntries(names.flatMap((name, index) => {
     const remote = found[index];
     if (!remote) return [];
-    const entry = parseEntry(sent[name]);
+    const entry = parseEntry(expected[name]);
     // A file that replaced an original keeps the original's mode, which Davit does not manage.
     const unmanaged = remote.kind === "file" && entry.kind === "file" && originals.has(name) &&
       { ...remote, mode: entry.mode };
-    return [[name, kept.includes(name) && servesAsFolder(remote) ? FOLDER : entryOf(unmanaged || remote)]];
+    const actual = kept.includes(name) && servesAsFolder(remote)
+      ? FOLDER
+      : entryOf(unmanaged || remote, expected[name]);
+    return [[name, actual === expected[name] ? sent[name] : actual]];
   }));
   const files = Object.fromEntries(Object.entries(seen).filter(([name]) => !isBehindLink(name, seen)));
   const account = (key: "owner" | "group"): string | undefined => {
@@ -217,11 +228,14 @@ async function returnedTo(
     inspect(ctx, props, names.map((name) => `${path}/${name}`)),
     withOriginals(ctx, { ...props, path }, names),
   ]);
-  const intact = names.filter((name, index) => found[index] && entryOf(found[index]) === dropped[name]);
+  const intact = names.filter((name, index) => found[index] && entryOf(found[index], dropped[name]) === dropped[name]);
   return { files: Object.fromEntries([...intact, ...originals].map((name) => [name, dropped[name]])), originals };
 }
 
-function entryOf(remote: Remote): string {
-  if (remote.kind === "folder") return FOLDER;
+/** A folder's mode counts only where a private one is expected. */
+function entryOf(remote: Remote, expected: string): string {
+  if (remote.kind === "folder") {
+    return expected === FOLDER ? FOLDER : formatEntry({ kind: "folder", mode: remote.mode & 0o777 });
+  }
   return remote.kind === "file" || remote.kind === "link" ? formatEntry(remote) : "special file";
 }

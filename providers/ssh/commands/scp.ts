@@ -1,6 +1,8 @@
 import { basename, join, posix, resolve } from "node:path";
-import { chunksOf, type CommandContext, count, DavitError, FOLDER, scanFolder, sha256OfFile } from "davit/provider";
+import { chunksOf, type CommandContext, count, DavitError, isFolder, scanFolder, sha256OfFile } from "davit/provider";
 import { downloadFile, downloadFolder } from "../folder/download.ts";
+import { withinKept } from "../folder/modes.ts";
+import { present } from "../folder/sync.ts";
 import { mergeInto, uploadFolder } from "../folder/upload.ts";
 import { remotePath } from "../props.ts";
 import type { SshContext } from "../provider.ts";
@@ -45,9 +47,11 @@ async function send({ ctx, place, local, remote, recursive, intoFolder }: Copy):
 
   if (info.isDirectory) {
     if (!recursive) throw needsRecursion(local);
-    const upload = { source: local, files: await scanFolder(local), path };
+    const files = await scanFolder(local);
+    const kept = await present(ctx, { ...place, path }, Object.keys(files).filter((name) => isFolder(files[name])));
+    const upload = { source: local, files: withinKept(files, new Set(kept)), path };
     await uploadFolder(ctx, place, upload, mergeInto(upload));
-    return Object.values(upload.files).filter((entry) => entry !== FOLDER).length;
+    return Object.values(upload.files).filter((entry) => !isFolder(entry)).length;
   }
   if (!info.isFile) throw new DavitError(`${local} is not a regular file. Pipe it to \`davit ssh\` instead.`);
   if (existing && existing.kind !== "file") {

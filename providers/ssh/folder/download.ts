@@ -45,7 +45,11 @@ export async function downloadFolder(ctx: SshContext, place: Place, from: string
     }
     if (!remote) throw new DavitError(`${from}/${name} has gone, or its name is not UTF-8. Nothing was copied.`);
   }
-  for (const name of folders) await Deno.mkdir(join(to, name), { recursive: true });
+  await Deno.mkdir(to, { recursive: true });
+  for (const { name, remote } of entries) {
+    if (remote?.kind !== "folder") continue;
+    await Deno.mkdir(join(to, name), { recursive: true, mode: remote.mode & 0o777 | 0o700 });
+  }
   const files = entries.flatMap(({ name, remote }) => remote?.kind === "file" ? { name, ...remote } : []);
   for (const some of chunks(files, FILES_AT_A_TIME)) {
     const copies = some.map(({ name, mode }) => downloadFile(ctx, place, `${from}/${name}`, join(to, name), mode));

@@ -1,12 +1,13 @@
 /** Brings a remote folder from one manifest to another, and leaves alone whatever is in neither. */
-import { chunks, FOLDER, type Manifest, parseEntry } from "davit/provider";
+import { chunks, FOLDER, isFolder, type Manifest, parseEntry } from "davit/provider";
 import type { SshContext } from "../provider.ts";
 import { exist, inspect } from "../remote/inspect.ts";
 import { asideOf, inherited, restoring } from "../remote/original.ts";
 import { type Place, runScript } from "../remote/run.ts";
 import { chown, pathWord } from "../remote/shell.ts";
 import { giving } from "../remote/write.ts";
-import { mergeInto, PATHS_A_LINE, type Upload, uploadFolder } from "./upload.ts";
+import { isPrivateFolder, withinKept } from "./modes.ts";
+import { mergeInto, PATHS_A_LINE, settingModes, type Upload, uploadFolder } from "./upload.ts";
 
 type RemoteFolder = Place & { readonly path: string };
 
@@ -34,7 +35,7 @@ export async function present(ctx: SshContext, folder: RemoteFolder, names: read
 /** Whether a name lies below a link or a file in the manifest, and so really is somewhere else. */
 export function isBehindLink(name: string, manifest: Manifest): boolean {
   return name.matchAll(/\//g).map(({ index }) => name.slice(0, index))
-    .some((above) => Object.hasOwn(manifest, above) && manifest[above] !== FOLDER);
+    .some((above) => Object.hasOwn(manifest, above) && !isFolder(manifest[above]));
 }
 
 /** The given names whose originals are kept aside. */
@@ -55,8 +56,11 @@ export async function synchronize(
 ): Promise<{ kept: string[]; originals: string[]; dropped: Manifest }> {
   const before = new Map(Object.entries(state.before));
   const after = new Map(Object.entries(folder.files));
-  const folders = [...after.keys()].filter((name) => after.get(name) === FOLDER);
-  const sent = [...after].filter(([name, entry]) => state.everything || before.get(name) !== entry);
+  const folders = [...after.keys()].filter((name) => isFolder(after.get(name)));
+  const [was, will] = [state.before, folder.files].map((files) => withinKept(files, new Set(state.kept)));
+  const sent = [...after].filter(([name, entry]) =>
+    state.everything || before.get(name) !== entry || was[name] !== will[name]
+  );
   const isReal = (name: string): boolean => !isBehindLink(name, state.before);
   const [found, aside] = await Promise.all([
     present(ctx, folder, folders.filter((name) => !before.has(name) && isReal(name))),
@@ -70,25 +74,30 @@ export async function synchronize(
     !after.has(name) && !kept.has(name) && !state.claimed.has(name)
   );
   const turned = [...before.keys()].filter((name) =>
-    after.has(name) && (before.get(name) === FOLDER) !== (after.get(name) === FOLDER)
+    after.has(name) && isFolder(before.get(name)) !== isFolder(after.get(name))
   );
   const inTheWay = new Set([...turned, ...dropped.filter((name) => turned.some((top) => name.startsWith(`${top}/`)))]);
-  const made = [".", ...sent.filter(([, entry]) => entry === FOLDER).map(([name]) => name)]
+  const made = [".", ...sent.filter(([, entry]) => isFolder(entry)).map(([name]) => name)]
     .filter((name) => !kept.has(name)).map((name) => pathWord(`${folder.path}/${name}`));
 
-  const upload = { ...folder, files: Object.fromEntries(sent) };
+  const files = withinKept(folder.files, kept);
+  const upload = { ...folder, files: Object.fromEntries(sent.map(([name]) => [name, files[name]])) };
+  const opened = folders.filter((name) =>
+    files[name] === FOLDER && !kept.has(name) && before.has(name) && isPrivateFolder(was[name])
+  );
   // Old files go last, so that nothing which is in use names a file that is missing.
   const finish = [
-    await inheritance(ctx, folder, aside),
+    await inheritance(ctx, upload, aside),
     // An original stays aside while a folder is in its place.
     removal(folder.path, [...inTheWay]),
     mergeInto(upload),
     ...chunks(made, PATHS_A_LINE).map((some) => chown(folder, some.join(" "))),
     removingOrRestoring(folder.path, dropped.filter((name) => !inTheWay.has(name)), originals),
+    settingModes(upload, opened),
   ];
   await uploadFolder(ctx, folder, upload, finish.join("\n"));
   return {
-    kept: [...kept].filter((name) => name === "." || after.get(name) === FOLDER).sort(),
+    kept: [...kept].filter((name) => name === "." || isFolder(after.get(name))).sort(),
     originals: [...originals].filter((name) => after.has(name)).sort(),
     dropped: Object.fromEntries(dropped.flatMap((name) => before.has(name) ? [[name, before.get(name)!]] : [])),
   };

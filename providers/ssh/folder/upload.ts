@@ -2,10 +2,11 @@
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { join, posix } from "node:path";
-import { chunks, chunksOf, DavitError, type Entry, FOLDER, type Manifest, parseEntry } from "davit/provider";
+import { chunks, chunksOf, DavitError, type Entry, isFolder, type Manifest, parseEntry } from "davit/provider";
 import type { SshContext } from "../provider.ts";
 import { type Place, runScript } from "../remote/run.ts";
 import { chown, pathWord, withDraft } from "../remote/shell.ts";
+import { isPrivateFolder, modeOf } from "./modes.ts";
 
 export interface Upload {
   /** The local folder, as an absolute path. */
@@ -42,16 +43,26 @@ export async function uploadFolder(ctx: SshContext, place: Place, upload: Upload
 
 /** A `finish` that renames each file into its place in `path`, among whatever else is there. */
 export function mergeInto({ path, files }: Upload): string {
-  const folders = Object.keys(files).filter((name) => files[name] === FOLDER).map((name) => `${path}/${name}`);
-  const others = Object.keys(files).filter((name) => files[name] !== FOLDER);
+  const folders = Object.keys(files).filter((name) => isFolder(files[name])).map((name) => `${path}/${name}`);
+  const others = Object.keys(files).filter((name) => !isFolder(files[name]));
   return [
     ...chunks(folders, PATHS_A_LINE).map((some) => `mkdir -p ${some.map(pathWord).join(" ")}`),
+    settingModes({ path, files }, Object.keys(files).filter((name) => isPrivateFolder(files[name]))),
     ...[...Map.groupBy(others, (name) => posix.dirname(name))].flatMap(([folder, names]) =>
       chunks(names, PATHS_A_LINE).map((some) =>
         `mv -f ${some.map((name) => `"$files"/${pathWord(name)}`).join(" ")} ${pathWord(`${path}/${folder}/`)}`
       )
     ),
   ].join("\n");
+}
+
+/** Script text that gives these folders the modes that they have in the manifest. */
+export function settingModes({ path, files }: Pick<Upload, "path" | "files">, names: readonly string[]): string {
+  return [...Map.groupBy(names, (name) => modeOf(files[name]))].flatMap(([mode, all]) =>
+    chunks(all, PATHS_A_LINE).map((some) =>
+      `chmod ${mode.toString(8)} ${some.map((name) => pathWord(`${path}/${name}`)).join(" ")}`
+    )
+  ).join("\n");
 }
 
 async function* archive({ source, files }: Upload): AsyncGenerator<Uint8Array> {

@@ -7,6 +7,7 @@
  * KEY.copy    what was there, or
  * KEY.folder  the owner of the folder that was there, or
  * KEY.none    nothing was there
+ * KEY.mode    the mode, with KEY.folder
  * ```
  */
 import { posix } from "node:path";
@@ -73,12 +74,17 @@ function keyOf(path: string): string {
   return `${String(path.split("/").length).padStart(4, "0")}-${sha256Of(path).slice(0, 20)}`;
 }
 
-const SAVE = `[ -d "\${notes%/*}" ] || exit 0
+const MODE_OF = `mode_of() { stat -c %a "$1" 2>/dev/null || stat -f %Mp%Lp "$1"; }`;
+
+const SAVE = `${MODE_OF}
+[ -d "\${notes%/*}" ] || exit 0
 [ -d "$notes" ] || mkdir -m 700 "$notes"
 save() {
   note=$notes/$1
   [ ! -e "$note.path" ] || return 0
-  if [ -d "$2" ] && [ ! -L "$2" ] && [ -z "$3" ]; then ls -ldn "$2" | awk 'NR == 1 { print $3 ":" $4 }' >"$note.folder"
+  if [ -d "$2" ] && [ ! -L "$2" ] && [ -z "$3" ]; then
+    ls -ldn "$2" | awk 'NR == 1 { print $3 ":" $4 }' >"$note.folder"
+    mode_of "$2" >"$note.mode"
   elif [ -L "$2" ] || [ -e "$2" ]; then [ -z "$3" ] || rm -rf "$note.copy"; cp -pPR "$2" "$note.copy"
   else : >"$note.none"
   fi
@@ -89,7 +95,8 @@ const DISCARD = `rm -rf "$notes.old"
 [ ! -d "$notes" ] || { mv "$notes" "$notes.old" && rm -rf "$notes.old"; }`;
 
 /** New paths are removed first, deepest first. A copy that is restored already is skipped if this runs again. */
-const RESTORE = `[ -d "$notes" ] || exit 0
+const RESTORE = `${MODE_OF}
+[ -d "$notes" ] || exit 0
 open() { note=$notes/\${1%.path}; path=$(cat "$note.path"); path=\${path%.}; }
 is_folder() { [ -d "$path" ] && [ ! -L "$path" ]; }
 for each in $(ls -r "$notes" | grep '[.]path$'); do
@@ -102,6 +109,7 @@ for each in $(ls "$notes" | grep '[.]path$'); do
   open "$each"
   if [ -e "$note.folder" ]; then
     is_folder || { rm -f "$path"; mkdir -m 755 "$path"; chown "$(cat "$note.folder")" "$path" 2>/dev/null || :; }
+    [ ! -s "$note.mode" ] || [ "$(mode_of "$path")" = "$(cat "$note.mode")" ] || chmod "$(cat "$note.mode")" "$path"
   elif [ -d "$note.copy" ] && [ ! -L "$note.copy" ]; then
     [ -d "$path" ] || mv "$note.copy" "$path"
   elif [ -L "$note.copy" ] || [ -e "$note.copy" ]; then

@@ -22,9 +22,10 @@ type Host = Resource<"ssh.host">;
 const OWN_PARTS = ["source", "drain"];
 
 export function expand(props: Written, part: DeclarePart): Record<string, unknown> {
-  const { exclude, keep, path, owner, group, sudo, activate, deactivate, healthCheck, environment, timeout } = props;
+  const { path, owner, group, sudo, activate, deactivate, healthCheck, environment, timeout } = props;
   const hosts = hostsOf(props);
-  const source = part("source", releaseSource, { source: props.source, exclude, keep, shared: props.shared });
+  const { exclude, include, keep } = props;
+  const source = part("source", releaseSource, { source: props.source, exclude, include, keep, shared: props.shared });
   const release = source.releases.map(([first]) => first);
   const balancer = drainOf(props);
   const drain = balancer?.declare(part, "drain");

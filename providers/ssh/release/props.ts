@@ -1,5 +1,6 @@
 /** The props of a release, which its parts share. */
 import { type Derived, derived, type Drain, isDrain, set, setting, triggers, use, z } from "davit/provider";
+import { include } from "../folder/source.ts";
 import { environment, limit, placement, remotePath, script, sudo } from "../props.ts";
 
 const BATCH = 'Takes a number of hosts, or a percentage such as "25%"';
@@ -32,6 +33,7 @@ export const written = {
     .describe("In the order in which they are released."),
   source: z.string().min(1).describe("A local folder, relative to the deployment file."),
   exclude: z.array(z.string().min(1)).default([]).describe("Globs for what to leave out, as in ssh.directory."),
+  include,
   path: placement.path.describe("The folder on each host that holds `releases` and the `current` link."),
   owner: placement.owner,
   group: placement.group,

@@ -1,6 +1,6 @@
 /** The folders under `shared/` that every release links to. Nothing here ever deletes what is in them. */
 import { posix } from "node:path";
-import { DavitError, FOLDER, type Manifest } from "davit/provider";
+import { DavitError, isFolder, type Manifest } from "davit/provider";
 import type { SshContext } from "../provider.ts";
 import { runScript } from "../remote/run.ts";
 import { chown, pathWord, quote } from "../remote/shell.ts";
@@ -19,7 +19,7 @@ export function withoutShared(files: Manifest, shared: readonly string[] = []): 
 /** A link takes the place of a shared folder, so files there would never arrive. Placeholders for git do not count. */
 export function checkUnshared(files: Manifest, shared: readonly string[] = []): void {
   for (const [path, entry] of Object.entries(files)) {
-    const name = entry === FOLDER ? undefined : shared.find((each) => isWithin(path, each) || isWithin(each, path));
+    const name = isFolder(entry) ? undefined : shared.find((each) => isWithin(path, each) || isWithin(each, path));
     if (!name || /\/\.(gitkeep|gitignore|keep)$/.test(path)) continue;
     throw new DavitError(`${path} is in the way of the shared folder ${name}. Remove it, or list it in \`exclude\`.`);
   }

@@ -5,17 +5,19 @@ import {
   defineResource,
   derived,
   echo,
+  equal,
   hasFiles,
   localPath,
   type Manifest,
   type ResolveContext,
-  scanFolder,
   setting,
   sha256Of,
   sorted,
   type StepContext,
   z,
 } from "davit/provider";
+import { guardingFolders, withOpenFolders } from "../folder/modes.ts";
+import { scanSource } from "../folder/source.ts";
 import { provider, type SshContext } from "../provider.ts";
 import type { Pool } from "../transport/mod.ts";
 import { hidden, written } from "./props.ts";
@@ -24,6 +26,7 @@ import { checkUnshared, withoutShared } from "./shared.ts";
 const props = z.strictObject({
   source: setting(written.source),
   exclude: setting(written.exclude),
+  include: setting(written.include),
   keep: setting(written.keep),
   shared: setting(written.shared),
   files: hidden(z.custom<Manifest>()),
@@ -52,11 +55,11 @@ export const releaseSource = defineResource({
   outputs,
   lag: 0,
   resolve: {
-    files: { from: ["source", "exclude", "shared"], run: filesOf },
+    files: { from: ["source", "exclude", "include", "shared"], run: filesOf },
     digest: { from: ["files"], run: (_ctx, { files }) => nameOf(files) },
     releases: {
-      from: ["digest", "keep"],
-      run: (_ctx, { digest, keep }, occasion) => releasesOf(digest, occasion).slice(0, keep),
+      from: ["files", "digest", "keep"],
+      run: (_ctx, props, occasion) => releasesOf(props, occasion).slice(0, props.keep),
     },
     holders: { from: [], run: (_ctx, _props, { whole }) => whole?.props.uploads as string[] ?? [] },
     unmarked: {
@@ -92,12 +95,18 @@ export function nameOf(files: Manifest): string {
   return sha256Of(canonical(files)).slice(0, 12);
 }
 
-async function filesOf(ctx: SshContext, { source, exclude, shared }: Props): Promise<Manifest> {
-  const all = await scanFolder(localPath(ctx, source), exclude);
+async function filesOf(ctx: SshContext, props: Props, { current }: SourceContext): Promise<Manifest> {
+  const { source, shared } = props;
+  const all = await scanSource(ctx, props, current?.props.files);
   checkUnshared(all, shared);
   const files = withoutShared(all, shared);
-  if (hasFiles(files)) return files;
-  throw new DavitError(`${localPath(ctx, source)} has nothing to release. Build it first, or check \`exclude\`.`);
+  if (!hasFiles(files)) {
+    throw new DavitError(`${localPath(ctx, source)} has nothing to release. Build it first, or check \`exclude\`.`);
+  }
+  // A release that went out with open folders keeps its name while they expose no file.
+  const open = withOpenFolders(files);
+  const isOut = current && [current.props.digest, ...current.props.releases].includes(nameOf(open));
+  return isOut && guardingFolders(files).size === 0 ? open : files;
 }
 
 /** The release resource is recorded after its last host, so a release that failed part way is not listed. */
@@ -105,10 +114,16 @@ function completeOf(whole: SourceContext["whole"]): string[] {
   return whole?.props.releases as string[] | undefined ?? [];
 }
 
-function releasesOf(digest: string, { current, whole, request }: SourceContext): string[] {
+/** 0.1.0 sent `.davit`, and opened every folder. To stop doing so must not bring back a build that was rolled back. */
+function isSameBuild(before: Manifest, now: Manifest): boolean {
+  const sent = Object.fromEntries(Object.entries(before).filter(([path]) => !path.split("/").includes(".davit")));
+  return equal(sent, now) || equal(sent, withOpenFolders(now));
+}
+
+function releasesOf({ digest, files }: Props, { current, whole, request }: SourceContext): string[] {
   const complete = completeOf(whole);
   const chosen = current?.props.releases ?? [];
-  const held = current?.props.digest === digest && chosen[0] !== digest;
+  const held = current && chosen[0] !== current.props.digest && isSameBuild(current.props.files, files);
   if (request !== "rollback") return held ? chosen : [digest, ...complete.filter((each) => each !== digest)];
 
   const unfinished = chosen[0] !== complete[0];

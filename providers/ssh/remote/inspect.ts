@@ -21,7 +21,8 @@ export interface RemoteFile {
 export type Remote =
   | RemoteFile
   | { readonly kind: "link"; readonly target: string; readonly toFolder: boolean }
-  | { readonly kind: "folder" | "other" };
+  | { readonly kind: "folder"; readonly mode: number }
+  | { readonly kind: "other" };
 
 /** One field for each path. A path behind a folder that may not be entered is not known to be absent. */
 const KINDS = `for path; do
@@ -39,17 +40,20 @@ const KINDS = `for path; do
   printf '\\0'
 done`;
 
-/** One field of checksums and one of attributes. Each includes /dev/null, so that `xargs` always has input. */
+/** One field of checksums and one of attributes, with folders last. Each includes /dev/null, so that `xargs` always has input. */
 const DETAILS = `files() {
   printf '/dev/null\\0'
   for path; do [ -L "$path" ] || [ ! -f "$path" ] || printf '%s\\0' "$path"; done
+}
+folders() {
+  for path; do [ -L "$path" ] || [ ! -d "$path" ] || printf '%s\\0' "$path"; done
 }
 ${FIND_SHA256}
 files "$@" | xargs -0 $sha256
 printf '\\0'
 if stat -c %a / >/dev/null 2>&1
-then files "$@" | xargs -0 stat -c '%a/%U/%u/%G/%g'
-else files "$@" | xargs -0 stat -f '%Mp%Lp/%Su/%u/%Sg/%g'
+then { files "$@"; folders "$@"; } | xargs -0 stat -c '%a/%U/%u/%G/%g'
+else { files "$@"; folders "$@"; } | xargs -0 stat -f '%Mp%Lp/%Su/%u/%Sg/%g'
 fi`;
 
 /** Whether anything is at each path. It reads no content. */
@@ -69,13 +73,15 @@ export async function inspect(
   const sums = Array.from(fields[paths.length].matchAll(/^\\?([0-9a-f]{64}) /gm), ([, sum]) => sum);
   const stats = [...fields[paths.length + 1].matchAll(/^([0-7]+)\/(.*)\/(\d+)\/(.*)\/(\d+)$/gm)];
   const expected = kinds.filter((kind) => kind === "f").length + 1;
-  if (sums.length !== expected || stats.length !== expected) {
+  const folders = stats.slice(expected);
+  if (sums.length !== expected || stats.length !== expected + kinds.filter((kind) => kind === "d").length) {
     throw new DavitError("Cannot read: files came or went on the host meanwhile. Try again.");
   }
-  let line = 0;
+  let [line, folder] = [0, 0];
   return kinds.map((field): Remote | undefined => {
     if (field === "") return undefined;
-    if (field === "d" || field === "o") return { kind: field === "d" ? "folder" : "other" };
+    if (field === "o") return { kind: "other" };
+    if (field === "d") return { kind: "folder", mode: parseInt(folders[folder++][1], 8) };
     if (field !== "f") return { kind: "link", target: field.slice(1, -1), toFolder: field[0] === "L" };
     const [, mode, user, uid, team, gid] = stats[++line];
     const owner = { name: user, number: uid };
