@@ -17,6 +17,7 @@ const DESCRIBE = {
   // The batch returns only the values that GetSecretValue allows.
   secretsmanager: ["BatchGetSecretValue", "DescribeSecret", "ListSecrets"],
   ssm: ["DescribeParameters", "ListTagsForResource"],
+  tag: ["GetResources"],
 };
 
 const READ_VALUES = ["secretsmanager:GetSecretValue", "ssm:GetParameters"];

@@ -42,6 +42,11 @@ export interface ProviderDefinition<Schema extends z.ZodObject, Client> {
     ctx: ProviderContext,
     recorded?: Location,
   ): Connection<Client> | Promise<Connection<Client>>;
+  /**
+   * For a cloud with an index of marks: false if no object in this location has one that names `ctx.owner`. A plan on
+   * empty state then lists only the declared types.
+   */
+  mayHaveMarks?(ctx: ProviderContext & { readonly client: Client; readonly owner: string }): Promise<boolean>;
 }
 
 export interface Provider<Schema extends z.ZodObject = z.ZodObject, Client = unknown> {

@@ -4,7 +4,15 @@ import { asLabel } from "../model/mark.ts";
 import type { ResourceType } from "../model/resource_type.ts";
 import { readCandidate } from "../runtime/adoption.ts";
 import type { ResourceInstance } from "../runtime/instance.ts";
-import { findUnrecorded, isRetained, otherOwner, type Place, placeKey, type Unrecorded } from "../runtime/ownership.ts";
+import {
+  findUnrecorded,
+  isRetained,
+  otherOwner,
+  type Place,
+  placeKey,
+  placesBeside,
+  type Unrecorded,
+} from "../runtime/ownership.ts";
 import type { PlanInput, RefreshResult } from "../runtime/refresh.ts";
 import type { ReadCache, Runtime } from "../runtime/runtime.ts";
 import { closure } from "../util/dag.ts";
@@ -12,6 +20,7 @@ import { failOn, type Problem } from "../util/errors.ts";
 import { type Decision, makesObject } from "./decision.ts";
 import { diff } from "./diff.ts";
 import { findOccupants } from "./occupants.ts";
+import { searchOtherTypes } from "./other_types.ts";
 import type { ExecutionPlan } from "./planner.ts";
 import { isVisible } from "./step.ts";
 
@@ -69,6 +78,10 @@ export async function declaredPlaces(
   })));
 }
 
+function placesOf(objects: readonly ResourceInstance[]): Place[] {
+  return objects.flatMap(({ type, session }) => session ? [{ type, session }] : []);
+}
+
 /** Looks in these places, in those of all the records that were read, and for `otherTypes` in the same locations. */
 export function searchEverywhere(
   runtime: Runtime,
@@ -76,30 +89,36 @@ export function searchEverywhere(
   more: readonly Place[],
   otherTypes: readonly ResourceType[] = [],
 ): Promise<Unrecorded[]> {
-  const used = [...[...inventory, ...gone].flatMap(({ type, session }) => session ? [{ type, session }] : []), ...more];
-  const others = [...new Set(used.map(({ session }) => session))].flatMap((session) =>
-    otherTypes.filter(({ provider }) => provider.name === session.provider)
-      .map((type) => ({ type, session: runtime.sessions.sessionFor(type, session), isOptional: true }))
-  );
-  return findUnrecorded(runtime, { thorough: [...used, ...others], present: [...inventory], gone, cache });
+  const used = [...placesOf([...inventory, ...gone]), ...more];
+  const thorough = [...used, ...placesBeside(runtime, used, otherTypes)];
+  return findUnrecorded(runtime, { thorough, present: [...inventory], gone, cache });
 }
 
 /**
  * Returns warnings about the unrecorded objects that do not block the plan.
  *
+ * @param otherTypes The built-in types of the providers in use.
  * @param isStale Whether another run has written since the state was loaded. Its new objects are then not lost ones,
  * and this plan cannot be applied anyway.
  */
-export async function checkOwnership(plan: ExecutionPlan, isStale: () => Promise<boolean>): Promise<string[]> {
+export async function checkOwnership(
+  plan: ExecutionPlan,
+  otherTypes: () => Promise<ResourceType[]>,
+  isStale: () => Promise<boolean>,
+): Promise<string[]> {
   refuseForeign(objectsOf(plan), plan);
-  const { unrecorded, refusals } = await findDuplicates(plan, plan.input.runtime, plan.cache);
+  const { unrecorded, refusals, warnings } = await findDuplicates(plan, plan.input.runtime, plan.cache, otherTypes);
   // An unrecorded object of ours also takes its name. Its refusal gives better advice, so it comes first.
   const occupants = refusals.length > 0 ? [] : await findOccupants(plan);
-  if (unrecorded.length + occupants.length === 0 || await isStale()) return [];
+  if (unrecorded.length + occupants.length === 0 || await isStale()) return warnings;
   failOn(refusals, "refused");
   failOn(occupants);
   const advice = unrecorded.some(({ retained }) => !retained) ? ["`davit state recover` rebuilds lost records."] : [];
-  return [...unrecorded.map((each) => `${each.address ?? each.type}: ${describeUnrecorded(each)}`), ...advice];
+  return [
+    ...warnings,
+    ...unrecorded.map((each) => `${each.address ?? each.type}: ${describeUnrecorded(each)}`),
+    ...advice,
+  ];
 }
 
 /**
@@ -159,10 +178,16 @@ interface Duplicates {
   readonly unrecorded: readonly UnrecordedObject[];
   /** Why the plan must not be applied. */
   readonly refusals: readonly Problem[];
+  readonly warnings: string[];
 }
 
 /** Lists only the types that the plan creates, unless state is empty or the plan destroys. */
-async function findDuplicates(plan: ExecutionPlan, runtime: Runtime, cache: ReadCache): Promise<Duplicates> {
+async function findDuplicates(
+  plan: ExecutionPlan,
+  runtime: Runtime,
+  cache: ReadCache,
+  otherTypes?: () => Promise<ResourceType[]>,
+): Promise<Duplicates> {
   const { input, inventory, gone, decisions, targets, selection } = plan;
   const isEmpty = input.records.every(({ status }) => status === "abandoned");
   const makers = [...decisions.values()].filter(makesObject);
@@ -172,16 +197,17 @@ async function findDuplicates(plan: ExecutionPlan, runtime: Runtime, cache: Read
     targets.changes(address) || providers.has(input.graph.nodes.get(address)!.type.provider);
   // This ignores --target: one object marked with a new state id would block the recovery of the lost ones.
   const declared = isEmpty && (selection.destroy || newlyMarked.length > 0)
-    ? await declaredPlaces(input, isSearched)
+    ? [...await declaredPlaces(input, isSearched), ...placesOf([...inventory, ...gone])]
     : [];
-  const found = selection.destroy
-    ? await searchEverywhere(runtime, { inventory, gone, cache }, declared)
-    : await findUnrecorded(runtime, {
-      thorough: [...declared, ...makers.map(({ node, session }) => ({ type: node.type, session }))],
-      present: objectsOf(plan),
-      gone,
-      cache,
-    });
+  const thorough = [...declared, ...makers.map(({ node, session }) => ({ type: node.type, session }))];
+  const more = isEmpty && thorough.length > 0 && otherTypes ? [...input.types.values(), ...await otherTypes()] : [];
+  const [ofOwnTypes, { found: ofOtherTypes, warnings }] = await Promise.all([
+    selection.destroy
+      ? searchEverywhere(runtime, { inventory, gone, cache }, declared)
+      : findUnrecorded(runtime, { thorough, present: objectsOf(plan), gone, cache }),
+    searchOtherTypes(runtime, thorough, more, cache),
+  ]);
+  const found = [...ofOwnTypes, ...ofOtherTypes];
 
   const unrecorded = summarizeUnrecorded(found, input.graph);
   const makersIn = new Map<string, Decision[]>();
@@ -206,7 +232,7 @@ async function findDuplicates(plan: ExecutionPlan, runtime: Runtime, cache: Read
     message: describeUnrecorded(each),
   }));
   if (blocking.some(({ retained }) => !retained)) refusals.push({ message: `Nothing is made twice. ${WAYS_OUT}` });
-  return { unrecorded, refusals };
+  return { unrecorded, refusals, warnings };
 }
 
 /** For a mark without an address: whether the object could be the one that a resource is about to make. */

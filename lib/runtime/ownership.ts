@@ -45,6 +45,14 @@ export function placeKey({ type, session }: Place): string {
   return canonical([type.name, session.location]);
 }
 
+/** The places of those `types` that can list their objects, in the locations of these places. */
+export function placesBeside(runtime: Runtime, places: readonly Place[], types: readonly ResourceType[]): Place[] {
+  return [...new Set(places.map(({ session }) => session))].flatMap((session) =>
+    types.filter(({ provider, behaviour }) => behaviour.list && provider.name === session.provider)
+      .map((type) => ({ type, session: runtime.sessions.sessionFor(type, session), isOptional: true }))
+  );
+}
+
 /** An object that is marked with this deployment's name and stage, but has no record. */
 export interface Unrecorded extends Place, Marked {}
 

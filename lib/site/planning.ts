@@ -3,6 +3,7 @@ import { setMaxListeners } from "node:events";
 import { placeOf } from "../model/declaration.ts";
 import { emptyGraph, type Graph } from "../model/graph.ts";
 import type { Node } from "../model/node.ts";
+import type { ResourceType } from "../model/resource_type.ts";
 import { describe } from "../plan/describe/describe.ts";
 import { findMoves } from "../plan/moves.ts";
 import { checkPlainIds } from "../plan/named_ids.ts";
@@ -91,8 +92,10 @@ export async function preparePlan(setup: Setup, options: PlanOptions): Promise<P
   if (!destroy) refuseUnexported(input);
   const storedOutputs = await openOutputs(snapshot.outputs, vault);
   const execution = await makePlan(input, selection);
-  const unchecked = await checkPlainIds(execution, () => siblingsOf(input.types.values(), setup.code.builtins));
-  const unrecorded = await checkOwnership(execution, async () => (await store.meta()).serial !== snapshot.meta.serial);
+  const otherTypes = (): Promise<ResourceType[]> => siblingsOf(input.types.values(), setup.code.builtins);
+  const isStale = async (): Promise<boolean> => (await store.meta()).serial !== snapshot.meta.serial;
+  const unchecked = await checkPlainIds(execution, otherTypes);
+  const unrecorded = await checkOwnership(execution, otherTypes, isStale);
   const { ids, ...description } = describe(execution, storedOutputs);
   const plan: Plan = {
     version: JSON_VERSION,

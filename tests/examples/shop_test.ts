@@ -96,5 +96,5 @@ Deno.test("only the SDKs that a deployment uses are loaded", async () => {
     console.log(JSON.stringify([before, [...new Set(loaded())].sort()]));`;
   await using cli = await startCli({ files: { "script.ts": script }, env: cloud.env });
   const { stdout } = succeeded(await cli.spawn(["script.ts"], { program: DENO_RUN }).result);
-  assert.deepEqual(JSON.parse(stdout), [[], ["s3", "sts"]]);
+  assert.deepEqual(JSON.parse(stdout), [[], ["resource-groups-tagging-api", "s3", "sts"]]);
 });

@@ -15,6 +15,7 @@ import { callerOn, sts } from "./credentials.ts";
 import { failedWith } from "./errors.ts";
 import type { Aws } from "./service.ts";
 import { openSession } from "./session.ts";
+import { mayHaveMarks } from "./tag_index.ts";
 import { tags } from "./tags.ts";
 
 const roleArn = z.string().regex(/^arn:[\w-]+:iam::\d{12}:role\/.+/, "Takes the ARN of a role");
@@ -39,7 +40,7 @@ export const config = z.strictObject({
 
 type Config = z.output<typeof config>;
 
-export const provider: Provider<typeof config, Aws> = defineProvider({ name: "aws", config, connect });
+export const provider: Provider<typeof config, Aws> = defineProvider({ name: "aws", config, connect, mayHaveMarks });
 
 async function connect(settings: Config, ctx: ProviderContext, recorded?: Location): Promise<Connection<Aws>> {
   const { endpoint, defaultTags } = settings;

@@ -57,6 +57,9 @@ const STATUSES: Record<string, number> = {
   Unavailable: 503,
 };
 
+/** Those that sign under another name. */
+const SERVICES: Record<string, Service> = { elasticloadbalancing: "elbv2", tagging: "resourcegroupstaggingapi" };
+
 type Operation = Pick<Call, "action" | "params">;
 
 /** @param identify Finds the action of a REST request, which takes the service's model. */
@@ -64,7 +67,7 @@ export async function parseCall(request: Request, identify: (service: Service) =
   const { authorization = "" } = request.headers;
   const [, accessKey, region, signedFor] = authorization.match(/Credential=(.+?)\/\d+\/(.+?)\/(.+?)\//) ?? [];
   if (!signedFor) throw new Error("Expected a signed request");
-  const service = signedFor === "elasticloadbalancing" ? "elbv2" : signedFor;
+  const service = SERVICES[signedFor] ?? signedFor;
   const { action, params } = operationIn(request) ?? await identify(service);
   const mutating = !/^(Describe|Get|List|Head|BatchGet|AssumeRole)/.test(action);
   return { service, action, params, body: request.body, region, accessKey, mutating };

@@ -168,7 +168,12 @@ Deno.test("a namesake with other state neither adopts nor recovers our objects",
   await using project = await startMemoryProject();
   await using namesake = await startMemoryProject({ env: project.options.env });
   await namesake.deploy(() => [mem.pool("own", {})]);
+  await assert.rejects(project.plan(net()), refused(/mem.pool.own/));
+  // As if both had been applied at the same moment.
+  const [pool] = project.cloud.all("pool");
+  project.cloud.things.delete(pool.id);
   await project.deploy(net());
+  project.cloud.things.set(pool.id, pool);
   const code = (options = {}) => () => [mem.pool("own", {}), net({}, options)()];
   await assert.rejects(
     namesake.plan(code({ adopt: project.cloud.all("net")[0].id })),

@@ -68,3 +68,10 @@ Deno.test("adoption by name marks the object, keeps the rest, and shuts other de
   await assert.rejects(other.plan(disk({ adopt: "global/firewalls/web" })), /no name or link of a gcp.disk/);
   await assert.rejects(other.plan(disk({ adopt: `projects/else/${DISK}` })), /is not in davit-test/);
 });
+
+Deno.test("lost state refuses code that declares only other types", async () => {
+  await using site = await start();
+  await site.deploy(disk());
+  await Deno.remove(site.folder.at(".davit"), { recursive: true });
+  await assert.rejects(site.plan(() => [gcp.network("main", {})]), { kind: "refused", message: /gcp.disk.data/ });
+});

@@ -64,6 +64,7 @@ class Memory:
     lag: dict[str, dict[str, int]] = field(default_factory=dict)
     tokens: dict[tuple, tuple[dict, dict]] = field(default_factory=dict)
     called: set[tuple[str, str, str]] = field(default_factory=set)  # Service, account and region.
+    changes: list[tuple[str, str, str]] = field(default_factory=list)  # Account, region and params.
     pages: list[list] = field(default_factory=list)
     unhealthy: set[str] = field(default_factory=set)
 

@@ -11,6 +11,7 @@ import wire
 from call import RULES, Call, refuse
 from kinds import BY_SHAPE, CREATED_BY, DESCRIBED_BY, Kind, is_live, structures
 from moto.core.model import Shape
+from rules import tag_index
 
 # Importing a file of rules registers them.
 for module in pkgutil.iter_modules([str(Path(__file__).with_name("rules"))]):
@@ -53,6 +54,7 @@ def perform(call: Call) -> dict:
     output = produce(call) or {}
     for rule in rules(call, "after", call.action) + rules(call, "after", "*"):
         rule(call, output)
+    tag_index.note(call)
     if kind and "lag" in call.conditions:
         for id in call.store(kind.name).keys() - existing:
             call.made(kind.name, id)

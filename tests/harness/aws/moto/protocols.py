@@ -30,7 +30,11 @@ def refusal(code: str, message: str, status: int | None = None) -> ServiceExcept
 
 @cache
 def model(service: str) -> ServiceModel:
-    return botocore.session.get_session().get_service_model(service)
+    found = botocore.session.get_session().get_service_model(service)
+    # Where a service speaks several protocols, the JavaScript SDK picks JSON.
+    if "json" in found.metadata.get("protocols", []):
+        found.metadata["protocol"] = "json"
+    return found
 
 
 def parse(protocol: str, message: dict, shape: Shape | None) -> dict:
