@@ -3,9 +3,9 @@ import { batched } from "../calls/batch.ts";
 import { equal } from "../model/values.ts";
 import type { ResourceInstance } from "../runtime/instance.ts";
 import type { Inventory } from "../runtime/inventory.ts";
+import { OUTPUTS } from "../state/assembly.ts";
 import type { StateRecord } from "../state/record.ts";
 import { type OutputValues, sealOutputs, sealRecord } from "../state/sealing.ts";
-import { OUTPUTS } from "../state/store.ts";
 import type { Vault } from "../state/vault.ts";
 import type { Writer } from "../state/writer.ts";
 

@@ -34,7 +34,7 @@ export async function record(
   const hidden = [
     ...textsOf([stillSecret.map((key) => props[key]), old.secret.outputs.map((key) => old.outputs[key])]),
   ];
-  const masks = old.masks.filter((mask) => hidden.some((text) => text.includes(mask)));
+  const masks = old.masks?.filter((mask) => hidden.some((text) => text.includes(mask)));
   await run.save(object, {
     ...withSecrets(node.type, { ...base, masks }, desired.secret, desired.masks),
     ...declaredOptions(node, session),

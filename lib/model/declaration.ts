@@ -20,6 +20,8 @@ export interface Declaration {
   readonly lookupKey?: string;
 }
 
+export const NO_OPTIONS: ResourceOptions = {};
+
 /** The declaration's unique key in a graph. */
 export function keyOf({ address, lookupKey }: Declaration): string {
   return lookupKey ?? address;

@@ -2,6 +2,7 @@
 import type { z } from "zod";
 import { DavitError } from "../util/errors.ts";
 import { callerOf } from "../util/frames.ts";
+import { NO_OPTIONS } from "./declaration.ts";
 import type { Args, Definition } from "./definition.ts";
 import type { Resource, ResourceOptions } from "./inputs.ts";
 import { resourceFor } from "./resource.ts";
@@ -30,7 +31,7 @@ export function defineResource<
   Client = undefined,
 >(definition: Definition<Kind, Schema, Outputs, Client>): Constructor<Kind, Args<Schema>, Offered<Outputs>> {
   const type = compileType(definition as unknown as AnyDefinition);
-  function construct(name: string, props: unknown, options: ResourceOptions = {}): Resource {
+  function construct(name: string, props: unknown, options: ResourceOptions = NO_OPTIONS): Resource {
     if (typeof name !== "string") {
       throw new DavitError(`${type.name}() takes a name first: a plain string, never a reference or a secret.`);
     }

@@ -4,7 +4,7 @@ import { declarationOf, keyOf } from "./declaration.ts";
 import { checkDepth } from "./limits.ts";
 import { linesOf } from "./redactor.ts";
 import { type Expression, expressionOf } from "./ref.ts";
-import { canonical, hasUnknown, Imagined, isUnknown, mapLeaves, someLeaf, Unknown } from "./values.ts";
+import { canonical, hasUnknown, Imagined, isBranch, isUnknown, mapLeaves, someLeaf, Unknown } from "./values.ts";
 
 /** The pseudo-output that changes whenever its object was changed. It is what `triggers` compares. */
 export const REVISION = "@revision";
@@ -42,8 +42,14 @@ export function unknownOutput(address: string, key: string): Unknown {
   return new Unknown(`${address}.${key}`);
 }
 
+/** The address of the resource whose unknown id this is. */
+export function addressBehind(id: unknown): string | undefined {
+  return isUnknown(id) && id.source.endsWith(".id") ? id.source.slice(0, -".id".length) : undefined;
+}
+
 /** @param masks Collects the secret strings that are met, for the redactor. */
 export function evaluate(tree: unknown, outputs: Outputs, masks: Set<string>): Evaluated {
+  if (!isBranch(tree)) return evaluateLeaf(tree, outputs, masks);
   checkDepth(tree);
   let secret = false;
   const value = mapLeaves(tree, (leaf) => {

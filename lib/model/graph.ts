@@ -4,16 +4,17 @@ import { failOn, type Problem } from "../util/errors.ts";
 import type { Claim } from "./claims.ts";
 import { type Declaration, declarationOf, keyOf, placeOf } from "./declaration.ts";
 import type { Lookup } from "./definition.ts";
-import { visitOutputs } from "./edges.ts";
-import { unknownOutput } from "./evaluate.ts";
+import { type Edge, visitOutputs } from "./edges.ts";
+import { addressBehind } from "./evaluate.ts";
 import type { ProviderConfig } from "./inputs.ts";
 import { DEEPEST, TOO_DEEP } from "./limits.ts";
 import { findLookupCycle, inheritEdges, type LookupNodes } from "./lookup_edges.ts";
-import { buildNode, type Node, wholeDeclarationOf } from "./node.ts";
+import { buildNode, type Node, nothingKnown, wholeDeclarationOf } from "./node.ts";
+import { parseProps } from "./parse.ts";
 import { isProviderConfig } from "./provider.ts";
 import { expressionOf } from "./ref.ts";
 import { typeOf } from "./resource_type.ts";
-import { hasUnknown, isPlainObject, isUnknown, mapValues, type Props } from "./values.ts";
+import { hasUnknown, isPlainObject, mapValues, type Props } from "./values.ts";
 
 export interface Graph {
   /** By address. Each comes after all that it refers to, `lazy` references aside. */
@@ -63,7 +64,7 @@ export function collect(exports: Props): Graph {
       for (const member of scopeMembers) reached.add(member);
     }
     const { node, outline } = buildNode(declaration, problems);
-    for (const { target } of [...node.edges, ...node.lookups]) reached.add(target);
+    for (const { target } of allEdges(node)) reached.add(target);
     const twin = nodes.get(node.address);
     if (declaration.lookupKey) lookups.set(declaration.lookupKey, node);
     else if (twin) {
@@ -71,7 +72,7 @@ export function collect(exports: Props): Graph {
       problems.push({ ...placeOf(declaration), message });
     } else {
       nodes.set(node.address, node);
-      outlines.set(node, outline);
+      if (node.type.behaviour.needs || node.type.behaviour.provides) outlines.set(node, outline);
     }
   }
 
@@ -87,18 +88,27 @@ export function collect(exports: Props): Graph {
   }
   failOn(problems);
 
-  addImpliedEdges(outlines);
-  markOutputs(new Map([...nodes, ...lookups]), outputs);
-  const ordered = new Map(order.layers.flat().map((node) => [node.address, node]));
+  const ordered = new Map<string, Node>();
+  for (const layer of order.layers) for (const node of layer) ordered.set(node.address, node);
+  const all = [...lookups.values(), ...ordered.values()];
+  const nodeOf: NodeOf = (declaration) => (declaration.lookupKey ? lookups : nodes).get(keyOf(declaration));
+  addImpliedEdges(outlines, nodes);
+  markOutputs(all, nodeOf, outputs);
   return {
     nodes: ordered,
     layers: order.layers,
     lookups,
     exportedLookups,
     outputs: Object.fromEntries(Object.entries(outputs).filter(([, value]) => value !== undefined)),
-    configs: inheritConfigs(new Map([...lookups, ...ordered])),
+    configs: inheritConfigs(all, nodeOf),
     unexported: [],
   };
+}
+
+type NodeOf = (declaration: Declaration) => Node | undefined;
+
+function allEdges({ edges, lookups }: Node): readonly Edge[] {
+  return lookups.length > 0 ? [...edges, ...lookups] : edges;
 }
 
 /** Collects the resources in an export into `reached`, and returns the remaining data, if any. */
@@ -147,24 +157,25 @@ export function despiteUnknowns<T>(props: Props, ask: () => readonly T[] | undef
  * Notes which outputs are used. One that is wrapped in `secret()` anywhere becomes secret on its own resource too, or
  * the step that makes it would log it and store it in the clear.
  */
-function markOutputs(nodes: ReadonlyMap<string, Node>, exported: Props): void {
+function markOutputs(nodes: readonly Node[], nodeOf: NodeOf, exported: Props): void {
   const mark = (target: Declaration, output: string, isSecret?: boolean): void => {
-    const node = nodes.get(keyOf(target));
-    if (target.lookupKey) node?.usedOutputs.add(output);
-    if (isSecret && node?.type.outputs.has(output)) node.secretOutputs.add(output);
+    const node = (target.lookupKey || isSecret) && nodeOf(target);
+    if (!node) return;
+    if (target.lookupKey) node.usedOutputs = new Set(node.usedOutputs).add(output);
+    if (isSecret && node.type.outputs.has(output)) node.secretOutputs = new Set(node.secretOutputs).add(output);
   };
-  for (const { edges, lookups } of nodes.values()) {
-    for (const { target, output = "", secret } of [...edges, ...lookups]) mark(target, output, secret);
+  for (const node of nodes) {
+    for (const { target, output = "", secret } of allEdges(node)) mark(target, output, secret);
   }
   visitOutputs(exported, (of, output, _lazy, secret) => mark(of, output, secret), () => {}, false);
 }
 
-function addImpliedEdges(outlines: ReadonlyMap<Node, Props>): void {
+/** @param outlines The props, as far as they are known, of the nodes that need or provide something. */
+function addImpliedEdges(outlines: ReadonlyMap<Node, Props>, nodes: ReadonlyMap<string, Node>): void {
   const providers = new Map<string, Node[]>();
-  let byId: Map<string, Props> | undefined;
   const lookup: Lookup = (id) => {
-    byId ??= new Map(Array.from(outlines, ([node, props]) => [unknownOutput(node.address, "id").source, props]));
-    return isUnknown(id) ? byId.get(id.source) : undefined;
+    const node = nodes.get(addressBehind(id) ?? "");
+    return node && (outlines.get(node) ?? parseProps(node.type, node.props, nothingKnown).props);
   };
   const keys = (props: Props, ask?: (props: Props, lookup: Lookup) => readonly Claim[]): string[] =>
     ask ? despiteUnknowns(props, () => ask(props, lookup)).map(({ key }) => key) : [];
@@ -177,22 +188,24 @@ function addImpliedEdges(outlines: ReadonlyMap<Node, Props>): void {
   for (const [node, props] of outlines) {
     for (const [prop, needs] of Object.entries(node.type.behaviour.needs ?? {})) {
       for (const provider of keys(props, needs).flatMap((key) => providers.get(key) ?? [])) {
-        if (provider !== node) node.edges.push({ target: provider.declaration, kind: "order", prop, implied: true });
+        if (provider === node) continue;
+        node.edges = node.edges.concat({ target: provider.declaration, kind: "order", prop, implied: true });
       }
     }
   }
 }
 
-function inheritConfigs(nodes: ReadonlyMap<string, Node>): Map<string, ProviderConfig> {
+function inheritConfigs(nodes: readonly Node[], nodeOf: NodeOf): Map<string, ProviderConfig> {
   const configs = new Map<string, ProviderConfig>();
+  if (!nodes.some(({ options }) => options.provider)) return configs;
   const found = new Map<Node, ProviderConfig | undefined>();
   const source = (node: Node): Node | undefined => {
-    const parents = [...node.edges, ...node.lookups].filter(({ kind, link }) => kind === "parent" && !link?.anywhere);
+    const parents = allEdges(node).filter(({ kind, link }) => kind === "parent" && !link?.anywhere);
     const from = [wholeDeclarationOf(node.declaration), ...parents.map(({ target }) => target)]
       .find((each) => each?.type.provider.name === node.type.provider.name);
-    return from && nodes.get(keyOf(from));
+    return from && nodeOf(from);
   };
-  for (const node of nodes.values()) {
+  for (const node of nodes) {
     // Parents are visited first, so the walk is short, except from a part to the resource that declared it.
     const seen = new Set<Node>();
     let at: Node | undefined = node;

@@ -18,9 +18,9 @@ export function lookupsBehind(edges: readonly Pick<Edge, "target">[], lookups: L
 export function inheritEdges(nodes: Iterable<Node>, lookups: LookupNodes): void {
   for (const node of nodes) {
     for (const edge of node.lookups) {
-      for (const { target, output } of lookupsBehind([edge], lookups).values().flatMap(({ edges }) => edges)) {
-        node.edges.push({ target, output, prop: edge.prop, kind: edge.kind === "order" ? "order" : "value" });
-      }
+      const kind = edge.kind === "order" ? "order" : "value";
+      const behind = [...lookupsBehind([edge], lookups)].flatMap(({ edges }) => edges);
+      node.edges = node.edges.concat(behind.map(({ target, output }) => ({ target, output, prop: edge.prop, kind })));
     }
   }
 }

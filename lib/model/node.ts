@@ -1,9 +1,10 @@
 /** Checks one declaration and expands it into its parts. */
 import { z } from "zod";
+import { EMPTY_SET, NO_ITEMS, orEmptySet, trimmed } from "../util/empty.ts";
 import { messageOf, type Problem } from "../util/errors.ts";
 import { didYouMean } from "../util/suggest.ts";
 import { NAME, NAME_RULE } from "./address.ts";
-import { type Declaration, placeOf } from "./declaration.ts";
+import { type Declaration, NO_OPTIONS, placeOf } from "./declaration.ts";
 import type { DeclarePart } from "./definition.ts";
 import { type Edge, findReferences } from "./edges.ts";
 import { type Outputs, textsOf, unknownOutput } from "./evaluate.ts";
@@ -17,7 +18,7 @@ import { sensitiveParts } from "./sensitive.ts";
 import { keysAt } from "./traits.ts";
 import { isPlainObject, mapLeaves, type Props } from "./values.ts";
 
-/** A resource or a look-up of the deployment. */
+/** A resource or a look-up of the deployment. `collect` completes its mutable fields. */
 export interface Node {
   readonly address: string;
   readonly type: ResourceType;
@@ -26,7 +27,7 @@ export interface Node {
   /** As written, with references not yet evaluated. */
   readonly props: Props;
   /** The edges to resources. */
-  readonly edges: Edge[];
+  edges: readonly Edge[];
   /** The edges to look-ups. */
   readonly lookups: readonly Edge[];
   /** Its earlier addresses, from `movedFrom`. */
@@ -34,9 +35,9 @@ export interface Node {
   /** The secret texts in its props, as far as they are known before any call. */
   readonly masks: ReadonlySet<string>;
   /** Its outputs that the deployment wraps in `secret()` somewhere. */
-  readonly secretOutputs: Set<string>;
+  secretOutputs: ReadonlySet<string>;
   /** For a look-up: the outputs that the deployment refers to. */
-  readonly usedOutputs: Set<string>;
+  usedOutputs: ReadonlySet<string>;
 }
 
 /** Whether `ignore` covers a prop. Ignoring a prop also ignores the props that are resolved from it. */
@@ -93,12 +94,12 @@ export function buildNode(declaration: Declaration, problems: Problem[]): { node
       declaration,
       options: usable.options,
       props,
-      edges: edges.filter(({ target }) => !target.lookupKey),
-      lookups: edges.filter(({ target }) => target.lookupKey),
+      edges: trimmed(edges.filter(({ target }) => !target.lookupKey)),
+      lookups: trimmed(edges.filter(({ target }) => target.lookupKey)),
       formerly,
-      masks,
-      secretOutputs: new Set(),
-      usedOutputs: new Set(),
+      masks: orEmptySet(masks),
+      secretOutputs: EMPTY_SET,
+      usedOutputs: EMPTY_SET,
     },
     outline,
   };
@@ -120,6 +121,7 @@ function checkDeclaration({ type, name, address, props, options }: Declaration):
     problems.push(...reserved.map((prop) => ({ prop, message: "Davit works this out. Remove it." })));
   }
 
+  if (options === NO_OPTIONS) return problems;
   const issues = optionsSchema.safeParse(options).error?.issues ?? [];
   for (const { prop, message } of issues.flatMap((i) => explain(optionsSchema, options, i, { secret: new Set() }))) {
     problems.push({ prop: prop ? `options.${prop}` : "options", message });
@@ -140,8 +142,9 @@ function checkDeclaration({ type, name, address, props, options }: Declaration):
   return problems;
 }
 
-function formerAddresses({ type, options }: Declaration): string[] {
-  return [options.movedFrom ?? []].flat().map((name) => name.includes(".") ? name : `${type.name}.${name}`);
+function formerAddresses({ type, options }: Declaration): readonly string[] {
+  if (options.movedFrom === undefined) return NO_ITEMS;
+  return [options.movedFrom].flat().map((name) => name.includes(".") ? name : `${type.name}.${name}`);
 }
 
 const wholes = new WeakMap<Declaration, Declaration>();

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Call } from "../calls/call.ts";
 import type { Clock } from "../calls/clock.ts";
 import type { Input, ProviderConfig } from "./inputs.ts";
+import { canonical } from "./values.ts";
 
 /** Where objects live, such as an account and a region. State keeps it, so it must hold nothing secret. */
 export type Location = Readonly<Record<string, string>>;
@@ -79,6 +80,13 @@ export const standalone: ProviderDefinition<z.ZodObject, undefined> = {
 /** Whether `inner` equals `outer` or is inside it, as a region is inside its account. */
 export function liesIn(inner: Location, outer: Location): boolean {
   return Object.entries(outer).every(([part, value]) => inner[part] === value);
+}
+
+const keys = new WeakMap<Location, string>();
+
+/** A text that is the same for equal locations. It is cached, since all the objects of a session share theirs. */
+export function keyOfLocation(location: Location): string {
+  return keys.getOrInsertComputed(location, canonical);
 }
 
 export function formatLocation(location: Location): string {

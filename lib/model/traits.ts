@@ -91,24 +91,36 @@ function alternatives(schema: z.ZodType): Definition[] {
   return unwrapped.get(schema)!;
 }
 
+const children = new WeakMap<Definition[], Map<PropertyKey, Definition[]>>();
+
 function alternativesAt(schema: z.ZodType, path: Path): Definition[] {
-  let found = alternatives(schema);
-  for (const key of path) {
-    found = found.flatMap(({ shape, element, valueType }) => {
-      const child = shape && Object.hasOwn(shape, key) ? shape[String(key)] : element ?? valueType;
-      return child ? alternatives(child) : [];
-    });
-  }
-  return found;
+  return path.reduce(alternativesUnder, alternatives(schema));
+}
+
+/** Cached, since every reference of every resource is looked up here. */
+function alternativesUnder(parents: Definition[], key: PropertyKey): Definition[] {
+  return children.getOrInsertComputed(parents, () => new Map()).getOrInsertComputed(
+    key,
+    () =>
+      parents.flatMap(({ shape, element, valueType }) => {
+        const child = shape && Object.hasOwn(shape, key) ? shape[String(key)] : element ?? valueType;
+        return child ? alternatives(child) : [];
+      }),
+  );
 }
 
 export function traitsOf(schema: z.ZodType): Traits {
   return Object.assign({}, ...alternatives(schema).map((definition) => definition.davit));
 }
 
+const links = new WeakMap<Definition[], LinkTraits[]>();
+
 /** The links that a value at this path may be. */
-export function linksAt(schema: z.ZodType, path: Path): LinkTraits[] {
-  return alternativesAt(schema, path).flatMap((definition) => definition.davit?.link ?? []);
+export function linksAt(schema: z.ZodType, path: Path): readonly LinkTraits[] {
+  return links.getOrInsertComputed(
+    alternativesAt(schema, path),
+    (all) => all.flatMap(({ davit }) => davit?.link ?? []),
+  );
 }
 
 /** Whether a prop, or the items of its list, are links with this option. */

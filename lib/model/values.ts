@@ -38,6 +38,11 @@ export function isPlainObject(value: unknown): value is Props {
   return prototype === Object.prototype || prototype === null;
 }
 
+/** Whether it is a list or a plain object. Anything else is a leaf. */
+export function isBranch(value: unknown): value is unknown[] | Props {
+  return Array.isArray(value) || isPlainObject(value);
+}
+
 /** Whether any leaf of a tree of lists and plain objects passes the test. */
 export function someLeaf(value: unknown, test: (leaf: unknown) => boolean): boolean {
   if (Array.isArray(value)) return value.some((item) => someLeaf(item, test));
@@ -51,7 +56,7 @@ export function hasUnknown(value: unknown): boolean {
 
 /** Says what is wrong with a value that JSON cannot hold, and that would therefore differ after every apply. */
 export function findUnstorable(value: unknown): string | undefined {
-  if (Array.isArray(value) || isPlainObject(value)) {
+  if (isBranch(value)) {
     for (const item of Array.isArray(value) ? value : Object.values(value).filter((each) => each !== undefined)) {
       const problem = findUnstorable(item);
       if (problem) return problem;

@@ -4,11 +4,13 @@ import type { Problem } from "../util/errors.ts";
 import { type AffectedOutputs, findAffectedOutputs } from "./affected.ts";
 import { type Clash, findClashes } from "./clashes.ts";
 import type { Decided } from "./decide.ts";
-import { type Decision, makesObject } from "./decision.ts";
+import { type Decision, isIdle, makesObject } from "./decision.ts";
 import type { Basis } from "./reads.ts";
 import { findRemovals, type Holds, holdsIn, type Removals } from "./removals.ts";
 
 export interface ChangeSet extends Basis, Decided, Removals {
+  /** Every object stays as it is. Nothing then has to be put in order, and `holds` is left empty. */
+  readonly isIdle: boolean;
   readonly holds: Holds;
   readonly clashes: readonly Clash[];
   /** Declared resources that claim the same thing. */
@@ -19,8 +21,10 @@ export interface ChangeSet extends Basis, Decided, Removals {
 export function collectChanges(basis: Basis, decided: Decided): ChangeSet {
   const { inventory, graph, targets, limitedTo, input } = basis;
   const { decisions } = decided;
-  const holds = holdsIn(inventory);
-  const removals: Removals = limitedTo
+  const idle = decisions.values().every(isIdle) &&
+    Iterator.from(inventory).every((object) => decisions.get(object.record.address)?.current === object);
+  const holds: Holds = idle ? new Map() : holdsIn(inventory);
+  const removals: Removals = limitedTo || idle
     ? { removed: new Map(), deferred: [] }
     : findRemovals(inventory, decisions, holds, graph, targets);
   return {
@@ -28,8 +32,9 @@ export function collectChanges(basis: Basis, decided: Decided): ChangeSet {
     ...decided,
     ...removals,
     ...findClashes(decisions, inventory, input.runtime.environment.root),
+    isIdle: idle,
     holds,
-    affected: findAffectedOutputs(decisions, removals, inventory),
+    affected: idle ? [] : findAffectedOutputs(decisions, removals, inventory),
   };
 }
 

@@ -2,8 +2,7 @@
 import { type Claim, ClaimBook, describeClash } from "../model/claims.ts";
 import { placeOf } from "../model/declaration.ts";
 import type { Lookup } from "../model/definition.ts";
-import { unknownOutput } from "../model/evaluate.ts";
-import { isUnknown } from "../model/values.ts";
+import { addressBehind, unknownOutput } from "../model/evaluate.ts";
 import { claimsOf, heldClaims, type ResourceInstance } from "../runtime/instance.ts";
 import type { Inventory } from "../runtime/inventory.ts";
 import type { Problem } from "../util/errors.ts";
@@ -27,12 +26,13 @@ export function findClashes(
   if (decisions.values().some(({ action }) => action !== "keep")) {
     for (const object of inventory) held.set(object, heldClaims(object, root));
   }
-  const lookup: Lookup = (id) => isUnknown(id) ? decisions.get(id.source.replace(/\.id$/, ""))?.target : undefined;
+  const lookup: Lookup = (id) => decisions.get(addressBehind(id) ?? "")?.target;
   const wanted = new ClaimBook<Decision>();
   const clashes: Clash[] = [];
   const rivalries: Problem[] = [];
   for (const decision of decisions.values()) {
     const { node, current, target, session: { location } } = decision;
+    if (!node.type.behaviour.claims) continue;
     const own = makesObject(decision) ? undefined : current;
     const claims = claimsOf(node.type, target, {
       address: node.address,

@@ -9,6 +9,7 @@ import { heldProps } from "../runtime/desired.ts";
 import type { ResourceInstance } from "../runtime/instance.ts";
 import type { Answers } from "../runtime/inventory.ts";
 import { markDefect } from "../runtime/ownership.ts";
+import { trimmed } from "../util/empty.ts";
 import { attemptAll, DavitError, failOn } from "../util/errors.ts";
 import { changingOutputs, type Decision, type Decisions, makesObject, plannedOutput, restarts } from "./decision.ts";
 import { type Diff, diff, type Difference, handlersFor, owedAfterCreate } from "./diff.ts";
@@ -146,7 +147,7 @@ async function creation(start: Start, view: View): Promise<Decision> {
 }
 
 function changeInPlace(start: Start, current: ResourceInstance, { differences, after }: Diff, view: View): Decision {
-  const { node } = start;
+  const { node, session, request, desired } = start;
   const { inventory, input: { runtime } } = view.basis;
   const refused = differences.filter(({ refusal }) => refusal);
   failOn(refused.map(({ key, refusal }) => ({ ...placeOf(node.declaration), prop: key, message: refusal! })));
@@ -154,12 +155,15 @@ function changeInPlace(start: Start, current: ResourceInstance, { differences, a
   const { status, window } = current.record;
   const needsWork = handlers.length > 0 || status === "created" || (window && node.type.behaviour.window);
   return {
-    ...start,
+    node,
+    session,
+    request,
+    desired,
     action: !inventory.has(current) ? "adopt" : needsWork ? "update" : "keep",
     current,
-    target: after,
-    differences,
-    handlers,
+    target: equal(after, desired.props) ? desired.props : after,
+    differences: trimmed(differences),
+    handlers: trimmed(handlers),
     changing: changingOutputs(node, handlers, differences, current),
     markDefect: markDefect(current, runtime),
   };

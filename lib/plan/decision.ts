@@ -6,6 +6,7 @@ import { hasUnknown, type Props } from "../model/values.ts";
 import { outputOf, type ResourceInstance, secretOutputs, TOKEN } from "../runtime/instance.ts";
 import type { Desired } from "../runtime/recording.ts";
 import type { Session } from "../runtime/sessions.ts";
+import { EMPTY_SET } from "../util/empty.ts";
 import type { Difference } from "./diff.ts";
 
 export interface Decision {
@@ -41,6 +42,11 @@ export function makesObject({ action }: Decision): boolean {
   return action === "create" || action === "replace";
 }
 
+/** Whether the resource has nothing to do, and no value to wait for. */
+export function isIdle({ action, differences, markDefect, desired }: Decision): boolean {
+  return action === "keep" && differences.length === 0 && !markDefect && !hasUnknown(desired.props);
+}
+
 /** Whether these handlers, run on an object that is in use, restart it. */
 export function restarts({ type }: Node, handlers: readonly NamedHandler[]): boolean {
   return handlers.some(({ reboots, inWindow }) => reboots || (inWindow && type.behaviour.window?.reboots));
@@ -51,10 +57,11 @@ export function changingOutputs(
   handlers: readonly NamedHandler[],
   differences: readonly Difference[],
   current: ResourceInstance | undefined,
-): Set<string> {
+): ReadonlySet<string> {
   const windowed = current?.record.window || handlers.some(({ inWindow }) => inWindow);
   const unfinished = current?.record.status === "created" && current.live?.pending;
   const accessUnknown = differences.some(({ key, after }) => type.props.get(key)!.access && hasUnknown(after));
+  if (handlers.length === 0 && current?.stored && !(windowed || unfinished || accessUnknown)) return EMPTY_SET;
   return new Set([
     ...handlers.flatMap(({ affects = [] }) => [...affects, REVISION]),
     ...current && !current.stored ? [REVISION] : [],

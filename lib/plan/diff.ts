@@ -36,11 +36,11 @@ export function diff(node: Node, desired: Desired, object: ResourceInstance, out
   const after = { ...desired.props };
   const unmanaged = new Set<string>();
   const differences: Difference[] = [];
-  const linked = new Set(record.links.map(({ prop }) => prop));
   const stillBeingMade = record.status === "created" && !record.adopted;
 
   for (const [key, { inert, chosen, handler, link }] of node.type.props) {
-    const retargeted = !inert && linked.has(key) && isRetargeted(node, object, key, outputs);
+    const retargeted = !inert && record.links.some(({ prop }) => prop === key) &&
+      isRetargeted(node, object, key, outputs);
     const isParent = link?.kind === "parent";
     const ignored = desired.held?.has(key) || (ignores(node, key) && !stillBeingMade && !(retargeted && isParent));
     if (ignored || !(desired.given.has(key) || (record.given.includes(key) && !chosen))) {

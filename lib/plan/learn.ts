@@ -6,6 +6,7 @@ import type { ChangeSet } from "./change_set.ts";
 import { type Knowledge, NOTHING_KNOWN } from "./knowledge.ts";
 import type { StepOrder } from "./order/order.ts";
 import { relies } from "./removals.ts";
+import { EVERYTHING } from "./targets.ts";
 
 const MOST_WRONG_GUESSES = 100;
 
@@ -46,7 +47,7 @@ export function learnFromOrder(known: Knowledge, changes: ChangeSet, order: Step
 /** The addresses outside the targets that have to change too. A request such as a rollback never has any. */
 function findOutsiders(changes: ChangeSet): string[] {
   const { removed, holds, clashes, targets, limitedTo } = changes;
-  if (limitedTo) return [];
+  if (limitedTo || targets === EVERYTHING) return [];
   const deleted = [...removed.keys()].filter((object) => removed.get(object) === "delete");
   const withChildren = closure(
     deleted,

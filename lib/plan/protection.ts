@@ -68,10 +68,8 @@ export async function checkCloudProtection(
   await attemptAll(candidates, async (object) => {
     const { off, reason } = object.type.behaviour.protection!;
     // A refresh leaves out props that the code does not set, but somebody may have set these by hand.
-    const wanted = Object.keys(off).filter((key) =>
-      object.type.props.get(key)!.handler && !(key in object.live!.props)
-    );
-    const live = wanted.length > 0 ? await read({ ...object, wanted }) : object.live;
+    const wanted = pick(off, (key) => Boolean(object.type.props.get(key)!.handler) && !(key in object.live!.props));
+    const live = Object.keys(wanted).length > 0 ? await read({ ...object, wanted }) : object.live;
     const props = { ...observed(object), ...live?.props, ...object.settings };
     const why = live &&
       await reason(

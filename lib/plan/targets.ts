@@ -16,7 +16,7 @@ export interface Targets {
   excludes(address: string): boolean;
 }
 
-const EVERYTHING: Targets = { changes: () => true, reads: () => true, excludes: () => false };
+export const EVERYTHING: Targets = { changes: () => true, reads: () => true, excludes: () => false };
 
 /** A glob that matches nothing is probably a typo, and would silently do less than was asked. */
 export function checkGlobs(input: PlanInput, { target, exclude, replace, requests = {} }: Selection): void {

@@ -9,6 +9,7 @@ import { CANNOT_BE_SECRET, isPublic, parseProps } from "../model/parse.ts";
 import type { ResourceType } from "../model/resource_type.ts";
 import { holdsSensitive, sensitiveParts } from "../model/sensitive.ts";
 import { canonical, equal, hasUnknown, isUnknown, type Props, Unknown } from "../model/values.ts";
+import { EMPTY_SET, orEmptySet } from "../util/empty.ts";
 import { DavitError, failOn, isInterruption, messageOf } from "../util/errors.ts";
 import { type ResourceInstance, subjectOf } from "./instance.ts";
 import type { Inventory } from "./inventory.ts";
@@ -97,16 +98,15 @@ export async function desiredProps(node: Node, input: DesiredInput): Promise<Des
     if (isSecret || holdsAny(props[key], known())) conceal(key, props[key], resolver!.from.map((from) => props[from]));
   }
   const templates = [...secret].filter((key) => !held.has(key) && !holdsSensitive(type.props.get(key)!.schema));
-  const masked = Object.fromEntries(
-    templates.map((key) => [key, redactor.cleanAll(maskedForm(node.props[key], outputs))]),
-  );
-  return { props, given, secret, masks, held, masked };
+  const mask = (key: string): [string, unknown] => [key, redactor.cleanAll(maskedForm(node.props[key], outputs))];
+  const masked = templates.length > 0 ? Object.fromEntries(templates.map(mask)) : undefined;
+  return { props, given, secret: orEmptySet(secret), masks: orEmptySet(masks), held, masked };
 }
 
 /** The props that a request leaves as they were last applied. */
-export function heldProps({ props, behaviour }: ResourceType, request: string | undefined): Set<string> {
+export function heldProps({ props, behaviour }: ResourceType, request: string | undefined): ReadonlySet<string> {
   const free = request === undefined ? undefined : behaviour.confines?.[request];
-  return new Set(free && props.keys().filter((key) => !free.includes(key) && !props.get(key)!.access));
+  return free ? new Set(props.keys().filter((key) => !free.includes(key) && !props.get(key)!.access)) : EMPTY_SET;
 }
 
 /** Runs a `normalize`, and tells whether it looked at a secret: in another prop, or in the provider's settings. */

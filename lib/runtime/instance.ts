@@ -4,12 +4,12 @@ import type { Claim } from "../model/claims.ts";
 import type { Claimant, Lookup } from "../model/definition.ts";
 import { type Evaluated, REVISION } from "../model/evaluate.ts";
 import { despiteUnknowns, type Graph } from "../model/graph.ts";
-import type { Location } from "../model/provider.ts";
+import { keyOfLocation, type Location } from "../model/provider.ts";
 import type { ResourceType } from "../model/resource_type.ts";
 import { holdsSensitive } from "../model/sensitive.ts";
 import type { Live, Subject } from "../model/subject.ts";
-import { canonical, type Json, type Props, someLeaf } from "../model/values.ts";
-import type { Link, StateRecord } from "../state/record.ts";
+import { canonical, equal, type Json, type Props, someLeaf } from "../model/values.ts";
+import { asMasks, type Link, type StateRecord } from "../state/record.ts";
 import type { Session } from "./sessions.ts";
 
 export type AnyLive = Live<Props, Props>;
@@ -23,8 +23,8 @@ export interface ResourceInstance {
   session?: Session;
   /** Absent if it has not been read. */
   live?: AnyLive;
-  /** The props that the current code sets, which may differ from the record's `given`. */
-  wanted?: readonly string[];
+  /** The props that the current code sets, which may differ from the record's `given`. Only their presence counts. */
+  wanted?: Props;
   /** The user has asked for its address to be replaced. */
   isForced?: boolean;
   /** Reads use the settings in the current code, so that a wrong check or time-out can be fixed there. */
@@ -48,7 +48,7 @@ export function subjectOf({ record, wanted, isForced }: ResourceInstance): Subje
     isMidUpdate: record.dirty.length > 0,
     duty: record.window?.duty as Json | undefined,
     isSecret: (key) => secret.props.includes(key),
-    wants: (key) => given.includes(key) || Boolean(wanted?.includes(key)),
+    wants: (key) => given.includes(key) || wanted?.[key] !== undefined,
   };
 }
 
@@ -77,8 +77,10 @@ export function outputOf({ record }: ResourceInstance, key: string): Evaluated {
 }
 
 /** The record with the id and outputs that a read or a step has reported. */
-export function withOutcome(record: StateRecord, { id, outputs }: { id?: string; outputs?: Props }): StateRecord {
-  return { ...record, id: id ?? record.id, outputs: { ...record.outputs, ...outputs } };
+export function withOutcome(record: StateRecord, outcome: { id?: string; outputs?: Props }): StateRecord {
+  const { id = record.id, outputs = {} } = outcome;
+  const isKnown = id === record.id && Object.keys(outputs).every((key) => equal(outputs[key], record.outputs[key]));
+  return isKnown ? record : { ...record, id, outputs: { ...record.outputs, ...outputs } };
 }
 
 /** The outputs that are secret when these props are. */
@@ -101,7 +103,11 @@ export function withSecrets(
 ): StateRecord {
   const props = [...new Set([...record.secret.props, ...secretProps])].sort();
   const outputs = [...new Set([...record.secret.outputs, ...secretOutputs(type, props)])].sort();
-  return { ...record, secret: { ...record.secret, props, outputs }, masks: [...new Set([...record.masks, ...masks])] };
+  return {
+    ...record,
+    secret: { ...record.secret, props, outputs },
+    masks: asMasks([...new Set([...record.masks ?? [], ...masks])]),
+  };
 }
 
 /** The value by which a prop of `holder` refers to the target: its id, or the link's `by` output. */
@@ -133,7 +139,7 @@ export function claimsOf(
   },
 ): Claim[] {
   if (!type.behaviour.claims) return [];
-  const scope = type.provider.name + canonical(location);
+  const scope = type.provider.name + keyOfLocation(location);
   return despiteUnknowns(props, () => type.behaviour.claims!(props, { address, id: id as string, root, lookup }))
     .flatMap((claim) => claim ? [{ ...claim, key: (claim.everywhere ? type.provider.name : scope) + claim.key }] : []);
 }

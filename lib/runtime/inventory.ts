@@ -30,9 +30,8 @@ export class Inventory {
   add(object: ResourceInstance): void {
     if (this.has(object)) return;
     this.#byToken.set(object.record.token, object);
-    const siblings = this.#byAddress.getOrInsertComputed(object.record.address, () => []);
-    siblings.push(object);
-    siblings.sort((a, b) => b.record.generation - a.record.generation);
+    const { address } = object.record;
+    this.#byAddress.set(address, this.at(address).concat(object).sort(newestFirst));
   }
 
   remove(object: ResourceInstance): void {
@@ -73,6 +72,7 @@ export class Inventory {
 
   /** The objects whose deletion takes this one with it. */
   vanishesWith(object: ResourceInstance): ResourceInstance[] {
+    if (!object.record.links.some(({ vanishes }) => vanishes)) return [];
     const parents = ({ record }: ResourceInstance): ResourceInstance[] =>
       record.links.flatMap(({ vanishes, token }) => (vanishes && this.get(token)) || []);
     // A parent whose type has no `delete` only loses its record.
@@ -98,6 +98,10 @@ export class Inventory {
     }
     return result;
   }
+}
+
+function newestFirst(a: ResourceInstance, b: ResourceInstance): number {
+  return b.record.generation - a.record.generation;
 }
 
 function isUsable({ record: { status } }: ResourceInstance): boolean {

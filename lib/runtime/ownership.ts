@@ -1,7 +1,7 @@
 /** Compares state with the ownership marks on objects. Where they disagree, the mark wins. */
 import { type Mark, type Marked, spells } from "../model/mark.ts";
+import { keyOfLocation } from "../model/provider.ts";
 import type { ResourceType } from "../model/resource_type.ts";
-import { canonical } from "../model/values.ts";
 import { hasObject } from "../state/record.ts";
 import { attemptAll, isInterruption } from "../util/errors.ts";
 import type { ResourceInstance } from "./instance.ts";
@@ -42,7 +42,7 @@ export interface Place {
 }
 
 export function placeKey({ type, session }: Place): string {
-  return canonical([type.name, session.location]);
+  return type.name + keyOfLocation(session.location);
 }
 
 /** The places of those `types` that can list their objects, in the locations of these places. */
@@ -82,9 +82,11 @@ export async function findUnrecorded(
   for (const { type, session } of [...present, ...gone]) if (session && type.behaviour.list) at({ type, session });
   for (const place of thorough) if (place.type.behaviour.list) at(place).thorough = true;
   for (const { type, record } of present.filter(({ record }) => hasObject(record))) {
-    places.get(canonical([type.name, record.location]))?.held.add(record.id!);
+    places.get(type.name + keyOfLocation(record.location))?.held.add(record.id!);
   }
-  const tokens = new Set<string | undefined>([...present, ...gone].map(({ record }) => record.token));
+  let tokens: Set<string | undefined> | undefined;
+  const isRecorded = ({ token }: Partial<Mark>): boolean =>
+    (tokens ??= new Set([...present, ...gone].map(({ record }) => record.token))).has(token);
 
   const found: Unrecorded[] = [];
   await attemptAll(places.values(), async ({ type, session, isOptional, held, thorough }) => {
@@ -103,7 +105,7 @@ export async function findUnrecorded(
       const listed = await type.behaviour.list!(thorough ? ctx : free, { held, thorough });
       for (const { id, mark } of listed) {
         const isOurs = spells(mark.owner, ctx.owner);
-        if (isOurs && !held.has(id) && !tokens.has(mark.token)) found.push({ type, session, id, mark });
+        if (isOurs && !held.has(id) && !isRecorded(mark)) found.push({ type, session, id, mark });
       }
     } catch (error) {
       if (isInterruption(error) || !(isCutShort || isOptional)) throw error;

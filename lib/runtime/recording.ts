@@ -82,7 +82,6 @@ export function newRecord(
     links: linksOf(node, inventory, () => true).map((link) => isLater(link.prop) ? { ...link, pending: true } : link),
     revision: 0,
     secret: { props: [], outputs: [], config: session.settings.secret },
-    masks: [],
     masked: maskedAfter({}, desired, () => true),
   };
   return withSecrets(type, record, desired.secret, desired.masks);

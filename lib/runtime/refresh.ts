@@ -7,6 +7,7 @@ import type { ResourceType } from "../model/resource_type.ts";
 import { hasUnknown, pick, type Props } from "../model/values.ts";
 import { hasObject, isTombstone, type StateRecord } from "../state/record.ts";
 import { layers } from "../util/dag.ts";
+import { NO_ITEMS } from "../util/empty.ts";
 import { attemptAll, isInterruption } from "../util/errors.ts";
 import { identityOf, optionOf, type ResourceInstance, withOutcome, withSecrets } from "./instance.ts";
 import { despiteLag, lookAgain, mayReappear, settle, type Settlement } from "./intents.ts";
@@ -60,10 +61,11 @@ export async function refresh(
       const hasVanished = object.record.links.some(({ vanishes, token }) => vanishes && gone.has(token));
       if (hasVanished || (!hasObject(object.record) && isAsGoodAsGone(reading, object))) drop(object);
     }
-    const objects = layer.filter((object) => inventory.has(object) && reads(object.record.address));
+    const objects = layer.filter(({ record }) => !gone.has(record.token) && reads(record.address));
     const extras = await forEach(objects, async (object) => {
       object.isForced = isForced(object.record.address);
       await connect(reading, object);
+      if (hasObject(object.record)) return NO_ITEMS;
       const { record, surplus } = await settleRecord(reading, object);
       if (record) object.record = record;
       else drop(object);
@@ -126,7 +128,7 @@ async function connect({ runtime, graph, inventory, lookups }: Reading, object: 
   const { type, record } = object;
   const node = nodeOf(graph, object);
   object.session = await runtime.sessions.recorded(type, record, graph.configs.get(record.address), runtime.signal);
-  object.wanted = node && Object.keys(node.props).filter((key) => node.props[key] !== undefined);
+  object.wanted = node?.props;
   const needed = node?.lookups.filter(({ prop }) => type.props.get(prop)?.inert) ?? [];
   if (needed.length > 0) {
     // If a look-up fails, the recorded value is used: a destroy must not depend on another team's objects.
@@ -134,8 +136,10 @@ async function connect({ runtime, graph, inventory, lookups }: Reading, object: 
       .catch((error) => isInterruption(error) && Promise.reject(error));
   }
   if (type.accessKeys.length > 0) renewAccess(object, node, inventory);
-  if (node && inventory.current(record.address) === object) object.settings = settingsOf(node, inventory, runtime);
-  runtime.track(object);
+  if (node && type.settingKeys.length > 0 && inventory.current(record.address) === object) {
+    object.settings = settingsOf(node, inventory, runtime);
+  }
+  if (object.record !== record) runtime.track(object);
 }
 
 /** What becomes of a record that may have no object behind it: an intent, a missed object or a tombstone. */
@@ -145,7 +149,6 @@ async function settleRecord(
 ): Promise<Settlement> {
   const { record } = object;
   const keepIf = (stays: unknown): Settlement => ({ record: stays ? object.record : undefined, surplus: [] });
-  if (hasObject(record)) return keepIf(true);
   if (record.missed) {
     return keepIf(await lookAgain(runtime, object, read) || mayReappear(object, runtime.environment.clock.now()));
   }
@@ -158,8 +161,9 @@ async function readInto({ runtime, graph, read }: Reading, object: ResourceInsta
   const isYoung = runtime.visibleBy(object.type, object.record.at) > runtime.environment.clock.now();
   object.live = await read(object) ??
     (isYoung ? await despiteLag(runtime, object, () => runtime.read(object)) : undefined);
-  if (!object.live) return;
-  object.record = withWrappedOutputs(withOutcome(object.record, object.live), graph);
+  const record = object.live && withOutcome(object.record, object.live);
+  if (!record || record === object.record) return;
+  object.record = withWrappedOutputs(record, graph);
   runtime.track(object);
 }
 

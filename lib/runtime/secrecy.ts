@@ -4,7 +4,8 @@ import type { Graph } from "../model/graph.ts";
 import { nothingKnown } from "../model/node.ts";
 import { sensitiveParts } from "../model/sensitive.ts";
 import { isPlainObject, sorted } from "../model/values.ts";
-import type { StateRecord } from "../state/record.ts";
+import { asMasks, type StateRecord } from "../state/record.ts";
+import { NO_ITEMS } from "../util/empty.ts";
 import type { ResourceInstance } from "./instance.ts";
 import type { Sessions } from "./sessions.ts";
 
@@ -36,12 +37,13 @@ export function learnDeclaredSecrets(graph: Graph, sessions: Sessions): void {
 
 /** Marks as secret the outputs that the code wraps in `secret()`, and adds their values to the record's masks. */
 export function withWrappedOutputs(record: StateRecord, graph: Graph): StateRecord {
-  const wrapped = [...graph.nodes.get(record.address)?.secretOutputs ?? []];
-  if (wrapped.length === 0) return record;
+  const keys = graph.nodes.get(record.address)?.secretOutputs;
+  if (!keys?.size) return record;
+  const wrapped = [...keys];
   return {
     ...record,
     secret: { ...record.secret, outputs: [...new Set([...record.secret.outputs, ...wrapped])].sort() },
-    masks: sorted([...record.masks, ...masksOf(wrapped.map((key) => record.outputs[key]))]),
+    masks: asMasks(sorted([...record.masks ?? [], ...masksOf(wrapped.map((key) => record.outputs[key]))])),
   };
 }
 
@@ -49,10 +51,12 @@ export function withWrappedOutputs(record: StateRecord, graph: Graph): StateReco
  * The strings to mask for a record. An output that is secret only because of its inputs is left out: it may hold
  * ordinary words, and the inputs are masked anyway.
  */
-export function secretsOf({ type, record }: Pick<ResourceInstance, "type" | "record">): string[] {
+export function secretsOf({ type, record }: Pick<ResourceInstance, "type" | "record">): readonly string[] {
+  const { masks = NO_ITEMS } = record;
+  if (record.secret.outputs.length === 0) return masks;
   const sensitive = record.secret.outputs.flatMap((key) => {
     const schema = type.outputs.get(key)?.schema;
     return schema ? sensitiveParts(schema, record.outputs[key]) : [];
   });
-  return [...record.masks, ...masksOf(sensitive)];
+  return [...masks, ...masksOf(sensitive)];
 }

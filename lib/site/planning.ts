@@ -118,6 +118,7 @@ export async function preparePlan(setup: Setup, options: PlanOptions): Promise<P
 
 /** A forgotten `export` must not delete an object. */
 function refuseUnexported({ graph, records }: PlanInput): void {
+  if (graph.unexported.length === 0) return;
   const held = new Set(records.filter(({ id }) => id).map(({ address }) => address));
   failOn(
     graph.unexported.filter(({ address }) => held.has(address) && !graph.nodes.has(address)).map((declaration) => ({

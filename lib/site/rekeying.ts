@@ -1,9 +1,10 @@
 /** Re-encrypts a stage's secrets under a new key. History holds them only masked, so it is left alone. */
 import { sorted } from "../model/values.ts";
+import { OUTPUTS } from "../state/assembly.ts";
 import type { Lease, LockOptions } from "../state/lease.ts";
 import type { StoredRecord } from "../state/record.ts";
 import { openOutputs, openRecords, sealedIn, sealOutputs, sealRecord } from "../state/sealing.ts";
-import { OUTPUTS, type Snapshot } from "../state/store.ts";
+import type { Snapshot } from "../state/store.ts";
 import { Writer } from "../state/writer.ts";
 import { DavitError, messageOf } from "../util/errors.ts";
 import type { Setup } from "./setup.ts";

@@ -1,8 +1,9 @@
 /** Edits to state that touch no object. Records stay sealed, so none of them needs the key. */
 import { isWithin, NAME, NAME_RULE } from "../model/address.ts";
+import { OUTPUTS } from "../state/assembly.ts";
 import type { Lease } from "../state/lease.ts";
 import type { StoredRecord } from "../state/record.ts";
-import { OUTPUTS, type Store } from "../state/store.ts";
+import type { Store } from "../state/store.ts";
 import { type Export, historyWrites } from "../state/transfer.ts";
 import { Writer } from "../state/writer.ts";
 import { DavitError } from "../util/errors.ts";

@@ -28,6 +28,8 @@ export interface Write {
 }
 
 export interface ListOptions {
+  /** Only the keys that sort after this one. */
+  readonly after?: Key;
   readonly limit?: number;
   readonly reverse?: boolean;
 }
@@ -137,14 +139,15 @@ export function database(place: string, timeout: number = REMOTE_TIMEOUT): Datab
       const { value, versionstamp } = await use("read", (kv) => kv.get<T>(key));
       return versionstamp === null ? undefined : { key, value, version: versionstamp };
     },
-    async list<T>(prefix: Key, { limit = Infinity, reverse = false } = {}): Promise<Entry<T>[]> {
+    async list<T>(prefix: Key, { after, limit = Infinity, reverse = false }: ListOptions = {}): Promise<Entry<T>[]> {
       if (await isAbsent()) return [];
+      const selector = after ? { prefix, start: [...after, new Uint8Array()] } : { prefix };
       const entries: Entry<T>[] = [];
       // A page at a time, so that the deadline does not depend on the size of the state.
       for (let cursor: string | undefined; entries.length < limit;) {
         const size = Math.min(PAGE, limit - entries.length);
         const page = await use("read", async (kv) => {
-          const listing = kv.list<T>({ prefix }, { cursor, reverse, limit: size, batchSize: PAGE });
+          const listing = kv.list<T>(selector, { cursor, reverse, limit: size, batchSize: PAGE });
           const found = await Array.fromAsync(listing);
           cursor = listing.cursor;
           return found;

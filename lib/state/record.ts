@@ -96,8 +96,13 @@ export type Link = z.infer<typeof linkSchema>;
 export type StoredRecord = z.infer<typeof recordSchema>;
 export type StoredOutputs = z.infer<typeof outputsSchema>;
 
-/** A record with its secrets in place. `masks` are the texts to clean from messages about it. */
-export type StateRecord = Omit<StoredRecord, "sealed"> & { readonly masks: readonly string[] };
+/** A record with its secrets in place. `masks` are the texts to clean from messages about it, if any. */
+export type StateRecord = Omit<StoredRecord, "sealed"> & { readonly masks?: readonly string[] };
+
+/** A record without masks has no list, so that it equals the stored one that it was read from. */
+export function asMasks(texts: readonly string[]): StateRecord["masks"] {
+  return texts.length > 0 ? texts : undefined;
+}
 
 /** Whether the record stands for an object that is known to have been made. */
 export function hasObject({ status }: Pick<StoredRecord, "status">): boolean {

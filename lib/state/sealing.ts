@@ -1,7 +1,7 @@
 /** Takes the secrets out of records and outputs on their way to the database, and puts them back. */
 import type { Evaluated } from "../model/evaluate.ts";
 import { pick, type Props } from "../model/values.ts";
-import type { Sealed, StateRecord, StoredOutputs, StoredRecord } from "./record.ts";
+import { asMasks, type Sealed, type StateRecord, type StoredOutputs, type StoredRecord } from "./record.ts";
 import type { Vault } from "./vault.ts";
 
 interface SecretParts {
@@ -11,12 +11,12 @@ interface SecretParts {
   readonly masks: readonly string[];
 }
 
-export function hasSecrets({ secret, masks }: StateRecord): boolean {
+export function hasSecrets({ secret, masks = [] }: StateRecord): boolean {
   return secret.props.length > 0 || secret.outputs.length > 0 || secret.config || masks.length > 0;
 }
 
 export async function sealRecord(record: StateRecord, vault: Vault): Promise<StoredRecord> {
-  const { masks, ...rest } = record;
+  const { masks = [], ...rest } = record;
   if (!hasSecrets(record)) return rest;
   const part = (hidden: boolean): Omit<SecretParts, "masks"> => ({
     props: pick(record.props, (key) => record.secret.props.includes(key) === hidden),
@@ -41,21 +41,19 @@ export function sealedIn(
 export async function openRecords(stored: readonly StoredRecord[], vault: Vault): Promise<StateRecord[]> {
   await vault.requireKeys(sealedIn({ records: stored }));
   const records: StateRecord[] = [];
-  for (const { sealed, ...rest } of stored) {
-    const hidden = sealed && await vault.open<SecretParts>(sealed, rest.token);
-    records.push(
-      hidden
-        ? {
-          ...rest,
-          props: { ...rest.props, ...hidden.props },
-          outputs: { ...rest.outputs, ...hidden.outputs },
-          config: hidden.config ?? rest.config,
-          masks: hidden.masks,
-        }
-        : { ...rest, masks: [] },
-    );
-  }
+  for (const record of stored) records.push(record.sealed ? await unseal(record, vault) : record);
   return records;
+}
+
+async function unseal({ sealed, ...rest }: StoredRecord, vault: Vault): Promise<StateRecord> {
+  const hidden = await vault.open<SecretParts>(sealed!, rest.token);
+  return {
+    ...rest,
+    props: { ...rest.props, ...hidden.props },
+    outputs: { ...rest.outputs, ...hidden.outputs },
+    config: hidden.config ?? rest.config,
+    masks: asMasks(hidden.masks),
+  };
 }
 
 export type OutputValues = Readonly<Record<string, Evaluated>>;

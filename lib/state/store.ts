@@ -1,7 +1,8 @@
 /** How one stage of one deployment is laid out in the database, and reading it. */
 import { DavitError } from "../util/errors.ts";
-import type { Database, Entry, Key, Reader, Write } from "./database.ts";
-import { checkFormat, FORMAT, type StoredOutputs, type StoredRecord } from "./record.ts";
+import { Assembly, type Contents, type ItemValue } from "./assembly.ts";
+import type { Database, Key, Reader, Write } from "./database.ts";
+import { checkFormat, FORMAT } from "./record.ts";
 
 export interface Meta {
   readonly format: number;
@@ -13,20 +14,8 @@ export interface Meta {
   readonly id: string;
 }
 
-/** An item holds JSON as bytes, or points at the chunks that do. */
-export type ItemValue = Uint8Array | { readonly generation: string; readonly count: number };
-
-/** The item of the deployment's outputs. Each other item is named by a record's token. */
-export const OUTPUTS = "outputs";
-
-export interface Snapshot {
+export interface Snapshot extends Contents {
   readonly meta: Meta;
-  readonly records: readonly StoredRecord[];
-  readonly outputs: StoredOutputs;
-  /** The keys of the chunks that each large item uses. */
-  readonly chunks: ReadonlyMap<string, readonly Key[]>;
-  /** Keys left by an interrupted write, which nothing points at. */
-  readonly unusedKeys: readonly Key[];
 }
 
 export interface Neighbour {
@@ -37,6 +26,7 @@ export interface Neighbour {
 export const INDEX: Key = ["davit-index"];
 const EMPTY = { format: FORMAT, serial: 0, epoch: "0" };
 const MOST_READS = 5;
+const ENTRIES_AT_ONCE = 2000;
 
 export class Store {
   /** For a state that has no id yet. The next write stores it. */
@@ -88,10 +78,9 @@ export class Store {
   async #load(reader: Reader): Promise<Snapshot> {
     for (let attempt = 1;; attempt++) {
       const meta = await this.meta(reader);
-      const entries = await reader.list<ItemValue>(this.key("data"));
+      const contents = await this.#readContents(reader, meta.epoch);
       const { epoch, serial } = await this.meta(reader);
-      const snapshot = epoch === meta.epoch ? this.#assemble(meta, entries) : undefined;
-      if (snapshot) return snapshot;
+      if (contents && epoch === meta.epoch) return { meta, ...contents };
       if (serial !== meta.serial && attempt < MOST_READS) continue;
       throw new DavitError(
         `The state at ${this.database.label} is damaged: a record cannot be read. ` +
@@ -100,39 +89,16 @@ export class Store {
     }
   }
 
-  /** Undefined if a value is incomplete. */
-  #assemble(meta: Meta, entries: readonly Entry<ItemValue>[]): Snapshot | undefined {
-    const depth = this.key("data").length;
-    const items = new Map<string, ItemValue>();
-    const loose = new Map<string, Entry<ItemValue>>();
-    for (const entry of entries) {
-      const path = entry.key.slice(depth);
-      if (path.length === 2 && path[0] === meta.epoch) items.set(String(path[1]), entry.value);
-      else loose.set(path.join("/"), entry);
-    }
-
-    const decoder = new TextDecoder("utf-8", { fatal: true });
-    const records: StoredRecord[] = [];
-    const chunks = new Map<string, Key[]>();
-    let outputs: StoredOutputs = {};
-    const joinChunks = (item: string, { generation, count }: Exclude<ItemValue, Uint8Array>): string => {
-      const paths = Array.from({ length: count }, (_, i) => [meta.epoch, item, generation, i].join("/"));
-      const parts = paths.map((path) => loose.get(path)!);
-      chunks.set(item, parts.map(({ key }) => key));
-      for (const path of paths) loose.delete(path);
-      return parts.map(({ value }, i) => decoder.decode(value as Uint8Array, { stream: i < count - 1 })).join("");
-    };
-    try {
-      for (const [item, value] of items) {
-        const parsed = JSON.parse(value instanceof Uint8Array ? decoder.decode(value) : joinChunks(item, value));
-        if (item === OUTPUTS) outputs = parsed;
-        else if (parsed.token === item) records.push(parsed);
-        else return undefined;
-      }
-    } catch {
-      return undefined;
-    }
-    records.sort((a, b) => a.generation - b.generation);
-    return { meta, records, outputs, chunks, unusedKeys: Array.from(loose.values(), ({ key }) => key) };
+  /** A part at a time, so that the bytes of a large state are never all in memory. */
+  async #readContents(reader: Reader, epoch: string): Promise<Contents | undefined> {
+    const prefix = this.key("data");
+    const assembly = new Assembly(epoch, prefix.length);
+    let after: Key | undefined;
+    do {
+      const entries = await reader.list<ItemValue>(prefix, { after, limit: ENTRIES_AT_ONCE });
+      for (const entry of entries) assembly.add(entry);
+      after = entries.length === ENTRIES_AT_ONCE ? entries.at(-1)!.key : undefined;
+    } while (after);
+    return assembly.finish();
   }
 }

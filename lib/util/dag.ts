@@ -7,22 +7,31 @@ export type Neighbours<T> = (node: T) => Iterable<T>;
  * are ignored. `stuck` holds the nodes in or behind a cycle.
  */
 export function layers<T>(nodes: Iterable<T>, dependencies: Neighbours<T>): { layers: T[][]; stuck: T[] } {
-  const entries = new Map(Array.from(nodes, (node) => [node, { node, waiting: 0, dependents: [] as T[] }]));
-  for (const entry of entries.values()) {
-    for (const dependency of dependencies(entry.node)) {
-      const earlier = entries.get(dependency);
-      if (!earlier) continue;
-      earlier.dependents.push(entry.node);
-      entry.waiting++;
+  const all = new Set(nodes);
+  const waiting = new Map<T, number>();
+  const dependents = new Map<T, T[]>();
+  for (const node of all) {
+    let count = 0;
+    for (const dependency of dependencies(node)) {
+      if (!all.has(dependency)) continue;
+      if (dependents.has(dependency)) dependents.get(dependency)!.push(node);
+      else dependents.set(dependency, [node]);
+      count++;
     }
+    if (count > 0) waiting.set(node, count);
   }
   const result: T[][] = [];
-  let layer = [...entries.keys()].filter((node) => entries.get(node)!.waiting === 0);
-  while (layer.length > 0) {
+  for (let layer = [...all].filter((node) => !waiting.has(node)); layer.length > 0;) {
     result.push(layer);
-    layer = layer.flatMap((node) => entries.get(node)!.dependents.filter((next) => --entries.get(next)!.waiting === 0));
+    const released = waiting.size > 0 ? layer.flatMap((node) => dependents.get(node) ?? []) : [];
+    layer = [];
+    for (const node of released) {
+      const left = waiting.get(node)! - 1;
+      waiting.set(node, left);
+      if (left === 0) layer.push(node);
+    }
   }
-  return { layers: result, stuck: [...entries.keys()].filter((node) => entries.get(node)!.waiting > 0) };
+  return { layers: result, stuck: [...waiting.keys()].filter((node) => waiting.get(node)! > 0) };
 }
 
 /** The starting nodes and all that they reach. */

@@ -45,6 +45,7 @@ const PASSES: readonly ((steps: BaseSteps) => Rules)[] = [
 
 /** @param traders The tokens of the objects that an earlier round has found in `mustTrade`. */
 export function orderSteps(changes: ChangeSet, traders: ReadonlySet<string>): StepOrder {
+  if (changes.isIdle) return onlyRecords(changes);
   const base = baseSteps(changes, traders);
   const rules = PASSES.flatMap((pass) => [...pass(base)].filter((each) => each !== undefined));
   const own = [...base.chains.values().flatMap(({ steps }) => steps), ...base.removals.values()];
@@ -57,6 +58,11 @@ export function orderSteps(changes: ChangeSet, traders: ReadonlySet<string>): St
     mustReplace: new Map(of("replace").map(({ holder, cause }) => [holder, cause])),
     mustTrade: new Set(of("trade").map(({ holder }) => holder)),
   };
+}
+
+function onlyRecords({ decisions }: ChangeSet): StepOrder {
+  const steps = Array.from(decisions, ([address, decision]) => newStep(address, { kind: "record", decision }));
+  return { steps, deletedFirst: new Set(), mustReplace: new Map(), mustTrade: new Set() };
 }
 
 /** A release runs as late as it can: after everything else that the delete waits for. */
