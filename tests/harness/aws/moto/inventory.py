@@ -23,7 +23,7 @@ def take(memory: Memory) -> list[str]:
 
 def of_services(memory: Memory) -> Iterator[str]:
     for name, account, region in memory.called:
-        if service := SERVICES.get(name):
+        if (service := SERVICES.get(name)) and service.inventory:
             backend = Call(memory, name, "", {}, account, region, "", {}, True).backend(name)
             place = f"{account}/{'global' if service.is_global else region}"
             yield from (f"{line} {place}" for line in service.inventory(backend))

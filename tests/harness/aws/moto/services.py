@@ -23,7 +23,8 @@ def scoped(declare: Callable) -> Callable:
 @dataclass
 class Service:
     name: str  # As botocore has it.
-    inventory: Callable[[Any], Iterable[str]]  # From moto's backend to a line for each live object: "kind id [detail…]".
+    # From moto's backend to a line for each live object: "kind id [detail…]". None if the service holds no objects.
+    inventory: Callable[[Any], Iterable[str]] | None
     is_global: bool = False  # moto keeps one backend for all regions.
 
     def __post_init__(self) -> None:

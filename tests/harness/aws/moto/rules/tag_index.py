@@ -3,7 +3,7 @@
 from call import Call
 from services import Service
 
-index = Service("resourcegroupstaggingapi", inventory=lambda _: [])
+index = Service("resourcegroupstaggingapi", inventory=None)
 
 HOMES = {"iam": "us-east-1", "route53": "us-east-1"}
 
