@@ -12,6 +12,7 @@ export { cidr, ipv4Cidr, ipv6Cidr, parseCidr } from "./util/cidr.ts";
 export { range, shared, slot } from "./model/claims.ts";
 export { defineResource } from "./model/define.ts";
 export { defineLookup } from "./model/lookup.ts";
+export { sha256Of } from "./util/digest.ts";
 export { duration, formatDuration } from "./util/duration.ts";
 export { DavitError, messageOf } from "./util/errors.ts";
 export { clearDraft, writeWhole } from "./util/files.ts";
@@ -24,7 +25,6 @@ export {
   localPath,
   parseEntry,
   scanFolder,
-  sha256Of,
   sha256OfFile,
 } from "./util/folder.ts";
 export { masker } from "./model/redactor.ts";

@@ -12,15 +12,17 @@ import { titleOf } from "./text.ts";
 const named = { name: z.string(), stage: z.string() };
 
 /** What marks each kind of document, in any version of Davit. */
-const documentSchema = z.union([
-  z.object({ ...named, saved: z.object({ format: z.int(), digests: z.object({}) }) }),
-  z.object({
-    ...named,
-    format: z.int(),
-    records: z.array(z.unknown()),
-    history: z.array(z.object({ id: z.string() })),
-  }),
-]);
+const documentSchema = z.lazy(() =>
+  z.union([
+    z.object({ ...named, saved: z.object({ format: z.int(), digests: z.object({}) }) }),
+    z.object({
+      ...named,
+      format: z.int(),
+      records: z.array(z.unknown()),
+      history: z.array(z.object({ id: z.string() })),
+    }),
+  ])
+);
 
 type Document = z.infer<typeof documentSchema>;
 

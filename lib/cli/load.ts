@@ -1,9 +1,9 @@
 /** Imports a deployment file, and explains in one line why that failed. */
-import { createHash } from "node:crypto";
 import { basename, dirname, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { unlessAborted } from "../calls/abort.ts";
 import { type Declaration, takeLooseDeclarations } from "../model/declaration.ts";
+import { newSha256 } from "../util/digest.ts";
 import { DavitError, isDavitError, isInterruption, messageOf } from "../util/errors.ts";
 import { framesOf, pathOf } from "../util/frames.ts";
 import { didYouMean } from "../util/suggest.ts";
@@ -144,7 +144,7 @@ async function remoteImportIn(file: string): Promise<string | undefined> {
 
 /** A digest of a file and its relative imports. It is the same wherever they are checked out. */
 export async function digestOfCode(file: string): Promise<string> {
-  const hash = createHash("sha256");
+  const hash = newSha256();
   for await (const { path, source } of sourcesOf(file)) {
     hash.update(JSON.stringify([relative(file, path).replaceAll("\\", "/"), source.replaceAll("\r\n", "\n")]));
   }

@@ -1,6 +1,7 @@
 /** A generated module as a file. Its first line holds a digest of the rest, so that no edit is ever overwritten. */
 import { dirname, join, resolve } from "node:path";
 import { parse } from "jsonc-parser";
+import { sha256Of } from "../util/digest.ts";
 import { DavitError } from "../util/errors.ts";
 import { sha256Of } from "../util/folder.ts";
 import { some } from "../util/suggest.ts";

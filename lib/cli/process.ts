@@ -1,6 +1,5 @@
 /** Ties the command to the real process: its streams, its signals and its exit. */
-import process from "node:process";
-import { withholdCredentials } from "../model/credentials.ts";
+import { processVariables, withholdCredentials } from "../model/credentials.ts";
 import { DavitError, interrupted, messageOf } from "../util/errors.ts";
 import { main } from "./cli.ts";
 import { type BuiltinProviders, EXIT } from "./command.ts";
@@ -15,8 +14,7 @@ export async function launch(loadProviders: () => Promise<BuiltinProviders>, scr
   withholdCredentials();
   const system: System = {
     args: Deno.args,
-    // `process.env` reads one variable at a time, so a narrow --allow-env is enough.
-    env: process.env,
+    env: processVariables,
     cwd: Deno.cwd(),
     stdin: { isTerminal: Deno.stdin.isTerminal(), read: readStdin },
     stdout: sink(Deno.stdout),

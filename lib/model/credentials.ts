@@ -27,6 +27,11 @@ export function readVariable(name: string): string | undefined {
   return withheld.values.get(name) ?? Deno.env.get(name);
 }
 
+/** The process's variables through `readVariable`. It reads one at a time, so a narrow --allow-env is enough. */
+export const processVariables: Readonly<Record<string, string | undefined>> = new Proxy({}, {
+  get: (_, name) => typeof name === "string" ? readVariable(name) : undefined,
+});
+
 /** The credentials that are set and that Davit may read, by name. It never asks for a permission. */
 export function readCredentials(): Record<string, string> {
   const readable = CREDENTIALS.filter((variable) =>

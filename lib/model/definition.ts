@@ -177,6 +177,8 @@ export interface Behaviour<P, O, C, Args = Props> {
    * could not be read. Without `read`, an object is taken to exist as long as its record does.
    */
   read?(ctx: Context<C>, subjects: readonly Subject<P, O>[]): Awaitable<readonly (Live<P, O> | Error | undefined)[]>;
+  /** Starts loading what its calls need, such as an SDK. It runs while the provider waits for its first answer. */
+  preload?(): Promise<unknown>;
   /** The ids of the objects that carry the intent's token, for recovering from an interrupted create. */
   find?(ctx: Context<C>, intent: Intent<P>): Awaitable<readonly string[]>;
   /**

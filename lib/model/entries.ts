@@ -12,6 +12,7 @@ type Table = Readonly<Record<string, boolean>>;
 export const BEHAVIOUR: Entries<Behaviour<Props, Props, unknown>> = {
   create: true,
   read: false,
+  preload: false,
   find: false,
   list: false,
   childrenOf: false,

@@ -1,5 +1,5 @@
 /** The ownership mark: tags or labels on an object that say which deployment made it. */
-import { createHash } from "node:crypto";
+import { sha256Of } from "../util/digest.ts";
 
 /** A type stores each field as it is, or, where its service cannot, `owner` and `address` through `asLabel`. */
 export interface Mark {
@@ -28,7 +28,7 @@ export interface Search {
 
 /** Any text as at most 63 of a-z, 0-9, `_` and `-`. A digest tells apart the texts that come out alike. */
 export function asLabel(text: string): string {
-  const digest = createHash("sha256").update(text).digest("hex").slice(0, 8);
+  const digest = sha256Of(text).slice(0, 8);
   return `${text.toLowerCase().replace(/[^a-z0-9-]+/g, "_").slice(0, 54)}_${digest}`;
 }
 

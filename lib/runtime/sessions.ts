@@ -46,9 +46,13 @@ export interface Environment extends Pick<ProviderContext, "env" | "root" | "clo
   readonly defaults: readonly ProviderConfig[];
 }
 
+const PRELOAD_AFTER = 5;
+
 export class Sessions implements AsyncDisposable {
   /** The id of the state, for marks. Each run sets it when it loads the state. */
   stateId = "";
+  /** The types that the current run will read. */
+  expected: readonly ResourceType[] = [];
   readonly #declared = new Map<AnyProvider, Map<ProviderConfig | undefined, Settings>>();
   readonly #sessions = new Map<AnyProvider, Map<string, Promise<Session>>>();
   readonly #keys = new WeakMap<Settings, string>();
@@ -141,6 +145,11 @@ export class Sessions implements AsyncDisposable {
     });
   }
 
+  /** A failure is reported later, by the call that needs what did not load. */
+  #preload(provider: AnyProvider): void {
+    for (const type of this.expected) if (type.provider === provider) type.behaviour.preload?.().catch(() => {});
+  }
+
   #channelTo(provider: string, location: Location): Channel {
     return this.#channels.getOrInsertComputed(
       canonical([provider, location]),
@@ -159,13 +168,19 @@ export class Sessions implements AsyncDisposable {
     return sessions.getOrInsertComputed(hint ? key + canonical(hint) : key, async () => {
       const { env, root, clock, prompt } = this.environment;
       const channel = new Channel(clock);
+      let preloading: ReturnType<typeof setTimeout> | undefined;
+      this.#closing.defer(() => clearTimeout(preloading));
       const ctx: ProviderContext = {
         env,
         root,
         clock,
         prompt,
         signal,
-        call: (spec, send) => channel.call({ signal }, spec, send),
+        call: (spec, send) => {
+          // Soon, so that the request goes out first.
+          preloading ??= setTimeout(() => this.#preload(provider), PRELOAD_AFTER);
+          return channel.call({ signal }, spec, send);
+        },
       };
       const connection = await provider.connect(parseSettings(provider, settings), ctx, hint);
       this.#closing.defer(async () => await connection.close?.());

@@ -47,6 +47,7 @@ export async function loadInput(
   const signal = AbortSignal.any(stop ? [stop] : []);
   setMaxListeners(0, signal);
   await sessions.forgetFailures();
+  sessions.expected = needsAll ? [...new Set(graph.nodes.values().map(({ type }) => type))] : [];
   if (needsAll && store.database.remote) connectAhead(sessions, graph, signal);
   const snapshot = await store.load();
   sessions.stateId = snapshot.meta.id;

@@ -1,5 +1,4 @@
 /** A plan in a file. It holds no instructions: applying it plans again, and goes on only if the result is the same. */
-import { createHash } from "node:crypto";
 import { z } from "zod";
 import { evaluate, SERIALS } from "../model/evaluate.ts";
 import { emptyGraph } from "../model/graph.ts";
@@ -10,6 +9,7 @@ import { canonical, equal, isUnknown, mapLeaves, type Props, sorted, Unknown } f
 import { observed, type ResourceInstance } from "../runtime/instance.ts";
 import { checkFormat, FORMAT, outputsSchema } from "../state/record.ts";
 import { hasSecrets, openOutputs, sealOutputs } from "../state/sealing.ts";
+import { sha256Of } from "../util/digest.ts";
 import { DavitError } from "../util/errors.ts";
 import { some } from "../util/suggest.ts";
 import { type PreparedPlan, preparePlan } from "./planning.ts";
@@ -22,26 +22,28 @@ export interface SaveOptions {
 
 const globs = z.array(z.string());
 
-const savedSchema = z.looseObject({
-  name: z.string(),
-  stage: z.string(),
-  serial: z.int(),
-  selection: z.strictObject({
-    destroy: z.boolean(),
-    target: globs,
-    exclude: globs,
-    replace: globs,
-    requests: z.record(z.string(), globs),
-  }).partial(),
-  changes: z.array(z.unknown()),
-  outputs: z.array(z.unknown()),
-  saved: z.strictObject({
-    format: z.int(),
-    code: z.string().optional(),
-    vars: outputsSchema,
-    digests: z.record(z.string(), z.string()),
-  }),
-});
+const savedSchema = z.lazy(() =>
+  z.looseObject({
+    name: z.string(),
+    stage: z.string(),
+    serial: z.int(),
+    selection: z.strictObject({
+      destroy: z.boolean(),
+      target: globs,
+      exclude: globs,
+      replace: globs,
+      requests: z.record(z.string(), globs),
+    }).partial(),
+    changes: z.array(z.unknown()),
+    outputs: z.array(z.unknown()),
+    saved: z.strictObject({
+      format: z.int(),
+      code: z.string().optional(),
+      vars: outputsSchema,
+      digests: z.record(z.string(), z.string()),
+    }),
+  })
+);
 
 export type SavedPlan = z.infer<typeof savedSchema>;
 
@@ -118,7 +120,7 @@ async function digestsOf(
 ): Promise<Record<string, string>> {
   const facts = (object: ResourceInstance): unknown => [object.record.id, object.record.location, observed(object)];
   const digestOf = async (value: unknown, secret: boolean): Promise<string> =>
-    secret ? await vault.digest(canonical(value)) : createHash("sha256").update(canonical(value)).digest("hex");
+    secret ? await vault.digest(canonical(value)) : sha256Of(canonical(value));
   const digests = new Map<string, Promise<string>>();
   const found = [...answers].filter(([, { session }]) => session).flatMap(([key, { output }]) => {
     const { address, usedOutputs } = graph.lookups.get(key)!;

@@ -1,8 +1,7 @@
 /** Builds the parts of a site from a module and the caller's options. They are private to the site. */
 import { resolve } from "node:path";
-import process from "node:process";
 import { systemClock } from "../calls/clock.ts";
-import { CREDENTIALS, readCredentials, readVariable } from "../model/credentials.ts";
+import { CREDENTIALS, processVariables, readCredentials, readVariable } from "../model/credentials.ts";
 import { stageOptions } from "../model/deployment.ts";
 import type { Env } from "../model/provider.ts";
 import { Redactor } from "../model/redactor.ts";
@@ -68,8 +67,8 @@ export function setUp(module: object, options: OpenOptions, internal: InternalOp
 }
 
 /** The variables to read, and a redactor that knows the credentials among them. */
-function environmentOf(options: OpenOptions): { env: Env; redactor: Redactor } {
-  const given = options.env === process.env ? undefined : options.env;
+function environmentOf({ env = processVariables }: OpenOptions): { env: Env; redactor: Redactor } {
+  const given = env === processVariables || env === globalThis.process.env ? undefined : env;
   const redactor = new Redactor();
   for (const name of CREDENTIALS) redactor.learnCredential(given?.[name]);
   for (const value of Object.values(readCredentials())) redactor.learnCredential(value);

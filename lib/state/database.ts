@@ -1,9 +1,9 @@
 /// <reference lib="deno.unstable" />
 /** The one file that talks to Deno KV, on disk or over the network. */
-import { createHash } from "node:crypto";
 import { basename, dirname, join } from "node:path";
 import { systemClock } from "../calls/clock.ts";
 import { withCredential } from "../model/credentials.ts";
+import { sha256Of } from "../util/digest.ts";
 import { DavitError, isDavitError, messageOf } from "../util/errors.ts";
 import { REMOTE_TIMEOUT, Watchdog } from "./watchdog.ts";
 
@@ -213,7 +213,7 @@ async function createPrivately(path: string): Promise<void> {
 }
 
 async function lockFile(path: string, name: string): Promise<Disposable | undefined> {
-  const suffix = createHash("sha256").update(name).digest("hex").slice(0, 12);
+  const suffix = sha256Of(name).slice(0, 12);
   // The real path, so that every path to one database gets the same lock.
   const file = await Deno.open(`${await Deno.realPath(path)}-${suffix}.lock`, {
     create: true,

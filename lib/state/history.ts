@@ -8,26 +8,28 @@ import { inCommits } from "./limits.ts";
 import { detailsKeys, detailsPointer, detailsWrites } from "./run_details.ts";
 import type { Store } from "./store.ts";
 
-export const historySchema = z.strictObject({
-  id: z.string(),
-  user: z.string(),
-  host: z.string(),
-  command: z.string(),
-  startedAt: z.string(),
-  endedAt: z.string().optional(),
-  /** `killed` is never stored: it is a run that did not end, and no longer holds the lock. */
-  result: z.enum(["running", "done", "failed", "interrupted", "killed"]),
-  /** How many changes of each action were planned. */
-  counts: z.record(z.string(), z.int()),
-  /** The first few of those changes. `state` is the type's `summarize` of the object after the run. */
-  changes: z.array(z.strictObject({ address: z.string(), action: z.string(), state: z.string().optional() })),
-  /** The first failure. */
-  error: z.string().optional(),
-  /** The git commit of the deployment's folder, and whether the tree differed from it. */
-  commit: z.string().optional(),
-  dirty: z.boolean().optional(),
-  details: detailsPointer.optional(),
-});
+export const historySchema = z.lazy(() =>
+  z.strictObject({
+    id: z.string(),
+    user: z.string(),
+    host: z.string(),
+    command: z.string(),
+    startedAt: z.string(),
+    endedAt: z.string().optional(),
+    /** `killed` is never stored: it is a run that did not end, and no longer holds the lock. */
+    result: z.enum(["running", "done", "failed", "interrupted", "killed"]),
+    /** How many changes of each action were planned. */
+    counts: z.record(z.string(), z.int()),
+    /** The first few of those changes. `state` is the type's `summarize` of the object after the run. */
+    changes: z.array(z.strictObject({ address: z.string(), action: z.string(), state: z.string().optional() })),
+    /** The first failure. */
+    error: z.string().optional(),
+    /** The git commit of the deployment's folder, and whether the tree differed from it. */
+    commit: z.string().optional(),
+    dirty: z.boolean().optional(),
+    details: detailsPointer.optional(),
+  })
+);
 
 /** One run that took the lock to change something. */
 export type HistoryEntry = z.infer<typeof historySchema>;

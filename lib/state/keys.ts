@@ -1,7 +1,8 @@
 /** Secret keys, and the user's file of them. */
-import { createHash, hkdfSync } from "node:crypto";
 import { dirname, join } from "node:path";
 import type { Env } from "../model/provider.ts";
+import { builtinModule } from "../util/builtin.ts";
+import { sha256Of } from "../util/digest.ts";
 import { DavitError, messageOf } from "../util/errors.ts";
 
 export interface SecretKey {
@@ -23,9 +24,9 @@ export async function parseKey(text: string, source: string): Promise<SecretKey>
   }
   const bytes = Uint8Array.fromBase64(text.trim());
   return {
-    id: createHash("sha256").update(bytes).digest("hex").slice(0, 12),
+    id: sha256Of(bytes).slice(0, 12),
     cipher: await crypto.subtle.importKey("raw", bytes, "AES-GCM", false, ["encrypt", "decrypt"]),
-    digests: new Uint8Array(hkdfSync("sha256", bytes, "", "davit digests", 32)),
+    digests: new Uint8Array(builtinModule("node:crypto").hkdfSync("sha256", bytes, "", "davit digests", 32)),
   };
 }
 

@@ -18,73 +18,77 @@ const data = z.record(z.string(), z.unknown());
 
 const sealedSchema = z.strictObject({ key: z.string(), iv: z.base64(), data: z.base64() });
 
-const linkSchema = z.strictObject({
-  prop: z.string(),
-  kind: z.enum(["parent", "use", "access", "trigger", "value", "order"]),
-  /** The token of the target's record. */
-  token: z.string(),
-  /** The target's output that the prop holds, if that is not its id. */
-  by: z.string().optional(),
-  blocks: z.boolean().optional(),
-  vanishes: z.boolean().optional(),
-  fills: z.boolean().optional(),
-  affects: names.optional(),
-  /** The step that sets it has not finished. */
-  pending: z.boolean().optional(),
-}).readonly();
+const linkSchema = z.lazy(() =>
+  z.strictObject({
+    prop: z.string(),
+    kind: z.enum(["parent", "use", "access", "trigger", "value", "order"]),
+    /** The token of the target's record. */
+    token: z.string(),
+    /** The target's output that the prop holds, if that is not its id. */
+    by: z.string().optional(),
+    blocks: z.boolean().optional(),
+    vanishes: z.boolean().optional(),
+    fills: z.boolean().optional(),
+    affects: names.optional(),
+    /** The step that sets it has not finished. */
+    pending: z.boolean().optional(),
+  }).readonly()
+);
 
 /** The record of one object. An address has several while one object replaces another. */
-export const recordSchema = z.strictObject({
-  token: z.string().min(1),
-  address: z.string().min(1),
-  type: z.string().min(1),
-  /** The record with the highest generation at an address is the current one. */
-  generation: z.int(),
-  /**
-   * - `intent`: a create may have been sent.
-   * - `created`: the id is known, but the steps of its creation have not all finished.
-   * - `ready`: they have.
-   * - `abandoned`: an intent whose object was not found. It is watched for a while, in case that turns up late.
-   *   With `adopted` it is a tombstone instead.
-   * - `surplus`: an object that turned up late or twice, or was given up half made. It is deleted.
-   */
-  status: z.enum(["intent", "created", "ready", "abandoned", "surplus"]),
-  id: z.string().optional(),
-  /** When the create was sent; later, when the id became known. */
-  at: z.number(),
-  uniqueName: z.string(),
-  adopted: z.boolean().optional(),
-  /** In an `abandoned` record: the id of a young object that a refresh missed. It is looked for again for a while. */
-  missed: z.strictObject({ id: z.string(), status: z.enum(["created", "ready", "surplus"]) }).optional(),
-  /** Set if it was imported from another deployment or stage. No run acts on such a record. */
-  owner: z.string().optional(),
-  /** For each co-owned map: the keys that adoption found and the code did not declare. */
-  inherited: z.record(z.string(), names).optional(),
-  location: z.record(z.string(), z.string()),
-  /** The provider's settings, to reach the object after its code is gone. */
-  config: z.unknown().optional(),
-  /** As last applied. */
-  props: data,
-  /** The props that the user manages. */
-  given: names,
-  /** Props whose handler has started and not finished. */
-  dirty: names,
-  /** Props that `state recover` could not read back, and that the next apply sets again. */
-  unverified: names.optional(),
-  outputs: data,
-  links: z.array(linkSchema).readonly(),
-  protect: z.boolean().optional(),
-  retain: z.boolean().optional(),
-  /** Incremented before every change to the object. */
-  revision: z.int(),
-  /** Present while the type's window is open: what closing it must restore, and which machine's restart opened it. */
-  window: z.strictObject({ duty: z.unknown(), restarting: z.string().optional() }).optional(),
-  /** For secret props that were built with `text`: their plain parts, for the next plan to compare with. */
-  masked: data.optional(),
-  /** The parts that are stored in `sealed` and nowhere else. */
-  secret: z.strictObject({ props: names, outputs: names, config: z.boolean() }),
-  sealed: sealedSchema.optional(),
-}).readonly();
+export const recordSchema = z.lazy(() =>
+  z.strictObject({
+    token: z.string().min(1),
+    address: z.string().min(1),
+    type: z.string().min(1),
+    /** The record with the highest generation at an address is the current one. */
+    generation: z.int(),
+    /**
+     * - `intent`: a create may have been sent.
+     * - `created`: the id is known, but the steps of its creation have not all finished.
+     * - `ready`: they have.
+     * - `abandoned`: an intent whose object was not found. It is watched for a while, in case that turns up late.
+     *   With `adopted` it is a tombstone instead.
+     * - `surplus`: an object that turned up late or twice, or was given up half made. It is deleted.
+     */
+    status: z.enum(["intent", "created", "ready", "abandoned", "surplus"]),
+    id: z.string().optional(),
+    /** When the create was sent; later, when the id became known. */
+    at: z.number(),
+    uniqueName: z.string(),
+    adopted: z.boolean().optional(),
+    /** In an `abandoned` record: the id of a young object that a refresh missed. It is looked for again for a while. */
+    missed: z.strictObject({ id: z.string(), status: z.enum(["created", "ready", "surplus"]) }).optional(),
+    /** Set if it was imported from another deployment or stage. No run acts on such a record. */
+    owner: z.string().optional(),
+    /** For each co-owned map: the keys that adoption found and the code did not declare. */
+    inherited: z.record(z.string(), names).optional(),
+    location: z.record(z.string(), z.string()),
+    /** The provider's settings, to reach the object after its code is gone. */
+    config: z.unknown().optional(),
+    /** As last applied. */
+    props: data,
+    /** The props that the user manages. */
+    given: names,
+    /** Props whose handler has started and not finished. */
+    dirty: names,
+    /** Props that `state recover` could not read back, and that the next apply sets again. */
+    unverified: names.optional(),
+    outputs: data,
+    links: z.array(linkSchema).readonly(),
+    protect: z.boolean().optional(),
+    retain: z.boolean().optional(),
+    /** Incremented before every change to the object. */
+    revision: z.int(),
+    /** Present while the type's window is open: what closing it must restore, and which machine's restart opened it. */
+    window: z.strictObject({ duty: z.unknown(), restarting: z.string().optional() }).optional(),
+    /** For secret props that were built with `text`: their plain parts, for the next plan to compare with. */
+    masked: data.optional(),
+    /** The parts that are stored in `sealed` and nowhere else. */
+    secret: z.strictObject({ props: names, outputs: names, config: z.boolean() }),
+    sealed: sealedSchema.optional(),
+  }).readonly()
+);
 
 export const outputsSchema = z.record(
   z.string(),

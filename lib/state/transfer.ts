@@ -1,8 +1,8 @@
 /** State as one JSON document. Secrets stay encrypted, so neither direction needs the key. */
-import { createHash } from "node:crypto";
 import { z } from "zod";
 import { DOCUMENT_LIMITS, excessOfJson, parseDocument } from "../model/limits.ts";
 import { canonical, formatPath } from "../model/values.ts";
+import { sha256Of } from "../util/digest.ts";
 import { DavitError } from "../util/errors.ts";
 import type { Write } from "./database.ts";
 import { historySchema, readHistory, runWrites } from "./history.ts";
@@ -10,23 +10,28 @@ import { checkFormat, FORMAT, hasObject, outputsSchema, recordSchema } from "./r
 import { readDetails } from "./run_details.ts";
 import type { Store } from "./store.ts";
 
-const exportSchema = z.strictObject({
-  format: z.int(),
-  name: z.string(),
-  stage: z.string(),
-  /** The state's id, which marks name. */
-  id: z.uuid().optional(),
-  records: z.array(recordSchema.refine((record) => !hasObject(record) || record.id, "it has no id"))
-    .refine((records) => new Set(records.map(({ token }) => token)).size === records.length, "a token is there twice"),
-  outputs: outputsSchema,
-  history: z.array(historySchema.extend({ details: z.base64().optional() })),
-  checksum: z.string().optional(),
-});
+const exportSchema = z.lazy(() =>
+  z.strictObject({
+    format: z.int(),
+    name: z.string(),
+    stage: z.string(),
+    /** The state's id, which marks name. */
+    id: z.uuid().optional(),
+    records: z.array(recordSchema.refine((record) => !hasObject(record) || record.id, "it has no id"))
+      .refine(
+        (records) => new Set(records.map(({ token }) => token)).size === records.length,
+        "a token is there twice",
+      ),
+    outputs: outputsSchema,
+    history: z.array(historySchema.unwrap().extend({ details: z.base64().optional() })),
+    checksum: z.string().optional(),
+  })
+);
 
 export type Export = z.infer<typeof exportSchema>;
 
 function checksumOf(document: Export): string {
-  return createHash("sha256").update(canonical({ ...document, checksum: undefined })).digest("hex");
+  return sha256Of(canonical({ ...document, checksum: undefined }));
 }
 
 export async function writeExport(store: Store): Promise<string> {

@@ -1,7 +1,7 @@
 /** Finds the keys, and encrypts with them. */
-import { createHmac } from "node:crypto";
 import type { Env } from "../model/provider.ts";
 import type { Redactor } from "../model/redactor.ts";
+import { builtinModule } from "../util/builtin.ts";
 import { DavitError } from "../util/errors.ts";
 import { some } from "../util/suggest.ts";
 import {
@@ -88,7 +88,8 @@ export class Vault {
 
   /** A digest that cannot be tested against guesses without the key. */
   async digest(text: string): Promise<string> {
-    return createHmac("sha256", (await this.#sealingKey()).digests).update(text).digest("hex");
+    const { digests } = await this.#sealingKey();
+    return builtinModule("node:crypto").createHmac("sha256", digests).update(text).digest("hex");
   }
 
   /** The new key that the user has chosen, if any. `inUse` holds the ids of the keys that the state is sealed with. */

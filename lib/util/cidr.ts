@@ -1,4 +1,3 @@
-import { isIPv4, isIPv6 } from "node:net";
 import { z } from "zod";
 
 /** The addresses of a block, first to last. */
@@ -22,7 +21,7 @@ export function parseCidr(text: string): Block | undefined {
 
 function readBlock(text: string): Block | undefined {
   const [, address, length] = /^([^/%]+)\/(0|[1-9]\d{0,2})$/.exec(text) ?? [];
-  const family = address === undefined ? undefined : isIPv4(address) ? 4 : isIPv6(address) ? 6 : undefined;
+  const family = address === undefined ? undefined : z.regexes.ipv4.test(address) ? 4 : isIpv6(address) ? 6 : undefined;
   const hostBits = (family === 4 ? 32 : 128) - Number(length);
   if (!family || hostBits < 0) return undefined;
   const given = family === 4 ? address.split(".").reduce((n, part) => n << 8n | BigInt(part), 0n) : readIpv6(address);
@@ -32,6 +31,10 @@ function readBlock(text: string): Block | undefined {
     ? [24n, 16n, 8n, 0n].map((shift) => first >> shift & 255n).join(".")
     : compress(first.toString(16).padStart(32, "0").match(/.{4}/g)!.join(":"));
   return { family, first, last: first | hosts, text: `${network}/${length}`, hasHostBits: first !== given };
+}
+
+function isIpv6(address: string): boolean {
+  return /^[\da-f:.]+$/i.test(address) && URL.canParse(`http://[${address}]`);
 }
 
 function compress(address: string): string {

@@ -1,6 +1,6 @@
 /** Writes a file so that a reader, a crash or a full disk never finds half of it. */
-import { createHash } from "node:crypto";
 import { basename, dirname, join } from "node:path";
+import { sha256Of } from "./digest.ts";
 
 /** Adds bytes to the file that is being written. */
 export type Append = (chunk: Uint8Array) => Promise<void>;
@@ -13,7 +13,7 @@ const PAUSE = 10;
  * holds a lock on it, which the system drops with the process, and only the holder may rename or remove it.
  */
 function draftOf(path: string): string {
-  return join(dirname(path), `.davit-${createHash("sha256").update(basename(path)).digest("hex").slice(0, 16)}`);
+  return join(dirname(path), `.davit-${sha256Of(basename(path)).slice(0, 16)}`);
 }
 
 /**

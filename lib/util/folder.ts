@@ -1,6 +1,6 @@
 /** Describes local files by their content. */
-import { createHash } from "node:crypto";
 import { join, resolve } from "node:path";
+import { newSha256 } from "./digest.ts";
 import { DavitError, messageOf } from "./errors.ts";
 
 /**
@@ -46,10 +46,6 @@ export function localPath(
   return home && path.startsWith("~/") ? join(home, path.slice(2)) : resolve(root, path);
 }
 
-export function sha256Of(content: string | Uint8Array): string {
-  return createHash("sha256").update(content).digest("hex");
-}
-
 /** A file's bytes. It is closed however the reading ends. */
 export async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
   using file = await Deno.open(path);
@@ -63,7 +59,7 @@ export async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
 }
 
 export async function sha256OfFile(path: string): Promise<string> {
-  const hash = createHash("sha256");
+  const hash = newSha256();
   try {
     for await (const chunk of chunksOf(path)) hash.update(chunk);
   } catch (cause) {

@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { getBuiltinModule } from "node:process";
 import {
   access,
   captured,
@@ -119,7 +118,7 @@ function shellFor(
 
 function hasResult({ root }: Context<undefined>, { cwd, creates }: Props): boolean {
   // Loaded on first use, since it would slow down every start.
-  const { lstatSync } = getBuiltinModule("node:fs");
+  const { lstatSync } = globalThis.process.getBuiltinModule("node:fs");
   return lstatSync(resolve(root, cwd, creates!), { throwIfNoEntry: false }) !== undefined;
 }
 

@@ -9,7 +9,6 @@ import {
   identifying,
   type Intent,
   type Live,
-  sha256Of,
   slot,
   writeWhole,
   z,
@@ -59,6 +58,11 @@ function unlessAbsent<T>(operation: Promise<T>): Promise<T | undefined> {
   );
 }
 
+/** Not `sha256Of`, which loads `node:crypto`: that would be a tenth of a small plan's time. */
+async function digest(bytes: Uint8Array<ArrayBuffer>): Promise<string> {
+  return new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)).toHex();
+}
+
 async function read(root: string, path: string): Promise<Live<Props, z.output<typeof outputs>> | undefined> {
   const info = await unlessAbsent(Deno.stat(resolve(root, path)));
   if (!info) return undefined;
@@ -66,7 +70,7 @@ async function read(root: string, path: string): Promise<Live<Props, z.output<ty
   const bytes = await Deno.readFile(resolve(root, path));
   const content = new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
   const mode = Deno.build.os === "windows" ? {} : { mode: info.mode! & 0o777 };
-  return { props: { path, content, ...mode }, outputs: { path, sha256: sha256Of(bytes) } };
+  return { props: { path, content, ...mode }, outputs: { path, sha256: await digest(bytes) } };
 }
 
 async function write(root: string, intent: Intent<Props>): Promise<{ outputs: z.output<typeof outputs> }> {
@@ -74,5 +78,5 @@ async function write(root: string, intent: Intent<Props>): Promise<{ outputs: z.
   const target = resolve(root, path);
   await Deno.mkdir(dirname(target), { recursive: true });
   await writeWhole(target, content, mode);
-  return { outputs: { path, sha256: sha256Of(content) } };
+  return { outputs: { path, sha256: await digest(new TextEncoder().encode(content)) } };
 }

@@ -1,8 +1,7 @@
 /** One object of a log: its name, and its content as gzipped JSON. */
 import { Buffer } from "node:buffer";
-import { getBuiltinModule } from "node:process";
-import type * as Zlib from "node:zlib";
 import { z } from "zod";
+import { builtinModule } from "../../util/builtin.ts";
 import type { Write } from "../database.ts";
 import { checkFormat, FORMAT } from "../record.ts";
 
@@ -19,17 +18,19 @@ export interface LogEntry {
   readonly writes: readonly LoggedWrite[];
 }
 
-const entrySchema = z.object({
-  id: z.string(),
-  snapshot: z.int().positive(),
-  erased: z.int().positive(),
-  writes: z.array(z.object({
-    key: z.array(z.union([z.string(), z.number()])),
-    version: z.int(),
-    value: z.unknown().optional(),
-    bytes: z.string().optional(),
-  })),
-});
+const entrySchema = z.lazy(() =>
+  z.object({
+    id: z.string(),
+    snapshot: z.int().positive(),
+    erased: z.int().positive(),
+    writes: z.array(z.object({
+      key: z.array(z.union([z.string(), z.number()])),
+      version: z.int(),
+      value: z.unknown().optional(),
+      bytes: z.string().optional(),
+    })),
+  })
+);
 
 /** Names count down from here, so that a listing starts with the newest entry. */
 const TOP = 10 ** 12;
@@ -46,22 +47,19 @@ export function numberOf(name: string): number | undefined {
   return /^9\d{11}$/.test(name) ? TOP - Number(name) : undefined;
 }
 
-/** Loaded on first use, since it would slow down every start. */
-const zlib = (): typeof Zlib => getBuiltinModule("node:zlib");
-
 export function encodeEntry({ writes, ...header }: LogEntry): Uint8Array {
   // Most byte values hold JSON. As Latin-1 it stays legible and compresses well, unlike base64.
   const encoded = writes.map(({ value, ...rest }) =>
     value instanceof Uint8Array ? { ...rest, bytes: Buffer.from(value).toString("latin1") } : { ...rest, value }
   );
-  return zlib().gzipSync(JSON.stringify({ format: FORMAT, ...header, writes: encoded }));
+  return builtinModule("node:zlib").gzipSync(JSON.stringify({ format: FORMAT, ...header, writes: encoded }));
 }
 
 /** Undefined if the bytes are not a whole entry. */
 export function decodeEntry(body: Uint8Array): LogEntry | undefined {
   let json: { format?: unknown } | null;
   try {
-    json = JSON.parse(zlib().gunzipSync(body).toString());
+    json = JSON.parse(builtinModule("node:zlib").gunzipSync(body).toString());
   } catch {
     return undefined;
   }

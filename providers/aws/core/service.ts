@@ -74,6 +74,8 @@ export type Service<Sdk> = Method<Sdk, CallOptions, never> & {
   readonly get: Method<Sdk, GoneOptions, undefined>;
   /** For a call that removes something. It succeeds if that is gone already, and waits while it is in use. */
   readonly remove: Method<Sdk, GoneOptions, undefined>;
+  /** Loads the SDK, for a type's `preload`. */
+  readonly load: () => Promise<unknown>;
 };
 
 const READS = /^(Describe|List|Get|BatchGet|Head)/;
@@ -133,7 +135,7 @@ export function defineService<Sdk extends object>(service: ServiceDefinition<Sdk
     return get(ctx, action, input, { ...options, retry: [options.retry ?? IN_USE, another, lag].flat() });
   }
 
-  return Object.assign(call, { get, remove }) as Service<Sdk>;
+  return Object.assign(call, { get, remove, load: service.load }) as Service<Sdk>;
 }
 
 /** A context whose calls never retry "not found", even for a new id. The engine decides whether that can be lag. */

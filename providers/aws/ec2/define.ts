@@ -42,6 +42,7 @@ export function defineEc2<
   return defineTagged<Kind, Schema, Outputs>({
     ...own,
     tagging,
+    preload: ec2.load,
     async get(ctx, subject) {
       const [item, more] = await Promise.all([listing.get(ctx, subject.id), readMore?.(ctx, subject)]);
       const live = item && await view(item, subject, ctx, more as More);
