@@ -1,5 +1,6 @@
 /** Keeps the inventory and the database in step. Commits of concurrent steps are grouped. */
 import { batched } from "../calls/batch.ts";
+import { nextTurn } from "../calls/clock.ts";
 import { equal } from "../model/values.ts";
 import type { ResourceInstance } from "../runtime/instance.ts";
 import type { Inventory } from "../runtime/inventory.ts";
@@ -10,6 +11,11 @@ import type { Vault } from "../state/vault.ts";
 import type { Writer } from "../state/writer.ts";
 
 type Entry = readonly [token: string, record: StateRecord | undefined];
+
+/** Reads are batched for one turn. Waiting for two lets what a quick read sets off join the same commit. */
+function afterReads(): Promise<void> {
+  return nextTurn().then(nextTurn);
+}
 
 export class Journal {
   /** Set by the first commit that fails. The database's content is uncertain after that, so nothing more is written. */
@@ -50,7 +56,7 @@ export class Journal {
       return items;
     });
     return [];
-  });
+  }, afterReads);
 
   async #write(items: () => Promise<Map<string, unknown>>): Promise<void> {
     if (this.failure) throw this.failure.error;

@@ -3,14 +3,19 @@ import { nextTurn } from "./clock.ts";
 /**
  * Turns a function of many items into a function of one. Items that are asked for together, or while a batch is under
  * way, go in one batch. `run` answers in the order of the items.
+ *
+ * @param gather Resolves when a batch is to start.
  */
-export function batched<T, R>(run: (items: T[]) => Promise<readonly R[]>): (item: T) => Promise<R> {
+export function batched<T, R>(
+  run: (items: T[]) => Promise<readonly R[]>,
+  gather: () => Promise<void> = nextTurn,
+): (item: T) => Promise<R> {
   let next: { items: T[]; results: Promise<readonly R[]> } | undefined;
   let underWay: Promise<unknown> = Promise.resolve();
   return async (item) => {
     if (!next) {
       const items: T[] = [];
-      const results = underWay.then(nextTurn).then(() => {
+      const results = underWay.then(gather).then(() => {
         next = undefined;
         return run(items);
       });
