@@ -2,7 +2,6 @@
 import { setMaxListeners } from "node:events";
 import type { Outputs } from "../model/evaluate.ts";
 import { nothingKnown } from "../model/node.ts";
-import { holdsSensitive } from "../model/sensitive.ts";
 import { equal, hasUnknown } from "../model/values.ts";
 import { evaluateOutputs } from "../plan/outputs.ts";
 import { JSON_VERSION } from "../plan/plan.ts";
@@ -19,6 +18,7 @@ import { formatProblem, interrupted, isDavitError, isInterruption, messageOf } f
 import type { ApplyEvent, EventData, StepInfo, Summary } from "./events.ts";
 import { Journal } from "./journal.ts";
 import { objectOf, perform } from "./perform.ts";
+import { touchesSecrets } from "./quiet.ts";
 import { Run } from "./run.ts";
 import { walk } from "./scheduler.ts";
 
@@ -143,21 +143,8 @@ export class Apply {
   }
 
   #reporter(step: Step, info: StepInfo, signal: AbortSignal): StepReporter {
-    const { runtime } = this.#run;
-    const { redactor } = runtime.environment;
-    const { work } = step;
-    // A command may transform a secret so that no mask matches, so its output is not shown at all.
-    const isQuiet = (): boolean => {
-      const decision = "decision" in work ? work.decision : undefined;
-      const object = objectOf(this.#run, step);
-      const type = decision?.node.type ?? object?.type;
-      // The record also has the inputs that turned out to be secret only in this run.
-      const secret = [...decision?.desired.secret ?? [], ...object?.record.secret.props ?? []];
-      return secret.some((key) => !type?.props.get(key)?.access) ||
-        [...type?.outputs ?? []].some(([key, { captured, schema }]) =>
-          decision?.node.secretOutputs.has(key) || (captured && holdsSensitive(schema))
-        );
-    };
+    const { redactor } = this.#run.runtime.environment;
+    const isQuiet = (): boolean => touchesSecrets(step.work, objectOf(this.#run, step));
     let waitingFor: string | undefined;
     return {
       signal,
@@ -184,14 +171,10 @@ export class Apply {
 
   /** Commits the last records, and then the outputs. */
   async #finish(): Promise<void> {
-    let address = "state";
-    try {
-      await this.#run.flush();
-      address = "outputs";
-      await this.#saveOutputs();
-    } catch (error) {
+    const failAt = (address: string) => (error: unknown): void => {
       if (!this.errors.includes(error)) this.#fail({ address, does: "record" }, error, 0);
-    }
+    };
+    await this.#run.flush().then(() => this.#saveOutputs().catch(failAt("outputs")), failAt("state"));
   }
 
   async #saveOutputs(): Promise<void> {

@@ -1,5 +1,4 @@
 /** What the steps of one apply share. */
-import pLimit, { type LimitFunction } from "p-limit";
 import { ClaimBook, describeClash } from "../model/claims.ts";
 import { keyOf } from "../model/declaration.ts";
 import type { Edge } from "../model/edges.ts";
@@ -49,7 +48,7 @@ export class Run {
   readonly #claims = new ClaimBook<ResourceInstance>();
   readonly #byIdentity = new Map<string, Set<ResourceInstance>>();
   readonly #resolved = new Map<string, Promise<unknown>>();
-  readonly #turns = new Map<ResourceInstance, LimitFunction>();
+  readonly #lastTurns = new Map<ResourceInstance, Promise<unknown>>();
   #lastQueued: Promise<unknown> = Promise.resolve();
 
   constructor(readonly plan: ExecutionPlan, readonly runtime: Runtime, readonly journal: Journal) {
@@ -115,7 +114,9 @@ export class Run {
 
   /** Runs one step on an object at a time. Releases and rereads are outside its chain, and could overlap with it. */
   alone<T>(object: ResourceInstance, action: () => Promise<T>): Promise<T> {
-    return this.#turns.getOrInsertComputed(object, () => pLimit(1))(action);
+    const turn = this.#lastTurns.get(object)?.then(action, action) ?? action();
+    this.#lastTurns.set(object, turn);
+    return turn;
   }
 
   /** The planned props, with the unknowns that are known by now filled in. */

@@ -59,7 +59,7 @@ export async function desiredProps(node: Node, input: DesiredInput): Promise<Des
   }
   for (const mask of planned?.masks ?? []) masks.add(mask);
 
-  const errorAt = (prop: string, cause: unknown): unknown =>
+  const errorAt = (prop: string | undefined, cause: unknown): unknown =>
     isInterruption(cause)
       ? cause
       : new DavitError([{ ...placeOf(node.declaration), prop, message: messageOf(cause) }], { cause });
@@ -91,7 +91,8 @@ export async function desiredProps(node: Node, input: DesiredInput): Promise<Des
   }
   for (const [key, resolver] of Object.entries(type.behaviour.resolve ?? {})) {
     if (isFixed(key)) continue;
-    props[key] = await resolve(node, key, props, input).catch((error) => Promise.reject(errorAt(key, error)));
+    props[key] = await resolve(node, key, props, input)
+      .catch((error) => Promise.reject(errorAt(writtenAs(node, key), error)));
     if (props[key] === undefined) continue;
     given.add(key);
     const isSecret = holdsSensitive(type.props.get(key)!.schema) || resolver!.from.some((from) => secret.has(from));
@@ -107,6 +108,12 @@ export async function desiredProps(node: Node, input: DesiredInput): Promise<Des
 export function heldProps({ props, behaviour }: ResourceType, request: string | undefined): ReadonlySet<string> {
   const free = request === undefined ? undefined : behaviour.confines?.[request];
   return free ? new Set(props.keys().filter((key) => !free.includes(key) && !props.get(key)!.access)) : EMPTY_SET;
+}
+
+/** The prop to name in a resolver's error: the user never wrote a derived one, so the first that it comes from. */
+function writtenAs({ type, props }: Node, key: string): string | undefined {
+  if (!type.props.get(key)!.derived) return key;
+  return type.behaviour.resolve![key]!.from.find((from) => props[from] !== undefined && !type.props.get(from)!.derived);
 }
 
 /** Runs a `normalize`, and tells whether it looked at a secret: in another prop, or in the provider's settings. */

@@ -57,7 +57,8 @@ export interface Database extends Reader {
 }
 
 export const IN_MEMORY = ":memory:";
-const PAGE = 500;
+/** The most entries that Deno KV gives in one read. */
+export const PAGE = 500;
 
 export function isUrl(place: string): boolean {
   return /^https?:\/\//i.test(place);

@@ -1,7 +1,8 @@
 /** How one stage of one deployment is laid out in the database, and reading it. */
+import { nextTurn } from "../calls/clock.ts";
 import { DavitError } from "../util/errors.ts";
 import { Assembly, type Contents, type ItemValue } from "./assembly.ts";
-import type { Database, Key, Reader, Write } from "./database.ts";
+import { type Database, type Entry, type Key, PAGE, type Reader, type Write } from "./database.ts";
 import { checkFormat, FORMAT } from "./record.ts";
 
 export interface Meta {
@@ -26,7 +27,6 @@ export interface Neighbour {
 export const INDEX: Key = ["davit-index"];
 const EMPTY = { format: FORMAT, serial: 0, epoch: "0" };
 const MOST_READS = 5;
-const ENTRIES_AT_ONCE = 2000;
 
 export class Store {
   /** For a state that has no id yet. The next write stores it. */
@@ -89,16 +89,19 @@ export class Store {
     }
   }
 
-  /** A part at a time, so that the bytes of a large state are never all in memory. */
+  /** A page at a time, so that the bytes of a large state are never all in memory. */
   async #readContents(reader: Reader, epoch: string): Promise<Contents | undefined> {
     const prefix = this.key("data");
     const assembly = new Assembly(epoch, prefix.length);
-    let after: Key | undefined;
-    do {
-      const entries = await reader.list<ItemValue>(prefix, { after, limit: ENTRIES_AT_ONCE });
-      for (const entry of entries) assembly.add(entry);
-      after = entries.length === ENTRIES_AT_ONCE ? entries.at(-1)!.key : undefined;
-    } while (after);
+    const read = (after?: Key): Promise<Entry<ItemValue>[]> => reader.list(prefix, { after, limit: PAGE });
+    const parse = (entries: Entry<ItemValue>[]): void => entries.forEach((entry) => assembly.add(entry));
+    let page = await read();
+    while (page.length === PAGE) {
+      // The database reads the next page on its own thread meanwhile.
+      const full = page;
+      [page] = await Promise.all([read(full.at(-1)!.key), nextTurn().then(() => parse(full))]);
+    }
+    parse(page);
     return assembly.finish();
   }
 }

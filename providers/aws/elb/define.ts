@@ -42,6 +42,7 @@ export function defineElb<const Kind extends string, Schema extends TaggedSchema
   return defineTagged<Kind, Schema, Outputs>({
     ...own,
     tagging,
+    preload: elb.load,
     async get(ctx, subject) {
       const item = await catalog.get(ctx, subject.id);
       if (!item) return undefined;

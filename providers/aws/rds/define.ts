@@ -65,6 +65,7 @@ export function defineRds<const Kind extends string, Schema extends TaggedSchema
 
   return defineTagged<Kind, Schema, Outputs>({
     ...own,
+    preload: rds.load,
     tagging: {
       add: (ctx, { id }, tags) => rds(ctx, "AddTagsToResource", { ResourceName: arn(ctx, id), Tags: tagList(tags) }),
       remove: (ctx, { id }, TagKeys) => rds(ctx, "RemoveTagsFromResource", { ResourceName: arn(ctx, id), TagKeys }),

@@ -120,7 +120,7 @@ export function testState(where: string, place: () => { state?: string; env?: Re
           : real.commit(checks, writes),
     }));
     await assert.rejects(site.apply(await site.plan()), /disk is full/);
-    assert.deepEqual(project.cloud.calls, ["find all net"]);
+    assert.deepEqual(project.cloud.calls.filter((call) => !call.startsWith("find all ")), []);
   });
 
   test("a prop of 5 MB is stored, changed and removed without litter", async (project) => {
