@@ -3,7 +3,6 @@ import { dirname, join, resolve } from "node:path";
 import { parse } from "jsonc-parser";
 import { sha256Of } from "../util/digest.ts";
 import { DavitError } from "../util/errors.ts";
-import { sha256Of } from "../util/folder.ts";
 import { some } from "../util/suggest.ts";
 import { readDocument, replaceFile } from "./documents.ts";
 

@@ -123,6 +123,14 @@ export function testState(where: string, place: () => { state?: string; env?: Re
     assert.deepEqual(project.cloud.calls.filter((call) => !call.startsWith("find all ")), []);
   });
 
+  test("records are read whole across pages, also where a page ends among a record's chunks", async (project) => {
+    // Three keys each, which do not fill a page evenly.
+    const label = "x".repeat(61_000);
+    const code = () => Array.from({ length: 200 }, (_, n) => mem.net(`n${n}`, { label: `${n}${label}` }));
+    await project.deploy(code);
+    assert.equal((await project.show("mem.net.n199")).props.label, `199${label}`);
+  });
+
   test("a prop of 5 MB is stored, changed and removed without litter", async (project) => {
     const code = (letter: string) => () => mem.net("a", { label: `é${letter}€`.repeat(850_000) });
     await project.deploy(code("a"));
