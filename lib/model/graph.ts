@@ -7,7 +7,7 @@ import type { Lookup } from "./definition.ts";
 import { type Edge, visitOutputs } from "./edges.ts";
 import { addressBehind } from "./evaluate.ts";
 import type { ProviderConfig } from "./inputs.ts";
-import { DEEPEST, TOO_DEEP } from "./limits.ts";
+import { DEEPEST, MOST_VALUES, TOO_DEEP, TOO_MANY } from "./limits.ts";
 import { findLookupCycle, inheritEdges, type LookupNodes } from "./lookup_edges.ts";
 import { buildNode, type Node, nothingKnown, wholeDeclarationOf } from "./node.ts";
 import { parseProps } from "./parse.ts";
@@ -48,7 +48,10 @@ export function collect(exports: Props): Graph {
   const reached = new Set<Declaration>();
   const outputs = mapValues(exports, (value, name) => {
     const complain = (message: string): void => void problems.push({ address: `export ${name}`, message });
-    return sift(value, reached, complain, new Set());
+    const walk = { reached, complain, path: new Set(), values: 0 };
+    const data = sift(value, walk);
+    if (walk.values > MOST_VALUES) complain(TOO_MANY);
+    return data;
   });
 
   const exportedLookups = [...reached].filter(({ lookupKey }) => lookupKey);
@@ -111,13 +114,21 @@ function allEdges({ edges, lookups }: Node): readonly Edge[] {
   return lookups.length > 0 ? [...edges, ...lookups] : edges;
 }
 
+/** The state of a walk through one export. */
+interface Walk {
+  readonly reached: Set<Declaration>;
+  readonly complain: (text: string) => void;
+  /** The lists and objects around the current value. */
+  readonly path: Set<unknown>;
+  /** How many it has met. */
+  values: number;
+}
+
 /** Collects the resources in an export into `reached`, and returns the remaining data, if any. */
-function sift(
-  value: unknown,
-  reached: Set<Declaration>,
-  complain: (text: string) => void,
-  path: Set<unknown>,
-): unknown {
+function sift(value: unknown, walk: Walk): unknown {
+  const { reached, complain, path } = walk;
+  walk.values++;
+  if (walk.values > MOST_VALUES) return undefined;
   const declaration = declarationOf(value);
   if (declaration) return void reached.add(declaration);
   if (expressionOf(value)) {
@@ -135,7 +146,7 @@ function sift(
   const isList = Array.isArray(value) || value instanceof Set;
   const entries = isList || value instanceof Map ? [...value.entries()] : Object.entries(value);
   path.add(value);
-  const data = entries.map(([key, item]) => [key, sift(item, reached, complain, path)])
+  const data = entries.map(([key, item]) => [key, sift(item, walk)])
     .filter(([, item]) => item !== undefined);
   path.delete(value);
   // A class instance is searched for resources, but its fields do not become outputs.

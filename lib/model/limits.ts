@@ -17,7 +17,8 @@ export const DOCUMENT_LIMITS: Limits = { megabytes: 256, values: 10_000_000, dep
 export const TOO_DEEP = `It is nested more than ${DEEPEST} deep, or it contains itself. Give it flatter, plain data.`;
 
 /** A list that is used twice counts twice, so a few lines of code can make more than any memory holds. */
-const MOST_VALUES = 1_000_000;
+export const MOST_VALUES = 1_000_000;
+export const TOO_MANY = "It holds more than a million values. Give it less data.";
 
 export function checkDepth(value: unknown): void {
   countValues(value, 0);
@@ -28,7 +29,7 @@ function countValues(value: unknown, depth: number): number {
   if (depth === DEEPEST) throw new DavitError(TOO_DEEP);
   let count = 1;
   for (const item of Object.values(value)) count += countValues(item, depth + 1);
-  if (count > MOST_VALUES) throw new DavitError("It holds more than a million values. Give it less data.");
+  if (count > MOST_VALUES) throw new DavitError(TOO_MANY);
   return count;
 }
 

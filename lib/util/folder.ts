@@ -73,8 +73,13 @@ export async function sha256OfFile(path: string): Promise<string> {
  * the umask of a checkout changes nothing.
  *
  * @param exclude Globs for relative paths; `*` matches anything. One with no `/` matches a name at any depth.
+ * @param skipState Leaves out Davit's state databases, whatever their names.
  */
-export async function scanFolder(root: string, exclude: readonly string[] = []): Promise<Manifest> {
+export async function scanFolder(
+  root: string,
+  exclude: readonly string[] = [],
+  { skipState = false } = {},
+): Promise<Manifest> {
   const patterns = exclude.map((glob) => {
     const body = glob.replace(/^\.?\/|\/$/g, "").split("*").map(RegExp.escape).join(".*");
     return new RegExp(`${/\/./.test(glob) ? "^" : "(^|/)"}${body}$`, "s");
@@ -85,7 +90,8 @@ export async function scanFolder(root: string, exclude: readonly string[] = []):
     const found = await Array.fromAsync(Deno.readDir(folder)).catch((cause) =>
       Promise.reject(unreadable(folder, cause))
     );
-    for (const path of found.map(({ name }) => prefix + name).sort()) {
+    const names = found.map(({ name }) => name);
+    for (const path of (skipState ? withoutState(names) : names).map((name) => prefix + name).sort()) {
       if (patterns.some((pattern) => pattern.test(path))) continue;
       const entry = await describe(join(root, path));
       entries.push([path, formatEntry(entry)]);
@@ -94,6 +100,12 @@ export async function scanFolder(root: string, exclude: readonly string[] = []):
   };
   await walk("");
   return Object.fromEntries(entries);
+}
+
+/** Every database that Davit has written to has a lock file beside it, which is how it is known. */
+function withoutState(names: readonly string[]): string[] {
+  const databases = new Set(names.flatMap((name) => /^(.+)-[\da-f]{12}\.lock$/.exec(name)?.[1] ?? []));
+  return names.filter((name) => !databases.has(name.replace(/-(wal|shm|[\da-f]{12}\.lock)$/, "")));
 }
 
 async function describe(path: string): Promise<Entry> {

@@ -118,7 +118,8 @@ export const bucketFolder = defineResource({
 async function scan(ctx: Ctx, { source, exclude, prefix }: Props): Promise<Files> {
   const root = localPath(ctx, source);
   const files: [string, string][] = [];
-  for (const [name, text] of Object.entries(await scanFolder(root, [...NEVER_SENT, ...exclude]))) {
+  const found = await scanFolder(root, [...NEVER_SENT, ...exclude], { skipState: true });
+  for (const [name, text] of Object.entries(found)) {
     const entry = parseEntry(text);
     const path = join(root, name);
     if (entry.kind === "folder") continue;

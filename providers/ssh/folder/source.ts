@@ -25,7 +25,8 @@ export async function scanSource(ctx: SshContext, selection: Selection, deployed
   const { exclude, include = [] } = selection;
   const source = localPath(ctx, selection.source);
   const globs = [".davit", ...include.includes(".git") ? [] : [".git/*", "*/.git/*"], ...exclude];
-  const files = { ...await ctx.shared(JSON.stringify(["scan", source, globs]), () => scanFolder(source, globs)) };
+  const scan = (): Promise<Manifest> => scanFolder(source, globs, { skipState: true });
+  const files = { ...await ctx.shared(JSON.stringify(["scan", source, globs]), scan) };
   const undecided = (path: string, why: string): DavitError =>
     new DavitError(
       `${source} holds ${path}, which ${why}. Add "${posix.basename(path)}" to \`include\` to send it, or to ` +

@@ -79,4 +79,5 @@ Deno.test("a value that is huge because it repeats its parts is refused with its
     const plan = project.plan(() => mem.hook("a", { key: "a", triggers: [value] }));
     await assert.rejects(plan, /mem.hook.a: triggers\S*: It holds more than a million values/);
   }
+  await assert.rejects(project.plan(() => ({ wide })), /export wide: It holds more than a million values/);
 });

@@ -1,6 +1,9 @@
 import { writeWhole } from "../../../lib/util/files.ts";
+import { scanFolder } from "../../../lib/util/folder.ts";
 import { assert } from "../../harness/assert.ts";
 import { startWorkspace } from "../../harness/cli.ts";
+import { tempFolder } from "../../harness/folder.ts";
+import { mem, startMemoryProject } from "../../harness/memory/mod.ts";
 
 const FILES = new URL("../../../lib/util/files.ts", import.meta.url).href;
 const namesIn = (folder: string) => Array.from(Deno.readDirSync(folder), ({ name }) => name).sort();
@@ -53,4 +56,16 @@ Deno.test("many writers of one path all succeed, and a reader never finds a mix"
     assert.ok(contents.includes(await Deno.readTextFile(path)));
   }));
   assert.deepEqual(namesIn(workspace.folder.at("in")), ["keep", "out"]);
+});
+
+Deno.test("a scan for an upload leaves out a state database at any path, and keeps other databases", async () => {
+  await using folder = await tempFolder();
+  await using project = await startMemoryProject({ state: folder.at("data", "prod.db") });
+  await project.deploy(() => mem.net("a", {}));
+  await using site = await project.open();
+  await site.list();
+  await Deno.writeTextFile(folder.at("data", "app.db"), "");
+  const scan = async (skipState: boolean) => Object.keys(await scanFolder(folder.path, [], { skipState }));
+  assert.deepEqual(await scan(true), ["data", "data/app.db"]);
+  assert.ok((await scan(false)).includes("data/prod.db-wal"));
 });

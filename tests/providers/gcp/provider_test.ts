@@ -117,5 +117,7 @@ Deno.test("a program prints nothing, exits when it is done, and loads only the c
   }).output();
   const [out, errors] = [stdout, stderr].map((bytes) => new TextDecoder().decode(bytes));
   assert.deepEqual({ code, errors }, { code: 0, errors: "" });
-  assert.deepEqual(JSON.parse(out), { without: [], with: ["global_operations", "networks"] });
+  // On empty state, the other global collections are searched for marks.
+  const called = ["firewalls", "global_operations", "images", "networks", "routes", "snapshots"];
+  assert.deepEqual(JSON.parse(out), { without: [], with: called });
 });
