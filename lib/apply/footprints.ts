@@ -25,7 +25,7 @@ export class Footprints {
 
   /** Called after every change, since one may move a symbolic link or restart a machine. */
   invalidate(): void {
-    for (const cache of [this.#things, this.#groups, this.#contexts]) cache.clear();
+    for (const cache of [this.#things, this.#groups, this.#contexts]) if (cache.size > 0) cache.clear();
   }
 
   overlap(object: ResourceInstance, peers: Peers, subject = subjectOf(object)): Promise<Overlap> {

@@ -16,8 +16,8 @@ export function hasSecrets({ secret, masks = [] }: StateRecord): boolean {
 }
 
 export async function sealRecord(record: StateRecord, vault: Vault): Promise<StoredRecord> {
+  if (!hasSecrets(record)) return record;
   const { masks = [], ...rest } = record;
-  if (!hasSecrets(record)) return rest;
   const part = (hidden: boolean): Omit<SecretParts, "masks"> => ({
     props: pick(record.props, (key) => record.secret.props.includes(key) === hidden),
     outputs: pick(record.outputs, (key) => record.secret.outputs.includes(key) === hidden),
