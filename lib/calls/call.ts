@@ -1,5 +1,5 @@
 /** The one place where calls get their deadlines, retries and pacing. It knows no cloud. */
-import pLimit from "p-limit";
+import pLimit, { type LimitFunction } from "p-limit";
 import { formatDuration } from "../util/duration.ts";
 import { DavitError, interrupted, messageOf } from "../util/errors.ts";
 import type { Clock } from "./clock.ts";
@@ -24,7 +24,7 @@ export interface CallSpec {
    * outcome is unknown.
    */
   readonly kind: "read" | "idempotent" | "once";
-  /** Calls that share a rate limit. Default: the name. */
+  /** Calls that share a rate limit. Default: each name is paced by itself, and all reads share one queue. */
   readonly bucket?: string;
   /** For each attempt, in milliseconds. Default: one minute. */
   readonly timeout?: number;
@@ -63,8 +63,9 @@ const MOST_UNKNOWNS = 5;
 
 /** The calls to one location, which share its rate limits. */
 export class Channel {
-  /** Separate limits, so that reads, which unblock many steps, never queue behind changes. */
-  readonly #limits = { reads: pLimit(CONCURRENT_CALLS), changes: pLimit(CONCURRENT_CALLS) };
+  readonly #changes = pLimit(CONCURRENT_CALLS);
+  /** Reads unblock many steps, so they queue neither behind changes nor behind reads with another rate limit. */
+  readonly #reads = new Map<string | undefined, LimitFunction>();
   readonly #pacers = new Map<string, Pacer>();
 
   constructor(private readonly clock: Clock) {}
@@ -102,7 +103,9 @@ export class Channel {
     pacer: Pacer,
     send: (signal: AbortSignal) => Promise<T>,
   ): Promise<Attempt<T>> {
-    const limit = spec.kind === "read" ? this.#limits.reads : this.#limits.changes;
+    const limit = spec.kind === "read"
+      ? this.#reads.getOrInsertComputed(spec.bucket, () => pLimit(CONCURRENT_CALLS))
+      : this.#changes;
     while (true) {
       const paced = pacer.isSlowed;
       if (paced) await pacer.turn(caller.signal);

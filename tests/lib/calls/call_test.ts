@@ -80,3 +80,17 @@ Deno.test("pages are followed past an empty one, and a loop of them is an error"
   assert.deepEqual(await allPages((token = "start") => Promise.resolve(pages[token as "a"])), [1, 2]);
   await assert.rejects(allPages(() => Promise.resolve({ next: "a" })), /same page/);
 });
+
+Deno.test("at most 32 reads with one rate limit run at once, and those with another do not wait for them", async () => {
+  const channel = new Channel(fakeClock(0));
+  const { promise: answer, resolve } = Promise.withResolvers<void>();
+  let started = 0;
+  const slow = Array.from(
+    { length: 40 },
+    () => channel.call(caller, { name: "Slow", kind: "read", bucket: "a" }, () => (started++, answer)),
+  );
+  const seen = await channel.call(caller, { name: "Quick", kind: "read", bucket: "b" }, () => Promise.resolve(started));
+  resolve();
+  await Promise.all(slow);
+  assert.deepEqual([seen, started], [32, 40]);
+});
