@@ -21,7 +21,9 @@ export function meets(version: string, wanted: string): boolean {
   return `${version}.`.startsWith(`${wanted}.`);
 }
 
-export const compareVersions: (a: string, b: string) => number = new Intl.Collator("en", { numeric: true }).compare;
+export function compareVersions(a: string, b: string): number {
+  return a.localeCompare(b, "en", { numeric: true });
+}
 
 /** The major version is one number on PostgreSQL, and two elsewhere. */
 export function majorOf(engine: string, version: string): string {
