@@ -32,3 +32,12 @@ export const systemClock: Clock = {
 export function nextTurn(): Promise<void> {
   return new Promise((resolve) => setImmediate(resolve));
 }
+
+/** Resolves once the process has nothing else to do, which a short timer that fires on time shows. */
+export async function whenIdle(signal: AbortSignal): Promise<void> {
+  for (let waited = Infinity; waited > 4;) {
+    const start = performance.now();
+    await systemClock.sleep(2, signal);
+    waited = performance.now() - start;
+  }
+}

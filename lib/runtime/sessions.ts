@@ -1,6 +1,7 @@
 /** Connections to providers: one for each configuration, kept from a plan to its apply. */
 import type { z } from "zod";
 import { Channel } from "../calls/call.ts";
+import { whenIdle } from "../calls/clock.ts";
 import { evaluate, textsOf } from "../model/evaluate.ts";
 import type { ProviderConfig } from "../model/inputs.ts";
 import type { ReadDeployment } from "../model/lookup_type.ts";
@@ -45,8 +46,6 @@ export interface Environment extends Pick<ProviderContext, "env" | "root" | "clo
   /** For resources that have no configuration of their own. */
   readonly defaults: readonly ProviderConfig[];
 }
-
-const PRELOAD_AFTER = 5;
 
 export class Sessions implements AsyncDisposable {
   /** The id of the state, for marks. Each run sets it when it loads the state. */
@@ -146,8 +145,15 @@ export class Sessions implements AsyncDisposable {
   }
 
   /** A failure is reported later, by the call that needs what did not load. */
-  #preload(provider: AnyProvider): void {
-    for (const type of this.expected) if (type.provider === provider) type.behaviour.preload?.().catch(() => {});
+  async #preload(provider: AnyProvider, connected: AbortSignal): Promise<void> {
+    try {
+      // Loading blocks the thread, so the request has to be on its way first.
+      await whenIdle(connected);
+      const types = this.expected.filter((type) => type.provider === provider);
+      await Promise.all(types.map(({ behaviour }) => behaviour.preload?.()));
+    } catch {
+      // The provider has answered already, or loading failed.
+    }
   }
 
   #channelTo(provider: string, location: Location): Channel {
@@ -168,8 +174,9 @@ export class Sessions implements AsyncDisposable {
     return sessions.getOrInsertComputed(hint ? key + canonical(hint) : key, async () => {
       const { env, root, clock, prompt } = this.environment;
       const channel = new Channel(clock);
-      let preloading: ReturnType<typeof setTimeout> | undefined;
-      this.#closing.defer(() => clearTimeout(preloading));
+      const connected = new AbortController();
+      using _ = { [Symbol.dispose]: () => connected.abort() };
+      let preloading: Promise<void> | undefined;
       const ctx: ProviderContext = {
         env,
         root,
@@ -177,8 +184,7 @@ export class Sessions implements AsyncDisposable {
         prompt,
         signal,
         call: (spec, send) => {
-          // Soon, so that the request goes out first.
-          preloading ??= setTimeout(() => this.#preload(provider), PRELOAD_AFTER);
+          preloading ??= this.#preload(provider, connected.signal);
           return channel.call({ signal }, spec, send);
         },
       };
