@@ -8,6 +8,12 @@ import { CHECKOUT, deno, removeFolder } from "./shell.ts";
 
 const MODULES = Object.values(config.exports);
 
+const DENO_REQUIRE =
+  /import ?\{ ?createRequire as \w+ ?\} ?from ?"node:module";\s*var ([\w$]+) ?= ?\w+\(import\.meta\.url\);/;
+const BUILTIN_REQUIRE =
+  "function require(name){const found=globalThis.process.getBuiltinModule(name);if(found)return found;" +
+  'throw Object.assign(new Error(`Cannot find module ${name}`),{code:"MODULE_NOT_FOUND"})}';
+
 const bundled = (source: string): string => source.replace(/\.ts$/, ".js");
 
 /** Fills `folder`. An earlier build there is replaced once the new one is whole, and anything else is left alone. */
@@ -72,12 +78,10 @@ function withLazyImports(code: string, folder: string): string {
 function withCommonJs(code: string): string {
   // ssh2 and Google's client name their own folder as they load, though they read nothing from it.
   const folder = code.includes("__dirname") ? 'const __dirname="/";' : "";
-  // Deno supplies `require` by editing the bundler's helper, which it does not recognise in this minified form.
-  const require = code.includes("Dynamic require of")
-    ? "function require(name){const found=globalThis.process.getBuiltinModule(name);if(found)return found;" +
-      'throw Object.assign(new Error(`Cannot find module ${name}`),{code:"MODULE_NOT_FOUND"})}'
-    : "";
-  return folder + require + code;
+  // Deno supplies `require` by editing the bundler's helper, which it does not recognise in every minified form.
+  // Where it does, it imports node:module, which would be a quarter of the time of a short command.
+  const own = code.replace(DENO_REQUIRE, "var $1=require;");
+  return folder + (own !== code || code.includes("Dynamic require of") ? BUILTIN_REQUIRE : "") + own;
 }
 
 async function edit(path: string, change: (text: string) => string): Promise<void> {
