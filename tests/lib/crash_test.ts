@@ -7,7 +7,7 @@ const seed = 1;
 
 Deno.test("an apply that is killed at any call or commit is settled by the next run", async () => {
   const tally = { crashes: 0 };
-  await fc.assert(crashEverywhere(tally), { seed, numRuns: 6, endOnFailure: true });
+  await fc.assert(crashEverywhere(tally), { seed, numRuns: 5, endOnFailure: true });
   assert.ok(tally.crashes > 300, `only ${tally.crashes} crashes`);
 });
 

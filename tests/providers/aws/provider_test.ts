@@ -13,6 +13,7 @@ Deno.test("a create whose socket closes is not sent again by the runtime, though
   const server = createServer((socket) => {
     const number = ++sockets;
     socket.on("error", () => {}).on("data", (data) => {
+      if (String(data).includes("TagFilters")) return socket.write("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}");
       const action = /Action=(\w+)/.exec(String(data))?.[1];
       if (!action) return;
       const isSearch = /Name=tag%3Adavit%3Aowner/.test(String(data));
