@@ -5,9 +5,9 @@ import { unlessAborted } from "../calls/abort.ts";
 import { DOCUMENT_LIMITS, parseDocument } from "../model/limits.ts";
 import { DavitError } from "../util/errors.ts";
 import { writeWhole } from "../util/files.ts";
+import { titleOf } from "../util/title.ts";
 import type { CliContext } from "./command.ts";
 import { readStream, readText, reasonOf } from "./files.ts";
-import { titleOf } from "./text.ts";
 
 const named = { name: z.string(), stage: z.string() };
 

@@ -46,7 +46,3 @@ export function hanging(label: Line, text: string): Line[] {
 export function count(n: number, noun: string): string {
   return `${n} ${noun}${n === 1 ? "" : "s"}`;
 }
-
-export function titleOf({ name, stage }: { readonly name: string; readonly stage: string }): string {
-  return `${name} (stage ${stage})`;
-}

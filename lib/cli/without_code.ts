@@ -5,11 +5,11 @@ import type { DatabaseContents } from "../site/origin.ts";
 import type { Site } from "../site/site.ts";
 import { DavitError } from "../util/errors.ts";
 import { some } from "../util/suggest.ts";
+import { titleOf } from "../util/title.ts";
 import type { CliContext } from "./command.ts";
 import { shorten } from "./files.ts";
 import { modulesIn } from "./load.ts";
 import { describeProblem } from "./render/error.ts";
-import { titleOf } from "./text.ts";
 
 export interface UnloadedFile {
   readonly file: string;

@@ -1,5 +1,5 @@
 /** Writes values as TypeScript, laid out as `deno fmt` would. No text in a value can become code. */
-import { isPlainObject } from "../model/values.ts";
+import { isBranch, isPlainObject } from "../model/values.ts";
 
 export interface Layout {
   readonly lineWidth: number;
@@ -72,7 +72,7 @@ export class Printer {
     if (isScript && this.fits(head + template(value).split("\n", 1)[0])) return head + template(value) + tail;
     const text = inline(value);
     if (text.length <= 2 || this.fits(head + text + tail)) return head + text + tail;
-    if (Array.isArray(value) || isPlainObject(value)) return head + this.block(indent, value) + tail;
+    if (isBranch(value)) return head + this.block(indent, value) + tail;
     if (value instanceof Code && value.broken) return head + value.broken(indent) + tail;
     return head.endsWith(": ") ? `${head.trimEnd()}\n${indent}  ${text}${tail}` : head + text + tail;
   }

@@ -1,6 +1,6 @@
 /** Limits on input. They are checked before it is built in memory or walked by recursion. */
 import { DavitError } from "../util/errors.ts";
-import { isPlainObject } from "./values.ts";
+import { isBranch } from "./values.ts";
 
 /** How deep lists and objects may nest in a prop, an output or a variable. */
 export const DEEPEST = 100;
@@ -25,7 +25,7 @@ export function checkDepth(value: unknown): void {
 }
 
 function countValues(value: unknown, depth: number): number {
-  if (!Array.isArray(value) && !isPlainObject(value)) return 1;
+  if (!isBranch(value)) return 1;
   if (depth === DEEPEST) throw new DavitError(TOO_DEEP);
   let count = 1;
   for (const item of Object.values(value)) count += countValues(item, depth + 1);

@@ -14,7 +14,7 @@ import { resourceFor } from "./resource.ts";
 import { compileType, type ResourceType } from "./resource_type.ts";
 import { inCurrentScope } from "./scope.ts";
 import { holdsSensitive } from "./sensitive.ts";
-import { isPlainObject, type Props } from "./values.ts";
+import { isBranch, isPlainObject, type Props } from "./values.ts";
 
 export interface LookupDefinition<Kind extends string, Query extends z.ZodObject, Outputs extends z.ZodObject, Client>
   extends LookupBehaviour<z.output<Query>, z.output<Outputs>, NoInfer<Client>> {
@@ -115,7 +115,7 @@ function describeQuery(type: ResourceType, query: Props): string {
     if (typeof value !== "object" || value === null) {
       return typeof value === "string" ? JSON.stringify(value) : String(value);
     }
-    if (depth === 3 || !(Array.isArray(value) || isPlainObject(value))) return declarationOf(value)?.address ?? "…";
+    if (depth === 3 || !isBranch(value)) return declarationOf(value)?.address ?? "…";
     if (Array.isArray(value)) return `[${value.map((item) => show(item, depth + 1)).join(", ")}]`;
     const isHidden = (key: string): boolean => depth === 0 && holdsSecrets(key);
     const entries = Object.entries(value).filter(([, item]) => item !== undefined)

@@ -2,7 +2,7 @@
 import type { z } from "zod";
 import { closure } from "../util/dag.ts";
 import { traitsOf } from "./traits.ts";
-import { isPlainObject } from "./values.ts";
+import { isBranch } from "./values.ts";
 
 /** The parts of zod's schema definitions that hold other schemas. */
 interface Definition
@@ -50,7 +50,7 @@ export function sensitiveParts(schema: z.ZodType, value: unknown): unknown[] {
   if (value === undefined || !holdsSensitive(schema)) return [];
   if (traitsOf(schema).sensitive) return [value];
   const { named, others, keys } = members(schema);
-  const entries = Array.isArray(value) || isPlainObject(value) ? Object.entries(value) : [];
+  const entries = isBranch(value) ? Object.entries(value) : [];
   return [
     ...wrapped(schema).flatMap((each) => sensitiveParts(each, value)),
     ...entries.flatMap(([key, item]) => [

@@ -1,7 +1,7 @@
 /** Follows secrets through a type's `normalize` and `resolve`, which see plain values and return plain values. */
 import { textsOf } from "../model/evaluate.ts";
 import { SHORTEST } from "../model/redactor.ts";
-import { isPlainObject } from "../model/values.ts";
+import { isBranch } from "../model/values.ts";
 
 /** A provider's client may be circular, so the search is bounded. Its settings are near the top. */
 const DEEPEST = 4;
@@ -13,7 +13,7 @@ export function holdsAny(value: unknown, secrets: readonly string[], depth: numb
       secret.length < SHORTEST ? secret !== "" && value === secret : value.includes(secret)
     );
   }
-  if (depth === 0 || !(Array.isArray(value) || isPlainObject(value))) return false;
+  if (depth === 0 || !isBranch(value)) return false;
   return Object.values(value).some((item) => holdsAny(item, secrets, depth - 1));
 }
 

@@ -7,6 +7,7 @@ import { Store } from "../state/store.ts";
 import type { Vault } from "../state/vault.ts";
 import { DavitError, messageOf } from "../util/errors.ts";
 import { didYouMean, some } from "../util/suggest.ts";
+import { titleOf } from "../util/title.ts";
 
 interface Access {
   /** This deployment's store, which supplies the defaults. */
@@ -56,5 +57,5 @@ async function notDeployed(store: Store): Promise<DavitError> {
     ? `${didYouMean(stage, stages)} Its stages are: ${some(stages)}. Apply this one first, or give \`stage\`.`
     : didYouMean(name, names) ||
       `${names.length > 0 ? ` It holds ${some(names)}.` : ""} Apply that deployment first, or give its \`state\`.`;
-  return new DavitError(`The state at ${database.label} holds no ${name} (stage ${stage}).${hint}`);
+  return new DavitError(`The state at ${database.label} holds no ${titleOf(store)}.${hint}`);
 }

@@ -13,6 +13,7 @@ import type { StateRecord } from "../state/record.ts";
 import { pack, readDetails, unpack } from "../state/run_details.ts";
 import type { Store } from "../state/store.ts";
 import { DavitError } from "../util/errors.ts";
+import { titleOf } from "../util/title.ts";
 import type { PreparedPlan } from "./planning.ts";
 
 /** A run with the plan that it applied. Unknowns are filled in where the apply resolved them. */
@@ -107,7 +108,7 @@ export async function showRun(store: Store, run: string): Promise<RunDetails> {
   if (!entry || rival) {
     const problem = rival ? `Several runs start with "${run}"` : `There is no run "${run}"`;
     throw new DavitError(
-      `${problem} in the history of ${store.name} (stage ${store.stage}). \`davit history\` lists the ids.`,
+      `${problem} in the history of ${titleOf(store)}. \`davit history\` lists the ids.`,
     );
   }
   return { ...entry, plan: await planOf(store, entry) };

@@ -10,6 +10,7 @@ import type { Lease } from "../state/lease.ts";
 import { hasObject, type StoredRecord } from "../state/record.ts";
 import { type Snapshot, Store } from "../state/store.ts";
 import { DavitError } from "../util/errors.ts";
+import { titleOf } from "../util/title.ts";
 
 /** Where a deployment was last applied from. */
 interface Origin {
@@ -161,10 +162,10 @@ export class OriginGuard {
   }
 
   #notOurs(other?: Origin): DavitError {
-    const { name, stage, database: { label } } = this.store;
+    const { name, database: { label } } = this.store;
     const whose = other ? `belongs to ${join(other.folder, other.file ?? "")}` : "holds other resources than this code";
     return new DavitError(
-      `The state of ${name} (stage ${stage}) in ${label} ${whose}, and this deployment has no name to tell ` +
+      `The state of ${titleOf(this.store)} in ${label} ${whose}, and this deployment has no name to tell ` +
         `it apart. Give it one: deployment({ name: "…" }). If that state is this project's, its name is "${name}".`,
       { kind: "refused" },
     );

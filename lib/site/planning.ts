@@ -20,6 +20,7 @@ import { openOutputs, openRecords, type OutputValues } from "../state/sealing.ts
 import type { Snapshot, Store } from "../state/store.ts";
 import { failOn, isDavitError } from "../util/errors.ts";
 import { didYouMean, some } from "../util/suggest.ts";
+import { titleOf } from "../util/title.ts";
 import type { Setup } from "./setup.ts";
 
 export interface PlanOptions extends Selection {
@@ -151,8 +152,8 @@ export async function hintAtNeighbours(store: Store, { meta }: Pick<Snapshot, "m
   );
   if (likeliest.length === 0) return [];
   return [
-    `${store.name} (stage ${store.stage}) has no state yet, but this database holds ` +
-    `${some(likeliest.map(({ name, stage }) => `${name} (stage ${stage})`))}. ` +
+    `${titleOf(store)} has no state yet, but this database holds ` +
+    `${some(likeliest.map(titleOf))}. ` +
     "If you meant one of those, check --stage and the deployment's name, which defaults to its file's.",
   ];
 }

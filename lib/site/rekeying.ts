@@ -7,6 +7,7 @@ import { openOutputs, openRecords, sealedIn, sealOutputs, sealRecord } from "../
 import type { Snapshot } from "../state/store.ts";
 import { Writer } from "../state/writer.ts";
 import { DavitError, messageOf } from "../util/errors.ts";
+import { titleOf } from "../util/title.ts";
 import type { Setup } from "./setup.ts";
 
 export interface RekeyOptions extends LockOptions {
@@ -28,7 +29,7 @@ export async function rekey(setup: Setup, lease: Lease, options: RekeyOptions): 
   const snapshot = await store.load();
   if (snapshot.meta.serial === 0) {
     throw new DavitError(
-      `There is no state of ${store.name} (stage ${store.stage}) at ${store.database.label}, so no key was changed. ` +
+      `There is no state of ${titleOf(store)} at ${store.database.label}, so no key was changed. ` +
         "Check --stage and --state.",
     );
   }

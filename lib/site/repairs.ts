@@ -7,6 +7,7 @@ import type { Store } from "../state/store.ts";
 import { type Export, historyWrites } from "../state/transfer.ts";
 import { Writer } from "../state/writer.ts";
 import { DavitError } from "../util/errors.ts";
+import { titleOf } from "../util/title.ts";
 import { recordsWithin } from "./reading.ts";
 import type { Setup } from "./setup.ts";
 
@@ -64,7 +65,7 @@ export async function importRecords(setup: Setup, lease: Lease, document: Export
   });
   if (!force && (name !== store.name || stage !== store.stage)) {
     throw new DavitError(
-      `The export is of ${name} (stage ${stage}), and this is ${store.name} (stage ${store.stage}). ` +
+      `The export is of ${titleOf(document)}, and this is ${titleOf(store)}. ` +
         "Pass the matching --stage, or --force if the deployment has been given a name since.",
       { kind: "refused" },
     );

@@ -12,6 +12,7 @@ import { hasSecrets, openOutputs, sealOutputs } from "../state/sealing.ts";
 import { sha256Of } from "../util/digest.ts";
 import { DavitError } from "../util/errors.ts";
 import { some } from "../util/suggest.ts";
+import { titleOf } from "../util/title.ts";
 import { type PreparedPlan, preparePlan } from "./planning.ts";
 import type { Setup } from "./setup.ts";
 
@@ -85,7 +86,7 @@ export async function restorePlan(
     throw new DavitError(`${why} Nothing was changed. Make a new plan.`, { kind: "refused" });
   };
   if (reviewed.name !== store.name || reviewed.stage !== store.stage) {
-    refuse(`The plan is for ${reviewed.name} (stage ${reviewed.stage}), not for ${store.name} (stage ${store.stage}).`);
+    refuse(`The plan is for ${titleOf(reviewed)}, not for ${titleOf(store)}.`);
   }
   if (saved.code !== code) refuse("The code has changed since the plan was made.");
   if (reviewed.serial !== (await store.meta()).serial) refuse("The state has changed since the plan was made.");

@@ -6,6 +6,7 @@ import { hostname, userInfo } from "node:os";
 import { systemClock } from "../calls/clock.ts";
 import type { Env } from "../model/provider.ts";
 import { DavitError, messageOf } from "../util/errors.ts";
+import { titleOf } from "../util/title.ts";
 import type { Check, Write } from "./database.ts";
 import type { Store } from "./store.ts";
 
@@ -181,9 +182,9 @@ export class Lease implements AsyncDisposable {
   }
 }
 
-function locked({ name, stage }: Store, holder: Holder): DavitError {
+function locked(store: Store, holder: Holder): DavitError {
   return new DavitError(
-    `${name} (stage ${stage}) is locked by ${describeHolder(holder)}. That run is alive. ` +
+    `${titleOf(store)} is locked by ${describeHolder(holder)}. That run is alive. ` +
       "Try again when it has finished, or wait for it with --lock-timeout 10m.",
     { kind: "locked" },
   );

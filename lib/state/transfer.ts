@@ -4,6 +4,7 @@ import { DOCUMENT_LIMITS, excessOfJson, parseDocument } from "../model/limits.ts
 import { canonical, formatPath } from "../model/values.ts";
 import { sha256Of } from "../util/digest.ts";
 import { DavitError } from "../util/errors.ts";
+import { titleOf } from "../util/title.ts";
 import type { Write } from "./database.ts";
 import { historySchema, readHistory, runWrites } from "./history.ts";
 import { checkFormat, FORMAT, hasObject, outputsSchema, recordSchema } from "./record.ts";
@@ -39,7 +40,7 @@ export async function writeExport(store: Store): Promise<string> {
   const { name, stage } = store;
   if (meta.serial === 0) {
     throw new DavitError(
-      `There is no state of ${name} (stage ${stage}) at ${store.database.label}, so nothing was exported. ` +
+      `There is no state of ${titleOf(store)} at ${store.database.label}, so nothing was exported. ` +
         "Check --stage and --state. If the state is lost, import your last export.",
     );
   }

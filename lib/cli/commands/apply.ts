@@ -1,5 +1,6 @@
 import { parseSavedPlan } from "../../site/saved.ts";
 import { DavitError } from "../../util/errors.ts";
+import { titleOf } from "../../util/title.ts";
 import type { CliContext } from "../command.ts";
 import { fileOf } from "../deployment_file.ts";
 import { readDocument } from "../documents.ts";
@@ -7,7 +8,6 @@ import { SELECTION_FLAGS } from "../flags.ts";
 import { digestOfCode } from "../load.ts";
 import { requestFlagsOf, selectionOf } from "../options.ts";
 import { rollOut } from "../rollout.ts";
-import { titleOf } from "../text.ts";
 
 export async function apply(context: CliContext): Promise<void> {
   const { flags, system, signal } = context;

@@ -3,11 +3,12 @@ import { shortId } from "../../site/history.ts";
 import type { HistoryEntry } from "../../state/history.ts";
 import { formatDuration } from "../../util/duration.ts";
 import { DavitError } from "../../util/errors.ts";
+import { titleOf } from "../../util/title.ts";
 import { table } from "../columns.ts";
 import type { CliContext } from "../command.ts";
 import { selectionOf } from "../options.ts";
 import { renderPlan, viewOf } from "../render/plan.ts";
-import { hanging, type Line, type Span, type Style, styled, titleOf } from "../text.ts";
+import { hanging, type Line, type Span, type Style, styled } from "../text.ts";
 import { openForReading } from "./reading.ts";
 
 const STYLES: Readonly<Record<HistoryEntry["result"], Style>> = {

@@ -1,7 +1,8 @@
+import { titleOf } from "../../util/title.ts";
 import { table } from "../columns.ts";
 import type { CliContext } from "../command.ts";
 import { describeLocation } from "../render/plan.ts";
-import { styled, titleOf } from "../text.ts";
+import { styled } from "../text.ts";
 import { openForReading } from "./reading.ts";
 
 export async function list(context: CliContext): Promise<void> {

@@ -1,8 +1,9 @@
 import type { Recovery } from "../../plan/recovery.ts";
+import { titleOf } from "../../util/title.ts";
 import type { CliContext } from "../command.ts";
 import { lockOptionsOf } from "../options.ts";
 import { annotate } from "../render/values.ts";
-import { count, type Line, styled, titleOf } from "../text.ts";
+import { count, type Line, styled } from "../text.ts";
 
 export async function recover(context: CliContext): Promise<void> {
   const { flags, out } = context;

@@ -1,9 +1,10 @@
 /** The commands that repair and carry state. */
 import { describeHolder } from "../../state/lease.ts";
+import { titleOf } from "../../util/title.ts";
 import type { CliContext } from "../command.ts";
 import { readDocumentOrInput, writeDocument } from "../documents.ts";
 import { lockOptionsOf } from "../options.ts";
-import { count, harmlessLines, titleOf } from "../text.ts";
+import { count, harmlessLines } from "../text.ts";
 import { openForReading } from "./reading.ts";
 
 export async function exportState(context: CliContext): Promise<void> {
